@@ -1,0 +1,34 @@
+/** Every limit that a user can run into. `docs/limits.md` states them. */
+
+const KiB = 1024
+const MiB = 1024 * KiB
+const SECOND = 1000
+const MINUTE = 60 * SECOND
+
+export const MAX_LINE_BYTES = 64 * MiB
+export const MAX_JSON_DEPTH = 100
+export const MAX_RESULT_CHARS = 50_000
+export const MAX_PUSH_BYTES = 2 * MiB
+export const MAX_EDIT_BYTES = 8 * MiB
+export const MAX_SCAN_BYTES = 256 * MiB
+export const MAX_SPILL_BYTES = 32 * MiB
+export const MAX_CONFIG_BYTES = 1 * MiB
+export const MAX_IMAGE_BYTES = 3.75 * MiB
+export const MAX_IMAGE_SIDE = 8000
+export const MAX_COMMAND_CHARS = 100_000
+
+export const EDITOR_FILE_TIMEOUT_MS = 30 * SECOND
+export const QUESTION_TIMEOUT_MS = 30 * MINUTE
+export const BASH_DEFAULT_TIMEOUT_MS = 2 * MINUTE
+export const BASH_MAX_TIMEOUT_MS = 10 * MINUTE
+export const SEARCH_TIMEOUT_MS = 1 * MINUTE
+export const MCP_FIRST_WAIT_MS = 10 * SECOND
+export const MCP_CALL_TIMEOUT_MS = 10 * MINUTE
+
+export const MAX_TURN_REQUESTS = 500
+export const MAX_MODEL_RETRIES = 5
+export const MAX_RETRY_WAIT_MS = 10 * MINUTE
+export const MODEL_STALL_MS = 2 * MINUTE
+
+export const HOLDER_SILENCE_MS = 5 * SECOND
+export const JOB_LINGER_MS = 30 * MINUTE

@@ -1,0 +1,89 @@
+/** MCP servers as they are configured, and their tools as the model's API will take them. */
+import { Predicate, Result, Schema } from "effect"
+import { digest } from "./digest.ts"
+import { maybe } from "./maybe.ts"
+
+export type McpServerConfig = { readonly name: string } & (
+  | {
+      readonly type: "stdio"
+      readonly command: string
+      readonly args: ReadonlyArray<string>
+      readonly env: Readonly<Record<string, string>>
+    }
+  | { readonly type: "http" | "sse"; readonly url: string; readonly headers: Readonly<Record<string, string>> }
+)
+
+const Scalar = Schema.Union([Schema.String, Schema.Finite, Schema.Boolean])
+const Pairs = Schema.Union([
+  Schema.Array(Schema.Struct({ name: Schema.String, value: Scalar })),
+  Schema.Record(Schema.String, Scalar),
+])
+
+const Entry = Schema.Struct({
+  type: maybe(Schema.String),
+  command: maybe(Schema.String),
+  args: maybe(Schema.Array(Scalar)),
+  env: maybe(Pairs),
+  url: maybe(Schema.String),
+  headers: maybe(Pairs),
+})
+
+const isList = (pairs: typeof Pairs.Type): pairs is Extract<typeof Pairs.Type, ReadonlyArray<unknown>> =>
+  Array.isArray(pairs)
+
+/** Reads an entry as editors and people write them. `expand` is applied to every value. */
+export const parseServer = (
+  name: string,
+  input: unknown,
+  expand: (value: string) => string = String,
+): Result.Result<McpServerConfig, string> => {
+  const decoded = Schema.decodeUnknownResult(Entry)(input)
+  if (Result.isFailure(decoded)) return Result.fail(decoded.failure.message.replace(/\s+/g, " "))
+  const { type, command, args, env, url, headers } = decoded.success
+  const text = (value: typeof Scalar.Type): string => expand(String(value))
+  const record = (pairs: typeof Pairs.Type): Record<string, string> =>
+    Object.fromEntries(
+      isList(pairs)
+        ? pairs.map((pair) => [pair.name, text(pair.value)])
+        : Object.entries(pairs).map(([key, value]) => [key, text(value)]),
+    )
+  if (command) {
+    return Result.succeed({
+      name,
+      type: "stdio",
+      command: text(command),
+      args: (args ?? []).map(text),
+      env: record(env ?? []),
+    })
+  }
+  if (!url) return Result.fail('it has neither "command" nor "url"')
+  return Result.succeed({ name, type: type === "sse" ? "sse" : "http", url: text(url), headers: record(headers ?? []) })
+}
+
+const MAX_NAME = 64
+
+/** The name that rules know a server's tool by. The server's part never holds the `__` that ends it. */
+export const qualifiedName = (server: string, tool: string): string =>
+  `mcp__${server.replace(/[^\w-]/g, "_").replace(/_{2,}/g, "_")}__${tool.replace(/[^\w-]/g, "_")}`
+
+/** The name that the model calls it by: the qualified one where that is short enough and not `taken`. */
+export const offeredName = (server: string, tool: string, taken: ReadonlySet<string>): string => {
+  const name = qualifiedName(server, tool)
+  if (name.length <= MAX_NAME && !taken.has(name)) return name
+  return `${name.slice(0, MAX_NAME - 9)}_${digest(`${server}\0${tool}`).slice(0, 8)}`
+}
+
+const propertiesOf = (schema: unknown): object =>
+  Predicate.isObject(schema) && Predicate.isObject(schema.properties) ? schema.properties : {}
+
+/** The API wants an object at the top with no `anyOf`, `oneOf` or `allOf`, so their properties are merged in. */
+export const offeredSchema = (schema: unknown): Record<string, unknown> => {
+  const { anyOf, oneOf, allOf, $schema: _dialect, required, ...rest } = Predicate.isObject(schema) ? schema : {}
+  const branches = [anyOf, oneOf, allOf].flatMap((list): ReadonlyArray<unknown> => (Array.isArray(list) ? list : []))
+  return {
+    ...rest,
+    type: "object",
+    properties: Object.fromEntries([...branches, schema].flatMap((branch) => Object.entries(propertiesOf(branch)))),
+    ...(Array.isArray(required) && { required }),
+  }
+}

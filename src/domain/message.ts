@@ -1,0 +1,76 @@
+/** What the model is sent. The shapes are the Messages API's own, so stored history goes out unchanged. */
+import { Schema } from "effect"
+
+export const TextBlock = Schema.Struct({ type: Schema.Literal("text"), text: Schema.String })
+export type TextBlock = typeof TextBlock.Type
+
+export const ImageBlock = Schema.Struct({
+  type: Schema.Literal("image"),
+  source: Schema.Struct({
+    type: Schema.Literal("base64"),
+    media_type: Schema.Literals(["image/png", "image/jpeg", "image/gif", "image/webp"]),
+    data: Schema.String,
+  }),
+})
+export type ImageBlock = typeof ImageBlock.Type
+
+export const UserBlock = Schema.Union([TextBlock, ImageBlock])
+export type UserBlock = typeof UserBlock.Type
+
+const ToolUse = Schema.Struct({
+  type: Schema.Literal("tool_use"),
+  id: Schema.String,
+  name: Schema.String,
+  input: Schema.Unknown,
+})
+export type ToolUse = typeof ToolUse.Type
+
+export const ReplyBlock = Schema.Union([
+  TextBlock,
+  ToolUse,
+  Schema.Struct({ type: Schema.Literal("thinking"), thinking: Schema.String, signature: Schema.String }),
+  Schema.Struct({ type: Schema.Literal("redacted_thinking"), data: Schema.String }),
+])
+export type ReplyBlock = typeof ReplyBlock.Type
+
+export interface ToolResult {
+  readonly type: "tool_result"
+  readonly tool_use_id: string
+  readonly content: ReadonlyArray<UserBlock>
+  readonly is_error?: true
+}
+
+export type Block = UserBlock | ReplyBlock | ToolResult
+
+export interface Message {
+  readonly role: "user" | "assistant"
+  readonly content: ReadonlyArray<Block>
+}
+
+export const ToolDefinition = Schema.Struct({
+  name: Schema.String,
+  description: Schema.String,
+  input_schema: Schema.Record(Schema.String, Schema.Unknown),
+})
+export type ToolDefinition = typeof ToolDefinition.Type
+
+export const Usage = Schema.Struct({
+  input: Schema.Finite,
+  output: Schema.Finite,
+  cacheRead: Schema.Finite,
+  cacheWrite: Schema.Finite,
+})
+export type Usage = typeof Usage.Type
+
+export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
+
+export const contextUsed = (usage: Usage): number => usage.input + usage.cacheRead + usage.cacheWrite
+
+export const textBlock = (text: string): TextBlock => ({ type: "text", text })
+
+export const isThinking = (block: Block): boolean => block.type === "thinking" || block.type === "redacted_thinking"
+
+export const isBlank = (block: Block): boolean => block.type === "text" && block.text.trim() === ""
+
+/** Words from the agent rather than the user, marked so that the model can tell. */
+export const reminder = (text: string): TextBlock => textBlock(`<system-reminder>\n${text}\n</system-reminder>`)

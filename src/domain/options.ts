@@ -1,0 +1,19 @@
+/** What a user can switch during a session. */
+import { Schema } from "effect"
+
+export const Mode = Schema.Literals(["default", "acceptEdits", "plan", "bypassPermissions"])
+export type Mode = typeof Mode.Type
+
+/** `default` leaves the choice to the model. */
+export const Effort = Schema.Literals(["default", "low", "medium", "high", "xhigh", "max"])
+export type Effort = typeof Effort.Type
+
+export const Options = Schema.Struct({ mode: Mode, model: Schema.String, effort: Effort })
+export type Options = typeof Options.Type
+
+export const DEFAULT_OPTIONS: Options = { mode: "default", model: "claude-opus-5-6", effort: "default" }
+
+export interface ModelChoice {
+  readonly id: string
+  readonly name: string
+}

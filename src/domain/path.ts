@@ -1,0 +1,19 @@
+/** Path arithmetic. Nothing here touches the disk. */
+import { basename, dirname, extname, isAbsolute, join, relative, resolve } from "node:path/posix"
+
+export { basename, dirname, extname, isAbsolute, join, relative, resolve }
+
+/** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
+export const isInside = (folder: string, path: string): boolean =>
+  path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`)
+
+/** The absolute form of a path that a user or the model typed. */
+export const absolute = (path: string, cwd: string, home: string): string =>
+  path === "~" || path.startsWith("~/") ? resolve(home, `.${path.slice(1)}`) : resolve(cwd, path)
+
+/** The short form for people: relative inside `cwd`, absolute outside it. */
+export const shorten = (path: string, cwd: string): string => (isInside(cwd, path) ? relative(cwd, path) || "." : path)
+
+/** `folder` and each folder above it, nearest first. */
+export const ancestors = (folder: string): ReadonlyArray<string> =>
+  folder === "/" ? [folder] : [folder, ...ancestors(dirname(folder))]

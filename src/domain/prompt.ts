@@ -1,0 +1,75 @@
+/** A prompt as a front end sends it, and as the model reads it. */
+import { Option, Schema } from "effect"
+import { imageBlock } from "./image.ts"
+import { isBlank, textBlock, type UserBlock } from "./message.ts"
+import { oneLine } from "./text.ts"
+
+export const PromptBlock = Schema.Union([
+  Schema.Struct({ type: Schema.Literal("text"), text: Schema.String }),
+  Schema.Struct({ type: Schema.Literal("image"), data: Schema.String, mimeType: Schema.String }),
+  Schema.Struct({ type: Schema.Literal("resource_link"), uri: Schema.String, name: Schema.String }),
+  Schema.Struct({
+    type: Schema.Literal("resource"),
+    resource: Schema.Union([
+      Schema.Struct({ uri: Schema.String, text: Schema.String }),
+      Schema.Struct({ uri: Schema.String, blob: Schema.String }),
+    ]),
+  }),
+])
+export type PromptBlock = typeof PromptBlock.Type
+export type Prompt = ReadonlyArray<PromptBlock>
+
+/** A file that a prompt names. */
+export interface Mention {
+  readonly path: string
+  readonly lines?: string
+}
+
+const uriOf = (block: PromptBlock): string | undefined =>
+  block.type === "resource_link" ? block.uri : block.type === "resource" ? block.resource.uri : undefined
+
+const decode = Option.liftThrowable(decodeURIComponent)
+
+/**
+ * The ways to read a block's `file:` URI, likeliest first. Zed encodes the path and writes `#L5:15`;
+ * avante and agent-shell send it raw, so `%` and `#` may be part of the name.
+ */
+export const readings = (block: PromptBlock): ReadonlyArray<Mention> => {
+  const [, raw, from, to] =
+    /^file:\/\/(?:localhost)?(\/.*?)(?:\?(?:symbol|column)=[^#]*)?(?:#L(\d+)(?:[:-]L?(\d+))?)?$/s.exec(
+      uriOf(block) ?? "",
+    ) ?? []
+  if (raw === undefined) return []
+  const lines = to === undefined ? from : `${from}-${to}`
+  return [...new Set([Option.getOrElse(decode(raw), () => raw), raw])].map((path) => ({ path, lines }))
+}
+
+const toUserBlock = (block: PromptBlock, mention: Mention | undefined): UserBlock => {
+  const where = mention
+    ? `path=${JSON.stringify(mention.path)}${mention.lines ? ` lines="${mention.lines}"` : ""}`
+    : `uri=${JSON.stringify(uriOf(block))}`
+  switch (block.type) {
+    case "text":
+      return textBlock(block.text)
+    case "image":
+      return imageBlock(block.data)
+    case "resource_link":
+      return textBlock(`<mention ${where} name=${JSON.stringify(block.name)}/>`)
+    case "resource": {
+      if ("text" in block.resource) return textBlock(`<attachment ${where}>\n${block.resource.text}\n</attachment>`)
+      const image = imageBlock(block.resource.blob)
+      return image.type === "image" ? image : textBlock(`<attachment ${where}>[binary content left out]</attachment>`)
+    }
+  }
+}
+
+/** The block as the model reads it. The API refuses blank text, so that gives nothing. */
+export const toUserBlocks = (block: PromptBlock, mention: Mention | undefined): ReadonlyArray<UserBlock> =>
+  [toUserBlock(block, mention)].filter((result) => !isBlank(result))
+
+export const promptText = (prompt: Prompt): string =>
+  prompt.map((block) => (block.type === "text" ? block.text : "")).join("")
+
+/** A session's title: the start of its first prompt. */
+export const titleOf = (prompt: Prompt): string =>
+  oneLine(promptText(prompt), 80) || oneLine(prompt.map(uriOf).find(Boolean) ?? "", 80) || "Untitled"

@@ -1,0 +1,45 @@
+/** Shortening and cleaning text. No function here splits a surrogate pair. */
+
+export const head = (text: string, max: number): string =>
+  text.length <= max ? text : text.slice(0, max).replace(/[\ud800-\udbff]$/, "")
+
+export const tail = (text: string, max: number): string =>
+  text.length <= max ? text : text.slice(text.length - max).replace(/^[\udc00-\udfff]/, "")
+
+/** At most `max` characters: the head, a note that says what is missing, and the tail. */
+export const clip = (text: string, max: number, advice = ""): string => {
+  if (text.length <= max) return text
+  const half = Math.max(0, Math.floor((max - advice.length - 60) / 2))
+  const note = `${text.length - 2 * half} characters left out.${advice && ` ${advice}`}`
+  return `${head(text, half)}\n[${note}]\n${tail(text, half)}`
+}
+
+export const oneLine = (text: string, max: number): string => {
+  const line = head(text.trim(), max * 4).replace(/\s+/g, " ")
+  return line.length <= max ? line : `${head(line, max - 1)}…`
+}
+
+export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`
+
+// oxlint-disable no-control-regex
+const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)/g
+const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g
+// oxlint-enable no-control-regex
+
+/** Text that is safe on a terminal: no escape sequence, and no control character but tab and line feed. */
+export const inert = (text: string): string => text.replace(ESCAPES, "").replace(CONTROLS, "")
+
+/** A command's output as a terminal would leave it: a line redrawn after a carriage return keeps its last state. */
+export const settled = (output: string): string =>
+  inert(
+    output.includes("\r")
+      ? output
+          .split("\n")
+          .map((line) => line.split("\r").findLast((state) => inert(state) !== "") ?? "")
+          .join("\n")
+      : output,
+  )
+
+/** The message of a thrown value. */
+export const messageOf = (thrown: unknown): string =>
+  typeof thrown === "object" && thrown !== null && "message" in thrown ? String(thrown.message) : String(thrown)
