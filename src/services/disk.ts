@@ -1,0 +1,39 @@
+import { Context, Data, type Effect, type Stream } from "effect"
+
+export class DiskError extends Data.TaggedError("DiskError")<{ readonly message: string }> {}
+
+export interface FileInfo {
+  readonly type: "file" | "folder" | "other"
+  readonly size: number
+  readonly modifiedMs: number
+}
+
+/** The disk, with absence as a value. Nothing here can block on a pipe or a device. */
+export class Disk extends Context.Service<
+  Disk,
+  {
+    readonly stat: (path: string) => Effect.Effect<FileInfo | undefined>
+    /** `path` with every link resolved, even where it, or a link's target, does not exist yet. */
+    readonly realPath: (path: string) => Effect.Effect<string>
+    /** The sorted names in a folder; none when it cannot be read. */
+    readonly list: (folder: string) => Effect.Effect<ReadonlyArray<string>>
+    /** The first few bytes of a regular file: enough to tell its type. */
+    readonly peek: (path: string) => Effect.Effect<Uint8Array, DiskError>
+    readonly read: (path: string, maxBytes: number) => Effect.Effect<Uint8Array | undefined, DiskError>
+    /** A file of any size. Each chunk is valid only until the next is pulled. */
+    readonly chunks: (path: string) => Stream.Stream<Uint8Array, DiskError>
+    /**
+     * Writes only if the file still holds `expected`, and says whether it did. It writes in place, so that
+     * links, owner and mode stay, and leaves the old content if it fails.
+     */
+    readonly swap: (
+      path: string,
+      expected: Uint8Array | undefined,
+      bytes: Uint8Array,
+    ) => Effect.Effect<boolean, DiskError>
+    /** Replaces a file in one step with one that only the user can read. */
+    readonly writePrivate: (path: string, content: string | Uint8Array) => Effect.Effect<void, DiskError>
+    readonly makeFolder: (path: string) => Effect.Effect<void, DiskError>
+    readonly remove: (path: string) => Effect.Effect<void, DiskError>
+  }
+>()("tandem/Disk") {}

@@ -1,0 +1,56 @@
+/** What a session knows of whoever is attached to it: an editor, a terminal, a page or a program. */
+import { Data, type Effect, type Scope } from "effect"
+import type { EventOf, ExitStatus, Diff } from "../domain/events.ts"
+
+/** The front end answered with an error, with nonsense, or not in time. */
+export class EditorError extends Data.TaggedError("EditorError")<{ readonly message: string }> {}
+
+export interface Choice {
+  readonly id: string
+  readonly name: string
+  readonly kind: "allow_once" | "allow_always" | "reject_once" | "reject_always"
+}
+
+/** May this call run? */
+export interface Question {
+  readonly call: EventOf<"CallStarted">
+  readonly diff?: Diff
+  readonly detail?: string
+  readonly choices: ReadonlyArray<Choice>
+}
+
+/** A question from the model to the user. */
+export interface Form {
+  readonly callId: string
+  readonly question: string
+  readonly options: ReadonlyArray<string>
+}
+
+export interface EditorTerminal {
+  readonly id: string
+  readonly exit: Effect.Effect<ExitStatus, EditorError>
+  /** All that it has printed, less what the editor has dropped from the start. */
+  readonly output: Effect.Effect<string, EditorError>
+  readonly kill: Effect.Effect<void>
+}
+
+/** Each ability is present only if the front end has it. */
+export interface FrontEnd {
+  readonly id: string
+  /** Its prompts are covered by `--yes`. */
+  readonly unattended: boolean
+  /** It cannot be asked anything, and its prompts work on the disk. */
+  readonly halfDuplex?: boolean
+  /** The id of the choice made, or undefined for none. */
+  readonly choose?: (question: Question) => Effect.Effect<string | undefined>
+  /** The user's words; empty when they declined, and undefined for no answer. */
+  readonly fill?: (form: Form) => Effect.Effect<string | undefined>
+  /** Undefined when the editor does not have the file. */
+  readonly readFile?: (path: string) => Effect.Effect<string | undefined, EditorError>
+  readonly writeFile?: (path: string, text: string) => Effect.Effect<void, EditorError>
+  readonly openTerminal?: (
+    command: string,
+    cwd: string,
+    env: Readonly<Record<string, string>>,
+  ) => Effect.Effect<EditorTerminal, EditorError, Scope.Scope>
+}

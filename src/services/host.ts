@@ -1,0 +1,27 @@
+import { Context, type Effect } from "effect"
+import type { ToolError } from "./tool-error.ts"
+
+export type Environment = Readonly<Record<string, string | undefined>>
+
+/** The machine and the user that the agent runs as. */
+export class Host extends Context.Service<
+  Host,
+  {
+    readonly version: string
+    readonly platform: string
+    readonly utcOffsetMs: () => number
+    readonly env: Environment
+    /** `env` less every credential: what children and configuration files may see. */
+    readonly publicEnv: Environment
+    readonly home: string
+    readonly configDir: string
+    readonly dataDir: string
+    /** The command line that starts this program again. */
+    readonly self: { readonly command: string; readonly args: ReadonlyArray<string> }
+    readonly fileTimeoutMs: number
+    readonly questionTimeoutMs: number
+    readonly ripgrep: Effect.Effect<string, ToolError>
+    /** Random hex digits, fit for a secret. */
+    readonly randomHex: (digits: number) => Effect.Effect<string>
+  }
+>()("tandem/Host") {}

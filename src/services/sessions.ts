@@ -1,0 +1,69 @@
+import { Context, type Effect, type Scope } from "effect"
+import type { StopReason } from "../domain/events.ts"
+import type { McpServerConfig } from "../domain/mcp.ts"
+import type { ModelChoice, Options } from "../domain/options.ts"
+import type { Prompt } from "../domain/prompt.ts"
+import type { FrontEnd } from "./front-end.ts"
+import type { ModelError } from "./model-client.ts"
+import type { HeldElsewhere } from "./session-locks.ts"
+import type { ListQuery, SessionError, SessionPage, StoreError } from "./session-store.ts"
+import type { SettingsError } from "./settings.ts"
+import type { Audience, Journal } from "./turn.ts"
+
+export type TurnError = ModelError | SettingsError | StoreError
+export type OpenError = SessionError | SettingsError | StoreError
+
+/** What a front end brings to a session. */
+export interface Setup {
+  readonly cwd: string
+  readonly directories: ReadonlyArray<string>
+  readonly servers: ReadonlyArray<McpServerConfig>
+  /** What was wrong with it, to be told at the next prompt. */
+  readonly warnings: ReadonlyArray<string>
+}
+
+export interface SubmittedTurn {
+  /** The turn belongs to the session: giving up on this wait does not stop it. */
+  readonly result: Effect.Effect<StopReason, TurnError>
+  /** Returns at once; `result` says when the turn has stopped. */
+  readonly cancel: Effect.Effect<void>
+  /** Cancels because the prompter is going away, and tells the other front ends so. */
+  readonly abandon: Effect.Effect<void>
+}
+
+/** A session that this process holds. */
+export interface Session {
+  readonly id: string
+  /** This process started it, so `--yes` has had its say through the mode. */
+  readonly startedHere: boolean
+  readonly journal: Pick<Journal, "events" | "state" | "reach">
+  readonly audience: Pick<Audience, "join" | "members">
+  readonly models: Effect.Effect<ReadonlyArray<ModelChoice>>
+  readonly equip: (setup: Setup) => Effect.Effect<void>
+  /** Queues a turn. Once this returns, a cancel will find it. */
+  readonly submit: (prompt: Prompt, from: FrontEnd) => Effect.Effect<SubmittedTurn>
+  /** Stops the running turn, whoever started it, and the prompts that `by` has queued. */
+  readonly cancel: (by: FrontEnd) => Effect.Effect<void>
+  /** Stops the turns of `by`, and archives the session if nobody else is attached. */
+  readonly close: (by: FrontEnd) => Effect.Effect<void, StoreError>
+  readonly configure: (change: Partial<Options>) => Effect.Effect<void, StoreError>
+  /** Waits until the session is deleted, or this process lets go of it. */
+  readonly ended: Effect.Effect<void>
+}
+
+/** A session stays open while a scope that opened it does, or a turn runs in it. */
+export class Sessions extends Context.Service<
+  Sessions,
+  {
+    readonly create: (setup: Setup) => Effect.Effect<Session, OpenError, Scope.Scope>
+    /** An archived session opens only with `reopen`. */
+    readonly open: (
+      id: string,
+      setup: Setup,
+      reopen: boolean,
+    ) => Effect.Effect<Session, OpenError | HeldElsewhere, Scope.Scope>
+    readonly remove: (id: string) => Effect.Effect<void, SessionError | StoreError | HeldElsewhere>
+    /** `folder` may be spelt in any way. */
+    readonly list: (query: ListQuery) => Effect.Effect<SessionPage>
+  }
+>()("tandem/Sessions") {}

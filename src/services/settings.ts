@@ -1,0 +1,46 @@
+import { Context, Data, type Effect } from "effect"
+import type { McpServerConfig } from "../domain/mcp.ts"
+import type { Effort } from "../domain/options.ts"
+import type { Rules } from "../domain/policy.ts"
+import type { Price, SettingsFile } from "../domain/settings.ts"
+import type { DiskError } from "./disk.ts"
+
+export class SettingsError extends Data.TaggedError("SettingsError")<{ readonly message: string }> {}
+
+/** The settings that let something happen unasked. */
+export interface Grants {
+  readonly allow: Rules["allow"]
+  readonly servers: ReadonlyArray<McpServerConfig>
+  readonly directories: ReadonlyArray<string>
+}
+
+/** What a project's own files would grant, if the user trusted them. */
+export interface ProjectGrants extends Grants {
+  /** Changes whenever they do. */
+  readonly digest: string
+  /** What would run or be allowed, with no secret in it. */
+  readonly summary: string
+}
+
+export interface Configuration extends Grants, Rules {
+  /** The repository's root, or the session's folder outside a repository. */
+  readonly projectRoot: string
+  readonly model: string | undefined
+  readonly effort: Effort | undefined
+  readonly shell: "builtin" | "editor"
+  readonly prices: Readonly<Record<string, Price>>
+  readonly project: ProjectGrants | undefined
+  /** Things the user should hear of that do not stop the session. */
+  readonly warnings: ReadonlyArray<string>
+}
+
+/** Settings are read afresh on each call, so an edit takes effect at the next prompt. */
+export class Settings extends Context.Service<
+  Settings,
+  {
+    readonly user: Effect.Effect<SettingsFile, SettingsError>
+    readonly load: (cwd: string) => Effect.Effect<Configuration, SettingsError>
+    readonly isTrusted: (grants: ProjectGrants) => Effect.Effect<boolean>
+    readonly trust: (grants: ProjectGrants) => Effect.Effect<void, DiskError>
+  }
+>()("tandem/Settings") {}

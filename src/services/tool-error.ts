@@ -1,0 +1,4 @@
+import { Data } from "effect"
+
+/** A tool could not do what it was asked. The message is the result that the model reads. */
+export class ToolError extends Data.TaggedError("ToolError")<{ readonly message: string }> {}
