@@ -1,0 +1,89 @@
+/** One tool call from announcement to outcome. A tool's failure, even a defect, is a result for the model. */
+import { Cause, Effect, Predicate, Result, Schema } from "effect"
+import type { EventOf } from "../domain/events.ts"
+import { MAX_RESULT_CHARS } from "../domain/limits.ts"
+import { absolute, dirname } from "../domain/path.ts"
+import { clip, messageOf, oneLine } from "../domain/text.ts"
+import { Credentials } from "../services/credentials.ts"
+import { Host } from "../services/host.ts"
+import { StoreError } from "../services/session-store.ts"
+import { ToolError } from "../services/tool-error.ts"
+import type { AgentServices, Call, Outcome, PendingCall, Place, Tool } from "../services/tool-runner.ts"
+import { Turn } from "../services/turn.ts"
+import { authorise, refuseIfDenied } from "./permission.ts"
+
+interface Decoded {
+  readonly tool: Tool
+  readonly input: unknown
+}
+
+const decode = (tool: Tool | undefined, call: PendingCall): Result.Result<Decoded, string> => {
+  if (call.void !== undefined) return Result.fail(call.void)
+  if (tool === undefined) return Result.fail(`There is no tool named ${call.name}.`)
+  // Models often send null for a parameter that they mean to leave out.
+  const given =
+    tool.schema === undefined && Predicate.isObject(call.input)
+      ? Object.fromEntries(Object.entries(call.input).filter(([, value]) => value !== null))
+      : call.input
+  return Result.mapBoth(Schema.decodeUnknownResult(tool.input)(given), {
+    onSuccess: (input) => ({ tool, input }),
+    onFailure: (error) => `Invalid input for ${tool.name}: ${oneLine(error.message, 500)}`,
+  })
+}
+
+const announce = (
+  call: PendingCall,
+  tool: Tool | undefined,
+  decoded: Decoded | undefined,
+  place: Place,
+): EventOf<"CallStarted"> => ({
+  _tag: "CallStarted",
+  id: call.id,
+  name: call.name,
+  title: (decoded && Result.getOrUndefined(Result.try(() => decoded.tool.title(decoded.input, place)))) || call.name,
+  kind: tool?.kind ?? "other",
+  input: call.input,
+  paths: decoded?.tool.paths?.(decoded.input).map(place.resolve) ?? [],
+})
+
+const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
+  const turn = yield* Turn
+  const { id, paths } = call.started
+  const needs = [
+    { _tag: "Use", tool: tool.name, free: true } as const,
+    ...(tool.needs ? yield* tool.needs(input, call) : []),
+  ]
+  yield* refuseIfDenied(needs)
+  const diff = tool.preview && (yield* tool.preview(input, call))
+  if (diff) yield* turn.record([{ _tag: "CallPreviewed", id, diff }])
+  yield* authorise(needs, { call: call.started, diff })
+
+  yield* turn.record([{ _tag: "CallRunning", id }])
+  yield* turn.session.journal.sync
+  const outcome = yield* tool.run(input, call)
+  for (const path of paths) turn.trail.folders.add(dirname(path))
+  return outcome
+})
+
+export const runCall = Effect.fnUntraced(function* (
+  tool: Tool | undefined,
+  pending: PendingCall,
+): Effect.fn.Return<void, StoreError, AgentServices | Turn> {
+  const [turn, { home }, { redact }] = [yield* Turn, yield* Host, yield* Credentials]
+  const { cwd } = turn.session
+  const place: Place = { cwd, resolve: (path) => absolute(path, cwd, home) }
+  const decoded = decode(tool, pending)
+  const started = announce(pending, tool, Result.getOrUndefined(decoded), place)
+  yield* turn.record([started])
+
+  const attempt = Result.isSuccess(decoded)
+    ? execute(decoded.success, { ...place, started })
+    : Effect.fail(new ToolError({ message: decoded.failure }))
+  const outcome = yield* Effect.catchCause(attempt, (cause): Effect.Effect<Outcome, StoreError> => {
+    const error = Cause.squash(cause)
+    if (error instanceof StoreError) return Effect.fail(error)
+    return Effect.succeed({ failed: true, text: messageOf(error) })
+  })
+  const text = clip(redact(outcome.text), MAX_RESULT_CHARS, "Ask for less at a time to see the rest.")
+  yield* turn.record([{ ...outcome, _tag: "CallEnded", id: pending.id, failed: outcome.failed ?? false, text }])
+})

@@ -1,0 +1,97 @@
+/** Replaces the model's history with a summary. What the user sees stays whole. */
+import { Effect } from "effect"
+import { notice } from "../domain/events.ts"
+import { type Block, type Message, textBlock } from "../domain/message.ts"
+import { clip } from "../domain/text.ts"
+import { messagesOf } from "../domain/transcript.ts"
+import { ModelClient, ModelError } from "../services/model-client.ts"
+import type { StoreError } from "../services/session-store.ts"
+import { Turn } from "../services/turn.ts"
+import { callModel } from "./model-call.ts"
+
+/** The share of the window at which the history is compacted. */
+const FULL = 0.8
+/** A piece is cut to this many characters for each token of the window, which leaves room to spare. */
+const PIECE_CHARS_PER_TOKEN = 2
+const MIN_PIECE_CHARS = 2000
+const MAX_RESULT_CHARS = 4000
+
+const SYSTEM = `You summarise a coding session so that the agent can go on from your summary alone.
+Keep what the user asked for and ruled out, in their words where those matter; decisions and their reasons; files read and changed; commands run and their outcomes; errors still open; and what remains to do.
+Write only the summary.`
+
+const render = (block: Block): string => {
+  switch (block.type) {
+    case "text":
+      return block.text
+    case "image":
+      return "[image]"
+    case "tool_use":
+      return `[call ${block.name}] ${clip(JSON.stringify(block.input), MAX_RESULT_CHARS)}`
+    case "tool_result":
+      return `[${block.is_error ? "failure" : "result"}] ${clip(block.content.map(render).join("\n"), MAX_RESULT_CHARS)}`
+    default:
+      return ""
+  }
+}
+
+/** The history as text, in units that keep each call with its result. */
+const exchanges = (messages: ReadonlyArray<Message>): ReadonlyArray<string> => {
+  const units: Array<string> = []
+  for (const { role, content } of messages) {
+    const text = `## ${role}\n${content.map(render).filter(Boolean).join("\n")}`
+    units.push(content[0]?.type === "tool_result" ? `${units.pop()}\n${text}` : text)
+  }
+  return units
+}
+
+const firstPiece = (units: ReadonlyArray<string>, budget: number): ReadonlyArray<string> => {
+  let size = 0
+  const end = units.findIndex((unit) => (size += unit.length) > budget)
+  return end < 0 ? units : units.slice(0, Math.max(end, 1)).map((unit) => clip(unit, budget))
+}
+
+const summarise = Effect.fnUntraced(function* (earlier: string, piece: ReadonlyArray<string>, focus: string) {
+  const text = [
+    earlier && `<summary-so-far>\n${earlier}\n</summary-so-far>`,
+    `<conversation>\n${piece.join("\n\n")}\n</conversation>`,
+    `Summarise all of the above. ${focus}`,
+  ].join("\n\n")
+  const messages: ReadonlyArray<Message> = [{ role: "user", content: [textBlock(text.trim())] }]
+  const { reply, metered } = yield* callModel({ system: SYSTEM, tools: [], messages }, false)
+  yield* (yield* Turn).record([metered])
+  const summary = reply.blocks.map(render).join("").trim()
+  return summary || (yield* new ModelError({ reason: "fatal", message: "The model gave an empty summary." }))
+})
+
+const contextWindow = Effect.gen(function* () {
+  return yield* (yield* ModelClient).contextWindow((yield* Turn).session.journal.state().options.model)
+})
+
+/** A history too large for one request is summarised in pieces, each made smaller if it overflows too. */
+export const compact = Effect.fnUntraced(function* (
+  focus: string = "",
+): Effect.fn.Return<void, ModelError | StoreError, ModelClient | Turn> {
+  const turn = yield* Turn
+  yield* turn.record([notice("info", "Compacting the conversation to make room.")])
+  let budget = (yield* contextWindow) * PIECE_CHARS_PER_TOKEN
+  let summary = ""
+  for (let rest = exchanges(messagesOf(turn.transcript())); rest.length > 0;) {
+    const piece = firstPiece(rest, budget)
+    const size = piece.reduce((sum, unit) => sum + unit.length, 0)
+    const next = yield* summarise(summary, piece, focus).pipe(
+      Effect.catchTag("ModelError", (error) =>
+        error.reason === "overflow" && size > MIN_PIECE_CHARS ? Effect.succeed(undefined) : Effect.fail(error),
+      ),
+    )
+    if (next === undefined) budget = Math.floor(size / 2)
+    else [summary, rest] = [next, rest.slice(piece.length)]
+  }
+  yield* turn.record([{ _tag: "Compacted", summary }])
+})
+
+export const compactIfFull: Effect.Effect<void, ModelError | StoreError, ModelClient | Turn> = Effect.gen(function* () {
+  const { tokens, history } = (yield* Turn).transcript()
+  // A first message has nothing before it to summarise.
+  if (history?.earlier && tokens > FULL * (yield* contextWindow)) yield* compact()
+})

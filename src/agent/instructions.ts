@@ -1,0 +1,63 @@
+/** `AGENTS.md` and `CLAUDE.md`, with their `@path` imports. */
+import { Effect } from "effect"
+import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
+import { toLf } from "../domain/line-ends.ts"
+import { absolute, dirname, isInside, join } from "../domain/path.ts"
+import { decide } from "../domain/policy.ts"
+import { decodeText } from "../domain/text-file.ts"
+import { Disk, type DiskError } from "../services/disk.ts"
+import { Host } from "../services/host.ts"
+import type { StoreError } from "../services/session-store.ts"
+import { Turn } from "../services/turn.ts"
+
+const NAMES = ["AGENTS.md", "CLAUDE.md"]
+const MAX_IMPORT_DEPTH = 5
+
+/** A text file that a person wrote, with LF line ends. Undefined when it is absent or is not text. */
+export const readTyped = Effect.fnUntraced(function* (
+  path: string,
+): Effect.fn.Return<string | undefined, DiskError, Disk> {
+  const disk = yield* Disk
+  if ((yield* disk.stat(path))?.type !== "file") return undefined
+  const bytes = yield* disk.read(path, MAX_CONFIG_BYTES)
+  const file = bytes && decodeText(bytes)
+  return file && toLf(file.text).replaceAll("\r", "\n").toWellFormed()
+})
+
+const importsIn = (text: string): ReadonlyArray<string> =>
+  [...text.replace(/```[^]*?(```|$)|`[^`\n]*`/g, "").matchAll(/(?<=^|[\s(])@((?:\\ |\S)+)/g)].map(([, path = ""]) =>
+    path.replaceAll("\\ ", " ").replace(/[.,;:!?)]+$/, ""),
+  )
+
+/** The instructions in one folder. `sent` holds the texts that the model has from elsewhere, and grows. */
+export const instructionsIn = Effect.fnUntraced(function* (
+  folder: string,
+  sent: Set<string>,
+): Effect.fn.Return<string, StoreError, Disk | Host | Turn> {
+  const [disk, host, turn] = [yield* Disk, yield* Host, yield* Turn]
+  const boundary = yield* disk.realPath(folder === host.configDir ? folder : turn.settings.projectRoot)
+  const sections: Array<string> = []
+
+  const include = Effect.fnUntraced(function* (path: string, depth: number): Effect.fn.Return<void, StoreError, Disk> {
+    if (!(yield* disk.stat(path))) return
+    const real = yield* disk.realPath(path)
+    // People link their instructions in from elsewhere, but a cloned project must not pull in any file it likes.
+    const isReachable = isInside(boundary, real) || (depth === 0 && real.endsWith(".md"))
+    if (!isReachable || decide([{ _tag: "Read", path, real }], turn.policy())._tag === "Deny") return
+    const text = yield* readTyped(path).pipe(
+      Effect.map((content) => content?.trim()),
+      Effect.catch(({ message }) =>
+        Effect.as(turn.session.warnOnce(`Instructions were skipped. ${message}`), undefined),
+      ),
+    )
+    if (!text || sent.has(text)) return
+    sent.add(text)
+    sections.push(`Instructions from ${path}:\n\n${text}`)
+    for (const name of depth < MAX_IMPORT_DEPTH ? importsIn(text) : []) {
+      yield* include(absolute(name, dirname(path), host.home), depth + 1)
+    }
+  })
+
+  for (const name of NAMES) yield* include(join(folder, name), 0)
+  return sections.join("\n\n")
+})

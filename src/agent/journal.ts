@@ -1,0 +1,33 @@
+import { Effect, Latch } from "effect"
+import type { SessionEvent } from "../domain/events.ts"
+import { advance, initialState } from "../domain/session-state.ts"
+import type { SessionLog } from "../services/session-store.ts"
+import type { Journal } from "../services/turn.ts"
+
+export const makeJournal = (log: SessionLog): Journal => {
+  const events: Array<SessionEvent> = [...log.events]
+  let state = events.reduce(advance, initialState)
+  let grown = Latch.makeUnsafe()
+
+  const publish = (batch: ReadonlyArray<SessionEvent>): void => {
+    for (const event of batch) {
+      events.push(event)
+      state = advance(state, event)
+    }
+    const waiting = grown
+    grown = Latch.makeUnsafe()
+    waiting.openUnsafe()
+  }
+
+  const reach = (position: number): Effect.Effect<void> =>
+    Effect.suspend(() => (position < events.length ? Effect.void : Effect.andThen(grown.await, reach(position))))
+
+  return {
+    events,
+    state: () => state,
+    record: (batch) => (batch.length === 0 ? Effect.void : log.append(batch, publish)),
+    reach,
+    sync: log.sync,
+    report: log.report,
+  }
+}

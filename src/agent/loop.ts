@@ -1,0 +1,39 @@
+/** The turn loop: ask the model, record its reply, run its calls, repeat. Cancelling is interrupting it. */
+import { Effect } from "effect"
+import type { StopReason } from "../domain/events.ts"
+import { MAX_TURN_REQUESTS } from "../domain/limits.ts"
+import { reminder, type UserBlock } from "../domain/message.ts"
+import type { ModelError } from "../services/model-client.ts"
+import type { StoreError } from "../services/session-store.ts"
+import { type AgentServices, ToolRunner } from "../services/tool-runner.ts"
+import { Turn } from "../services/turn.ts"
+import { makeBriefing } from "./briefing.ts"
+import { compact } from "./compaction.ts"
+import { nextReply } from "./next-reply.ts"
+
+/** How many replies in a row may be cut short before the turn gives up. */
+const MAX_SETBACKS = 3
+
+export const converse = Effect.fnUntraced(function* (
+  request: ReadonlyArray<UserBlock>,
+): Effect.fn.Return<StopReason, ModelError | StoreError, AgentServices | Turn> {
+  const [turn, tools] = [yield* Turn, yield* ToolRunner]
+  const brief = yield* makeBriefing
+  yield* brief
+  yield* turn.record([{ _tag: "Told", blocks: request, request: true }])
+
+  for (let requests = 0, setbacks = 0; requests < MAX_TURN_REQUESTS; requests++) {
+    const { stop, calls } = yield* nextReply(brief)
+    yield* tools.run(calls)
+
+    if (stop === "refusal") return stop
+    setbacks = stop === "max_tokens" || stop === "context_full" || stop === "bad_tool_input" ? setbacks + 1 : 0
+    if (setbacks === MAX_SETBACKS) return stop === "bad_tool_input" ? "max_turn_requests" : "max_tokens"
+    if (stop === "context_full") yield* compact()
+    else if (calls.length > 0) continue
+    else if (stop === "max_tokens") return stop
+    else if (stop === "end_turn" || stop === "tool_use") return "end_turn"
+    else yield* turn.record([{ _tag: "Told", blocks: [reminder("Go on.")], request: false }])
+  }
+  return "max_turn_requests"
+})

@@ -1,0 +1,99 @@
+import { Effect, Fiber, Option, Schema } from "effect"
+import { fileNeed } from "../agent/permission.ts"
+import type { ExitStatus } from "../domain/events.ts"
+import { BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
+import type { Need } from "../domain/rules.ts"
+import { Credentials } from "../services/credentials.ts"
+import { Disk } from "../services/disk.ts"
+import { type RunningCommand, Shell } from "../services/shell.ts"
+import { ToolError } from "../services/tool-error.ts"
+import { defineTool, type Outcome, type Place, type ToolEffect } from "../services/tool-runner.ts"
+import { Turn } from "../services/turn.ts"
+import { amount, flag, text } from "./parameters.ts"
+
+const LIVE_EVERY_MS = 100
+/** Each update that has something to show waits this much longer, so a long flood costs little. */
+const LIVE_SLOWDOWN_MS = 20
+
+const parser = Effect.promise(() => import("../domain/command-line.ts"))
+
+const needsOf = (line: string, place: Place): ToolEffect<ReadonlyArray<Need>> =>
+  Effect.gen(function* () {
+    const { commands, files, opaque } = (yield* parser).analyse(line)
+    const redirections = yield* Effect.forEach(files, ({ access, path }) => fileNeed(access, place.resolve(path)))
+    const runs = commands.map((command): Need => ({ _tag: "Run", command }))
+    return [...runs, ...redirections, ...(opaque ? [{ _tag: "Opaque", line } as const] : [])]
+  })
+
+export const describeExit = ({ code, signal }: ExitStatus): string =>
+  signal ? `Killed by ${signal}.` : `Exit code ${code}.`
+
+export const withStatus = (output: string, status: string): string =>
+  `${output}${/(^|\n)$/.test(output) ? "" : "\n"}[${status}]`
+
+const foreground = Effect.fnUntraced(function* (id: string, running: RunningCommand, timeoutMs: number) {
+  const [{ record }, { redact }] = [yield* Turn, yield* Credentials]
+  const show = Effect.flatMap(running.latest, (latest) =>
+    latest ? Effect.as(record([{ _tag: "CallOutput", id, text: redact(latest) }]), true) : Effect.succeed(false),
+  )
+  let updates = 0
+  const showLive = Effect.gen(function* () {
+    while (true) if (yield* Effect.delay(show, LIVE_EVERY_MS + updates * LIVE_SLOWDOWN_MS)) updates++
+  })
+  const exit = yield* running.exit.pipe(
+    Effect.raceFirst(Effect.andThen(showLive, Effect.never)),
+    Effect.timeoutOption(timeoutMs),
+    Effect.onError(() => Effect.andThen(running.kill, Effect.ignore(show))),
+  )
+  if (Option.isNone(exit)) yield* running.kill
+  // A terminal that has shown part of the output needs the rest of it.
+  if (updates > 0) yield* show
+  const output = yield* running.collect
+  if (Option.isNone(exit)) {
+    return {
+      failed: true,
+      text: withStatus(output, `Timed out after ${timeoutMs} ms and was killed. Raise timeout_ms, or use background.`),
+    }
+  }
+  const failed = exit.value.code !== 0
+  return {
+    failed,
+    exit: exit.value,
+    text: failed ? withStatus(output, describeExit(exit.value)) : output || "(no output)",
+  }
+})
+
+const background = Effect.fnUntraced(function* (running: RunningCommand) {
+  const { jobs, scope } = (yield* Turn).session
+  const id = String(jobs.size + 1)
+  const ended = yield* Effect.forkIn(running.exit, scope)
+  jobs.set(id, { command: running, exit: Fiber.join(ended), isRunning: () => ended.pollUnsafe() === undefined })
+  return { text: `Started job ${id}. Call job with id "${id}" for its output.` }
+})
+
+export const bash = defineTool({
+  name: "bash",
+  description:
+    "Runs a command line in a new bash in the working folder, with no stdin and no terminal. Nothing carries over between calls. Long output is cut to its head and tail. Set background for servers and watchers.",
+  kind: "execute",
+  input: Schema.Struct({
+    command: text("The command line").check(Schema.isMaxLength(MAX_COMMAND_CHARS)),
+    timeout_ms: amount(`By default ${BASH_DEFAULT_TIMEOUT_MS}, at most ${BASH_MAX_TIMEOUT_MS}`),
+    background: flag("Return at once with a job id"),
+  }),
+  title: ({ command }) => command,
+  needs: ({ command }, place) => needsOf(command, place),
+  preview: Effect.fnUntraced(function* (_, { cwd }) {
+    if ((yield* (yield* Disk).stat(cwd))?.type === "folder") return undefined
+    return yield* new ToolError({ message: `The session's folder ${cwd} no longer exists: it was deleted or moved.` })
+  }),
+  run: (input, { started }): ToolEffect<Outcome> =>
+    Effect.uninterruptibleMask((restore) =>
+      Effect.gen(function* () {
+        const running = yield* restore((yield* Shell).start(input.command, started.id))
+        if (input.background) return yield* background(running)
+        const timeoutMs = Math.min(input.timeout_ms || BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS)
+        return yield* Effect.onInterrupt(restore(foreground(started.id, running, timeoutMs)), () => running.kill)
+      }),
+    ),
+})

@@ -1,0 +1,59 @@
+/** What `edit` and `write` share: both turn a file's current text into new text. */
+import { Effect, HashMap, Option, Result } from "effect"
+import { digest } from "../domain/digest.ts"
+import { diffOf } from "../domain/edit.ts"
+import type { Diff } from "../domain/events.ts"
+import { MAX_EDIT_BYTES } from "../domain/limits.ts"
+import { encodeText } from "../domain/text-file.ts"
+import { type CurrentFile, EditorFs } from "../services/editor-fs.ts"
+import { ToolError } from "../services/tool-error.ts"
+import type { Outcome, ToolEffect } from "../services/tool-runner.ts"
+import { Turn } from "../services/turn.ts"
+
+/** `known` is the digest of the version that the model has seen, if any. */
+export type Rewrite = (current: CurrentFile | undefined, known: string | undefined) => Result.Result<string, string>
+
+const knownVersion = (path: string): Effect.Effect<string | undefined, never, Turn> =>
+  Turn.useSync(({ session }) => Option.getOrUndefined(HashMap.get(session.journal.state().files, path)))
+
+const apply = (
+  rewrite: Rewrite,
+  current: CurrentFile | undefined,
+  known: string | undefined,
+): Effect.Effect<string, ToolError> =>
+  rewrite(current, known).pipe(
+    Result.filterOrFail(
+      (text) => text.length <= MAX_EDIT_BYTES,
+      () => `The result would be over the limit of ${MAX_EDIT_BYTES} bytes.`,
+    ),
+    Result.flatMap((text) =>
+      current ? Result.map(encodeText({ ...current, text }), () => text) : Result.succeed(text),
+    ),
+    Result.mapError((message) => new ToolError({ message })),
+    Effect.fromResult,
+  )
+
+export const previewChange = (path: string, rewrite: Rewrite): ToolEffect<Diff> =>
+  Effect.gen(function* () {
+    const [current, known] = [yield* (yield* EditorFs).read(path), yield* knownVersion(path)]
+    const next = yield* apply(rewrite, current, known)
+    // The user approves a change to this version, so any other that turns up meanwhile counts as unseen.
+    if (known === undefined || !current)
+      yield* (yield* Turn).record([{ _tag: "Saw", path, digest: digest(current?.text ?? "") }])
+    return diffOf(path, current?.text, next)
+  })
+
+export const makeChange = (path: string, rewrite: Rewrite): ToolEffect<Outcome> =>
+  Effect.gen(function* () {
+    const known = yield* knownVersion(path)
+    const { before, wanted, saved } = yield* (yield* EditorFs).update(path, (current) => apply(rewrite, current, known))
+    // The model knows the new text only if it knew the old, and nothing reformatted it.
+    if (saved === wanted && known === digest(before?.text ?? "")) {
+      yield* (yield* Turn).record([{ _tag: "Saw", path, digest: digest(saved) }])
+    }
+    const diff = diffOf(path, before?.text, saved)
+    const done = before ? `Changed ${path} from line ${diff.line}.` : `Created ${path}.`
+    const note =
+      " The editor formatted it on saving, so the text differs from yours. Read it again before you change it."
+    return { text: saved === wanted ? done : done + note, diff }
+  })

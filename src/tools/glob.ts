@@ -1,0 +1,33 @@
+import { Effect, Schema } from "effect"
+import { fileNeed } from "../agent/permission.ts"
+import { shorten } from "../domain/path.ts"
+import { defineTool } from "../services/tool-runner.ts"
+import { text } from "./parameters.ts"
+import { ripgrep, visibleBelow } from "./ripgrep.ts"
+
+const MAX_FILES = 500
+
+export const glob = defineTool({
+  name: "glob",
+  description:
+    "Lists the files that match a glob, less the ignored ones. A pattern without a slash matches names at any depth.",
+  kind: "search",
+  readOnly: true,
+  input: Schema.Struct({
+    pattern: text("Such as src/**/*.{ts,tsx}"),
+    path: Schema.optionalKey(text("The folder to search; by default the working folder")),
+  }),
+  title: ({ pattern, path }) => `Find ${pattern}${path ? ` in ${path}` : ""}`,
+  needs: ({ path = "." }, place) => Effect.all([fileNeed("Read", place.resolve(path))]),
+  run: Effect.fnUntraced(function* ({ pattern, path = "." }, call) {
+    const root = call.resolve(path)
+    const isVisible = yield* visibleBelow(root, pattern)
+    const found: Array<string> = []
+    yield* ripgrep(
+      ["--files", "--", root],
+      (file) => !isVisible(file) || found.push(shorten(file, call.cwd)) <= MAX_FILES,
+    )
+    const note = found.length > MAX_FILES ? `\n[Stopped at ${MAX_FILES} files. Narrow the pattern or the path.]` : ""
+    return { text: found.slice(0, MAX_FILES).toSorted().join("\n") + note || "No files match." }
+  }),
+})

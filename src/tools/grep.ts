@@ -1,0 +1,90 @@
+import { Effect, HashMap, Schema } from "effect"
+import { fileNeed } from "../agent/permission.ts"
+import { MAX_RESULT_CHARS } from "../domain/limits.ts"
+import { shorten } from "../domain/path.ts"
+import { decide } from "../domain/policy.ts"
+import { EditorFs } from "../services/editor-fs.ts"
+import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
+import { Turn } from "../services/turn.ts"
+import { amount, flag, text } from "./parameters.ts"
+import { ripgrep, visibleBelow } from "./ripgrep.ts"
+
+const MAX_LINES = 500
+const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]
+const SHORT_LINES = ["--max-columns=400", "--max-columns-preview"]
+
+/** The editor's text of each file that the session knows and that differs from the disk. */
+const unsavedTexts = (isVisible: (path: string) => boolean): ToolEffect<ReadonlyMap<string, string>> =>
+  Effect.gen(function* () {
+    const [files, { session, policy }] = [yield* EditorFs, yield* Turn]
+    const texts = new Map<string, string>()
+    if (![...session.audience.members].some(({ readFile }) => readFile)) return texts
+    const look = Effect.fnUntraced(function* (path: string) {
+      if (decide([yield* fileNeed("Read", path)], policy())._tag !== "Allow") return
+      const file = yield* files.read(path).pipe(Effect.catchTag(["ToolError", "DiskError"], () => Effect.undefined))
+      if (file?.unsaved) texts.set(path, file.text)
+    })
+    yield* Effect.forEach([...HashMap.keys(session.journal.state().files)].filter(isVisible), look, { concurrency: 8 })
+    return texts
+  })
+
+export const grep = defineTool({
+  name: "grep",
+  description:
+    "Searches file contents with a ripgrep regular expression, unsaved changes included and ignored files left out. Gives path:line:text.",
+  kind: "search",
+  readOnly: true,
+  input: Schema.Struct({
+    pattern: text("A regular expression"),
+    path: Schema.optionalKey(text("A file or folder; by default the working folder")),
+    glob: Schema.optionalKey(text("Only files that match, such as *.ts")),
+    ignore_case: flag("Match either case"),
+    context: amount("Lines to show around each match"),
+    files_only: flag("List only the files"),
+  }),
+  title: ({ pattern, path }) => `Search for ${pattern}${path ? ` in ${path}` : ""}`,
+  needs: ({ path = "." }, place) => Effect.all([fileNeed("Read", place.resolve(path))]),
+  run: Effect.fnUntraced(function* (input, call) {
+    const root = call.resolve(input.path ?? ".")
+    const isVisible = yield* visibleBelow(root, input.glob)
+    const unsaved = yield* unsavedTexts(isVisible)
+    const args = [
+      ...FORMAT,
+      ...SHORT_LINES,
+      ...(input.ignore_case ? ["--ignore-case"] : []),
+      input.files_only ? "--max-count=1" : `--context=${input.context ?? 0}`,
+      `--regexp=${input.pattern}`,
+    ]
+
+    const byFile = new Map<string, Array<string>>()
+    let [lines, size] = [0, 0]
+    const hasRoom = (): boolean => lines < MAX_LINES && size < MAX_RESULT_CHARS - 1000
+    const add = (file: string, hit: string): boolean => {
+      const name = shorten(file, call.cwd)
+      const line = input.files_only ? name : `${name}:${hit.replace(/\r$/, "")}`
+      byFile.set(name, [...(byFile.get(name) ?? []), line])
+      lines++
+      size += line.length + 1
+      return hasRoom()
+    }
+    const hitsIn = (take: (file: string, hit: string) => boolean) => (line: string) => {
+      const at = line.indexOf("\0")
+      return at < 0 || take(line.slice(0, at), line.slice(at + 1))
+    }
+
+    for (const [file, content] of unsaved) {
+      if (hasRoom())
+        yield* ripgrep(
+          [...args, "-"],
+          hitsIn((_, hit) => add(file, hit)),
+          content,
+        )
+    }
+    const fromDisk = hitsIn((file, hit) => unsaved.has(file) || !isVisible(file) || add(file, hit))
+    if (hasRoom()) yield* ripgrep([...args, "--", root], fromDisk)
+
+    const found = [...byFile.keys()].toSorted().flatMap((name) => byFile.get(name) ?? [])
+    const note = hasRoom() ? "" : `\n[Stopped after ${lines} lines. Narrow the pattern, the path or the glob.]`
+    return { text: found.join("\n") + note || "No matches." }
+  }),
+})

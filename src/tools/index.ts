@@ -1,0 +1,11 @@
+import type { Tool } from "../services/tool-runner.ts"
+import { bash } from "./bash.ts"
+import { edit } from "./edit.ts"
+import { glob } from "./glob.ts"
+import { grep } from "./grep.ts"
+import { job } from "./job.ts"
+import { propose } from "./propose.ts"
+import { read } from "./read.ts"
+import { write } from "./write.ts"
+
+export const builtInTools: ReadonlyArray<Tool> = [read, edit, write, grep, glob, bash, job, propose]

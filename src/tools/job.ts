@@ -1,0 +1,30 @@
+import { Effect, Schema } from "effect"
+import { ToolError } from "../services/tool-error.ts"
+import { defineTool } from "../services/tool-runner.ts"
+import { Turn } from "../services/turn.ts"
+import { describeExit, withStatus } from "./bash.ts"
+import { flag } from "./parameters.ts"
+
+/** Long enough for a job that was just started to say something, and to keep the model from spinning. */
+const WAIT_MS = 250
+
+export const job = defineTool({
+  name: "job",
+  description: "Gives what a background command has printed since you last asked, and whether it still runs.",
+  kind: "execute",
+  input: Schema.Struct({ id: Schema.Union([Schema.String, Schema.Int]), kill: flag("Stop it") }),
+  title: ({ id, kill }) => `${kill ? "Stop" : "Check"} job ${id}`,
+  run: Effect.fnUntraced(function* ({ id, kill }) {
+    const { jobs } = (yield* Turn).session
+    const found = jobs.get(String(id))
+    if (!found)
+      return yield* new ToolError({ message: `There is no job ${id}. Jobs end when their session is closed.` })
+    if (kill) yield* found.command.kill
+    const status = yield* found.exit.pipe(
+      Effect.map(describeExit),
+      Effect.orElseSucceed(() => "Stopped."),
+      Effect.timeoutOrElse({ duration: WAIT_MS, orElse: () => Effect.succeed(kill ? "Stopped." : "Still running.") }),
+    )
+    return { text: withStatus(yield* found.command.collect, status) }
+  }),
+})

@@ -1,0 +1,69 @@
+/** What `grep` and `glob` share: running ripgrep, and keeping to the files that the rules let the model see. */
+import { Effect, Fiber, Glob, Stream } from "effect"
+import { SEARCH_TIMEOUT_MS } from "../domain/limits.ts"
+import { lineSplitter } from "../domain/lines.ts"
+import { basename, dirname, isInside, join, relative } from "../domain/path.ts"
+import { covers } from "../domain/rules.ts"
+import { Disk } from "../services/disk.ts"
+import { Host } from "../services/host.ts"
+import { Processes } from "../services/processes.ts"
+import { ToolError } from "../services/tool-error.ts"
+import type { ToolEffect } from "../services/tool-runner.ts"
+import { Turn } from "../services/turn.ts"
+
+const MAX_OUTPUT_LINE_BYTES = 16_384
+const COMMON = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--no-ignore-messages", "--glob=!.git"]
+
+/** Feeds each line of output to `take` until that returns false. */
+export const ripgrep = (
+  args: ReadonlyArray<string>,
+  take: (line: string) => boolean,
+  stdin?: string,
+): ToolEffect<void> =>
+  Effect.gen(function* () {
+    const child = yield* (yield* Processes).spawn({
+      command: yield* (yield* Host).ripgrep,
+      args: [...COMMON, ...args],
+      cwd: (yield* Turn).session.cwd,
+      stdin: stdin === undefined ? undefined : { text: stdin },
+    })
+    const complaint = yield* Effect.forkChild(Stream.mkString(Stream.decodeText(child.stderr)))
+    const splitter = lineSplitter(MAX_OUTPUT_LINE_BYTES)
+    let wantsMore = true
+    yield* Stream.runForEachWhile(child.stdout, (chunk) =>
+      Effect.sync(() => (wantsMore = splitter.push(chunk).every((line) => typeof line !== "string" || take(line)))),
+    )
+    if (!wantsMore) return
+    const message = (yield* Fiber.join(complaint)).trim()
+    if ((yield* child.exit).code === 2 && message) return yield* new ToolError({ message })
+  }).pipe(
+    Effect.scoped,
+    Effect.timeoutOrElse({
+      duration: SEARCH_TIMEOUT_MS,
+      orElse: () => Effect.fail(new ToolError({ message: "The search took too long. Give it a narrower path." })),
+    }),
+  )
+
+/** Tests paths below `root` against a glob and the rules. A glob without a slash matches names at any depth. */
+export const visibleBelow = (root: string, pattern: string | undefined): ToolEffect<(path: string) => boolean> =>
+  Effect.gen(function* () {
+    const [disk, { rules, mode, unattended }] = [yield* Disk, (yield* Turn).policy()]
+    const [info, realRoot] = [yield* disk.stat(root), yield* disk.realPath(root)]
+    if (info === undefined) return yield* new ToolError({ message: `${root} does not exist.` })
+    if (info.type === "other") return yield* new ToolError({ message: `${root} is not a regular file or a folder.` })
+
+    const glob = Glob.make(pattern?.replace(/^!|^\.\//, "") ?? "*", { dot: true })
+    const from = info.type === "file" ? dirname(root) : root
+    const name = (path: string): string =>
+      glob.pattern.startsWith("/") ? path : glob.pattern.includes("/") ? relative(from, path) : basename(path)
+    const asks = mode === "bypassPermissions" || unattended ? [] : rules.ask
+    return (path) => {
+      if (!isInside(root, path) || Glob.match(glob, name(path)) === (pattern?.startsWith("!") ?? false)) return false
+      // ripgrep follows no link below its root, so this is the real path.
+      const need = { _tag: "Read", path, real: join(realRoot, relative(root, path)) } as const
+      // An ask rule that covers the root has been asked about already.
+      const wasAsked = (rule: (typeof asks)[number]): boolean =>
+        covers(rule, { _tag: "Read", path: root, real: realRoot }, "restricts")
+      return ![...rules.deny, ...asks.filter((rule) => !wasAsked(rule))].some((rule) => covers(rule, need, "restricts"))
+    }
+  })

@@ -1,0 +1,36 @@
+import { Effect, Result, Schema } from "effect"
+import { fileNeed } from "../agent/permission.ts"
+import { digest } from "../domain/digest.ts"
+import { keepLineEnds } from "../domain/line-ends.ts"
+import { shorten } from "../domain/path.ts"
+import { withoutBom } from "../domain/text-file.ts"
+import { defineTool } from "../services/tool-runner.ts"
+import { makeChange, previewChange, type Rewrite } from "./file-change.ts"
+import { filePath, text } from "./parameters.ts"
+
+const overwriting =
+  (content: string): Rewrite =>
+  (current, known) => {
+    if (current === undefined) return Result.succeed(content)
+    if (known !== undefined && known !== digest(current.text)) {
+      return Result.fail(
+        "The file has changed since you last read it. Read it again, so that those changes are not lost.",
+      )
+    }
+    const next = current.bom ? withoutBom(content) : content
+    // Content that spells out its own CRLF is taken at its word.
+    return Result.succeed(next.includes("\r\n") ? next : keepLineEnds(current.text, next))
+  }
+
+export const write = defineTool({
+  name: "write",
+  description:
+    "Creates a file and its folders, or replaces all of one. Read an existing file first, and prefer edit for changing part of it.",
+  kind: "edit",
+  input: Schema.Struct({ path: filePath, content: text("The whole text") }),
+  title: ({ path }, place) => `Write ${shorten(place.resolve(path), place.cwd)}`,
+  paths: ({ path }) => [path],
+  needs: ({ path }, place) => Effect.all([fileNeed("Edit", place.resolve(path))]),
+  preview: ({ path, content }, place) => previewChange(place.resolve(path), overwriting(content)),
+  run: ({ path, content }, call) => makeChange(call.resolve(path), overwriting(content)),
+})
