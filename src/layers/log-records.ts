@@ -1,0 +1,33 @@
+/** The log's format: one JSON event a line. `docs/sessions.md` describes it. */
+import { Option, Predicate, Schema } from "effect"
+import { LOG_FORMAT, SessionEvent } from "../domain/events.ts"
+import { toJson } from "../domain/json.ts"
+
+const parse = Option.liftThrowable((line: string): unknown => JSON.parse(line))
+const decode = Schema.decodeUnknownOption(SessionEvent)
+
+/** The event as it will read back. Failing here is a defect, and far better than storing what cannot be read. */
+export const storable = (event: SessionEvent): SessionEvent => Schema.decodeUnknownSync(SessionEvent)(toJson(event))
+
+export interface Reading {
+  readonly events: Array<SessionEvent>
+  lost: number
+  /** Set when the log is of a format that this release does not know. */
+  newerFormat: number | undefined
+}
+
+export const emptyReading = (): Reading => ({ events: [], lost: 0, newerFormat: undefined })
+
+export const readRecord = (reading: Reading, line: string): void => {
+  // After a power cut a file can hold a run of NULs where a write never landed.
+  const records = line.includes("\0") ? line.split("\0").filter(Boolean) : [line]
+  if (records[0] !== line) reading.lost++
+  for (const record of records.map((text) => text.trim()).filter(Boolean)) {
+    const value = parse(record)
+    const format = Option.isSome(value) && Predicate.isObject(value.value) ? value.value.format : undefined
+    if (Predicate.isNumber(format) && format > LOG_FORMAT) reading.newerFormat ??= format
+    const event = Option.flatMap(value, decode)
+    if (Option.isSome(event)) reading.events.push(event.value)
+    else reading.lost++
+  }
+}

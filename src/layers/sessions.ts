@@ -1,0 +1,165 @@
+/** The sessions that this process holds. Each has a keeper: a fiber whose scope is the session's lifetime. */
+import { Deferred, Effect, Exit, Latch, Layer, Scope, Stream } from "effect"
+import { serveConnection } from "../acp/connection.ts"
+import { type OpenSession, openSession } from "../agent/session.ts"
+import { JOB_LINGER_MS } from "../domain/limits.ts"
+import { DEFAULT_OPTIONS, type Options } from "../domain/options.ts"
+import { Disk } from "../services/disk.ts"
+import { Flags } from "../services/flags.ts"
+import { Host } from "../services/host.ts"
+import type { Mcp } from "../services/mcp.ts"
+import type { RpcCodec } from "../services/rpc-codec.ts"
+import { type HeldElsewhere, type Link, SessionLocks } from "../services/session-locks.ts"
+import { SessionStore, unknownSession } from "../services/session-store.ts"
+import { type OpenError, type Session, Sessions, type Setup } from "../services/sessions.ts"
+import { Settings } from "../services/settings.ts"
+import type { AgentServices } from "../services/tool-runner.ts"
+import { Transport } from "../services/transport.ts"
+
+type Needs = AgentServices | Mcp | RpcCodec | SessionLocks | SessionStore
+
+/** Time for the answer to a relayed delete to leave before its connection is closed. */
+const FAREWELL_MS = 200
+
+interface Holding {
+  readonly ready: Deferred.Deferred<OpenSession, OpenError | HeldElsewhere>
+  readonly gone: Deferred.Deferred<void>
+  /** The session's turns, servers and log, as against its lock. */
+  readonly contents: Scope.Closeable
+  readonly retain: () => () => void
+  readonly isClosing: () => boolean
+}
+
+const make = Effect.gen(function* () {
+  const [disk, host, locks, settings, store] = [
+    yield* Disk,
+    yield* Host,
+    yield* SessionLocks,
+    yield* Settings,
+    yield* SessionStore,
+  ]
+  const flags = yield* Flags
+  const services = yield* Effect.context<Needs>()
+  const keepers = yield* Scope.fork(yield* Effect.scope, "parallel")
+  const holdings = new Map<string, Holding>()
+
+  const hold = (id: string, setup: Setup, fresh: Options | undefined): readonly [Holding, Effect.Effect<void>] => {
+    const [unused, used] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
+    let users = 0
+    let isClosing = false
+    const holding: Holding = {
+      ready: Deferred.makeUnsafe(),
+      gone: Deferred.makeUnsafe(),
+      contents: Scope.makeUnsafe(),
+      isClosing: () => isClosing,
+      retain: () => {
+        users++
+        unused.closeUnsafe()
+        used.openUnsafe()
+        return () => void (--users === 0 && (used.closeUnsafe(), unused.openUnsafe()))
+      },
+    }
+
+    /** A background job keeps an unwatched session open for a while, since a phone that sleeps comes back. */
+    const untilIdle = Effect.fnUntraced(function* (session: OpenSession) {
+      while (!isClosing) {
+        yield* unused.await
+        if (session.hasRunningJobs() && !(yield* store.isArchived(id)))
+          yield* Effect.timeoutOption(used.await, JOB_LINGER_MS)
+        isClosing = users === 0
+      }
+    })
+    const receive = (link: Link): Effect.Effect<void, never, Needs> =>
+      Effect.gen(function* () {
+        yield* retained(holding)
+        yield* serveConnection("relay").pipe(
+          Effect.provideService(Transport, yield* link),
+          Effect.provideService(Sessions, sessions),
+        )
+      }).pipe(Effect.scoped)
+
+    const keeper = Effect.gen(function* () {
+      const visitors = yield* locks.claim(id)
+      yield* Effect.addFinalizer(() => Scope.close(holding.contents, Exit.void))
+      const session = yield* Scope.provide(openSession({ id, setup, fresh, retain: holding.retain }), holding.contents)
+      yield* Deferred.succeed(holding.ready, session)
+      yield* Effect.forkScoped(Stream.runForEach(visitors, (link) => Effect.forkChild(receive(link))))
+      yield* Effect.race(untilIdle(session), Effect.andThen(session.ended, Effect.sleep(FAREWELL_MS)))
+    }).pipe(
+      Effect.ensuring(Effect.sync(() => (isClosing = true))),
+      Effect.scoped,
+      Effect.onExit((exit) =>
+        Effect.suspend(() => {
+          if (holdings.get(id) === holding) holdings.delete(id)
+          const failed = Exit.isFailure(exit) ? Deferred.failCause(holding.ready, exit.cause) : Effect.void
+          return Effect.andThen(failed, Deferred.succeed(holding.gone, undefined))
+        }),
+      ),
+      Effect.ignore,
+      Effect.provideContext(services),
+    )
+    holdings.set(id, holding)
+    return [holding, Effect.asVoid(Effect.forkIn(keeper, keepers, { startImmediately: true }))]
+  }
+
+  const retained = (holding: Holding): Effect.Effect<unknown, never, Scope.Scope> =>
+    Effect.acquireRelease(Effect.sync(holding.retain), (release) => Effect.sync(release))
+
+  const acquire = Effect.fnUntraced(function* (
+    id: string,
+    setup: Setup,
+    fresh?: Options,
+  ): Effect.fn.Return<Session, OpenError | HeldElsewhere, Scope.Scope> {
+    while (true) {
+      const { holding, start } = yield* Effect.acquireRelease(
+        Effect.sync(() => {
+          const existing = holdings.get(id)
+          const [found, begin] = existing ? [existing, undefined] : hold(id, setup, fresh)
+          return { holding: found, start: begin, release: found.retain() }
+        }).pipe(Effect.tap(({ start: begin }) => begin ?? Effect.void)),
+        ({ release }) => Effect.sync(release),
+      )
+      if (start) return yield* Deferred.await(holding.ready)
+      if (!holding.isClosing())
+        return yield* Effect.tap(Deferred.await(holding.ready), (session) => session.equip(setup))
+      yield* Deferred.await(holding.gone)
+    }
+  })
+
+  const sessions: Sessions["Service"] = {
+    create: Effect.fnUntraced(function* (setup) {
+      const configured = yield* settings.load(setup.cwd)
+      const id = yield* store.create(yield* disk.realPath(setup.cwd))
+      return yield* acquire(id, setup, {
+        mode: flags.yes ? "bypassPermissions" : "default",
+        model: flags.model || host.env.ANTHROPIC_MODEL || configured.model || DEFAULT_OPTIONS.model,
+        effort: configured.effort ?? DEFAULT_OPTIONS.effort,
+      }).pipe(Effect.catchTag("HeldElsewhere", Effect.die))
+    }),
+    open: Effect.fnUntraced(function* (id, setup, reopen) {
+      const isArchived = yield* store.isArchived(id)
+      if (isArchived && !reopen) return yield* unknownSession(id)
+      const session = yield* acquire(id, setup)
+      if (isArchived) yield* store.setArchived(id, false)
+      return session
+    }),
+    remove: Effect.fnUntraced(function* (id) {
+      const holding = holdings.get(id)
+      if (holding && !holding.isClosing()) {
+        yield* retained(holding)
+        if (Exit.isSuccess(yield* Effect.exit(Deferred.await(holding.ready)))) {
+          yield* Scope.close(holding.contents, Exit.void).pipe(Effect.andThen(store.remove(id)), Effect.uninterruptible)
+          return void holdings.delete(id)
+        }
+      }
+      if (holding) yield* Deferred.await(holding.gone)
+      yield* Effect.andThen(locks.claim(id), store.remove(id))
+    }, Effect.scoped),
+    list: Effect.fnUntraced(function* (query) {
+      return yield* store.list({ ...query, folder: query.folder && (yield* disk.realPath(query.folder)) })
+    }),
+  }
+  return sessions
+})
+
+export const heldSessions: Layer.Layer<Sessions, never, Needs> = Layer.effect(Sessions, make)

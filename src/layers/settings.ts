@@ -1,0 +1,160 @@
+import { Effect, Layer, Result, type Schema } from "effect"
+import { readTyped } from "../agent/instructions.ts"
+import { digest } from "../domain/digest.ts"
+import type { Verdict } from "../domain/events.ts"
+import { type McpServerConfig, parseServer } from "../domain/mcp.ts"
+import { absolute, ancestors, join } from "../domain/path.ts"
+import { namesKnownTool, parseRule, type Rule, spell } from "../domain/rules.ts"
+import {
+  expandVariables,
+  McpFile,
+  parseConfig,
+  PermissionsFile,
+  ProjectFile,
+  type SettingsFile,
+  UserFile,
+} from "../domain/settings.ts"
+import { Disk } from "../services/disk.ts"
+import { Host } from "../services/host.ts"
+import { type Configuration, type Grants, type ProjectGrants, Settings, SettingsError } from "../services/settings.ts"
+
+interface Source {
+  readonly path: string
+  /** Where its relative paths start. */
+  readonly base: string
+  readonly content: SettingsFile
+}
+
+/** A project's server as it is written, so that `${VAR}` shows its name and never its value. */
+const describeServer = (name: string, entry: unknown): ReadonlyArray<string> =>
+  Result.match(parseServer(name, entry), {
+    onFailure: () => [],
+    onSuccess: (server) => {
+      const [what, extra] =
+        server.type === "stdio"
+          ? [`Run ${spell([server.command, ...server.args])}`, server.env]
+          : [`Connect to ${server.url}`, server.headers]
+      const names = Object.entries(extra).map(
+        ([key, value]) =>
+          `${key}=${
+            value
+              .match(/\$\{[^}:]*/g)
+              ?.join("} ")
+              .concat("}") ?? "…"
+          }`,
+      )
+      return [`${what}${names.length > 0 ? ` with ${names.join(", ")}` : ""} (MCP server ${JSON.stringify(name)})`]
+    },
+  })
+
+const make = Effect.gen(function* () {
+  const [disk, host] = [yield* Disk, yield* Host]
+  const trustPath = (grants: ProjectGrants): string => join(host.dataDir, "trusted", grants.digest)
+
+  const readFile = Effect.fnUntraced(function* (path: string, schema: Schema.Decoder<SettingsFile>) {
+    if (!(yield* disk.stat(path))) return {}
+    const text = yield* readTyped(path).pipe(
+      Effect.provideService(Disk, disk),
+      Effect.mapError(({ message }) => new SettingsError({ message })),
+    )
+    const parsed = text === undefined ? Result.fail("line 1: it is not a text file") : parseConfig(schema, text)
+    return yield* Effect.fromResult(
+      Result.mapError(parsed, (why) => new SettingsError({ message: `${path}, ${why}.` })),
+    )
+  })
+  const userPath = join(host.configDir, "settings.json")
+  const user = readFile(userPath, UserFile)
+
+  const load = Effect.fnUntraced(function* (cwd: string): Effect.fn.Return<Configuration, SettingsError> {
+    const warnings: Array<string> = []
+    const [projectRoot = cwd] = yield* Effect.filter(ancestors(cwd), (folder) =>
+      Effect.map(disk.stat(join(folder, ".git")), Boolean),
+    )
+    const own: Source = { path: userPath, base: yield* disk.realPath(cwd), content: yield* user }
+    const project: Array<Source> = []
+    for (const folder of new Set([projectRoot, cwd])) {
+      const base = yield* disk.realPath(folder)
+      const add = (name: string, schema: Schema.Decoder<SettingsFile>): Effect.Effect<number, SettingsError> =>
+        Effect.map(readFile(join(folder, name), schema), (content) =>
+          project.push({ path: join(folder, name), base, content }),
+        )
+      yield* add(".claude/settings.json", PermissionsFile)
+      yield* add(".claude/settings.local.json", PermissionsFile)
+      // It holds no deny rules, so a session is safe without it.
+      yield* Effect.catch(add(".mcp.json", McpFile), ({ message }) =>
+        Effect.sync(() => warnings.push(`No server was started from ${message}`)),
+      )
+      yield* add(".tandem/settings.json", ProjectFile)
+    }
+
+    const rulesIn = (sources: ReadonlyArray<Source>, verdict: Verdict): ReadonlyArray<Rule> =>
+      sources.flatMap(({ path, base, content }) =>
+        (content.permissions?.[verdict] ?? []).flatMap((text) => {
+          const rule = parseRule(text, base, host.home)
+          if (verdict !== "allow" && !(rule && namesKnownTool(rule))) {
+            warnings.push(
+              `The ${verdict} rule ${JSON.stringify(text)} in ${path} matches no built-in tool or form, so it may not apply.`,
+            )
+          }
+          return rule ?? []
+        }),
+      )
+    const serversIn = ({ path, content }: Source): ReadonlyArray<McpServerConfig> =>
+      Object.entries(content.mcpServers ?? {}).flatMap(([name, entry]) => {
+        const unset: Array<string> = []
+        const server = parseServer(name, entry, (value) =>
+          expandVariables(value, host.publicEnv, (variable) => unset.push(variable)),
+        )
+        if (Result.isSuccess(server) && unset.length === 0) return [server.success]
+        const why = Result.isFailure(server) ? server.failure : `the variable ${unset.join(", ")} is not set`
+        warnings.push(`The MCP server "${name}" in ${path} was not started: ${why}.`)
+        return []
+      })
+    const grantsIn = (sources: ReadonlyArray<Source>): Grants => ({
+      allow: rulesIn(sources, "allow"),
+      servers: sources.flatMap(serversIn),
+      directories: sources.flatMap(({ base, content }) =>
+        (content.permissions?.additionalDirectories ?? []).map((folder) => absolute(folder, base, host.home)),
+      ),
+    })
+
+    const grants = grantsIn(project)
+    const entries = project.flatMap(({ content }) => Object.entries(content.mcpServers ?? {}))
+    const lines = [
+      ...entries.flatMap(([name, entry]) => describeServer(name, entry)),
+      ...grants.allow.map((rule) => `Allow ${rule.source} without asking`),
+      ...grants.directories.map((folder) => `Work in ${folder}`),
+    ]
+    const all = [own, ...project]
+    const last = <Key extends keyof SettingsFile>(key: Key): NonNullable<SettingsFile[Key]> | undefined =>
+      all.map(({ content }) => content[key] ?? undefined).findLast((value) => value !== undefined)
+    return {
+      ...grantsIn([own]),
+      ask: rulesIn(all, "ask"),
+      deny: rulesIn(all, "deny"),
+      projectRoot,
+      model: last("model"),
+      effort: last("effort"),
+      shell: last("shell") ?? "builtin",
+      prices: last("prices") ?? {},
+      project:
+        lines.length === 0
+          ? undefined
+          : {
+              ...grants,
+              summary: lines.map((line) => `- ${line}`).join("\n"),
+              digest: digest(JSON.stringify([own.base, entries, lines])),
+            },
+      warnings,
+    }
+  })
+
+  return Settings.of({
+    user,
+    load,
+    isTrusted: (grants) => Effect.map(disk.stat(trustPath(grants)), Boolean),
+    trust: (grants) => disk.writePrivate(trustPath(grants), ""),
+  })
+})
+
+export const settingsFiles: Layer.Layer<Settings, never, Disk | Host> = Layer.effect(Settings, make)
