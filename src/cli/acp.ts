@@ -1,0 +1,21 @@
+import { Effect, Stream } from "effect"
+import { type ConnectionServices, serveConnection } from "../acp/connection.ts"
+import { stdioTransport } from "../layers/stdio-transport.ts"
+import { Transport } from "../services/transport.ts"
+import { EXIT, exitWithin, type Program } from "./process.ts"
+
+/** The protocol promises an exit within 2 s of the end of input. */
+const SHUTDOWN_MS = 1800
+
+/** Runs `serve` over stdio. */
+export const overStdio = <R>(
+  serve: Effect.Effect<void, { readonly message: string }, R>,
+): Program<Exclude<R, Transport>> =>
+  Effect.gen(function* () {
+    const stdio = yield* Transport
+    const lines = Stream.onEnd(stdio.lines, exitWithin(SHUTDOWN_MS, EXIT.ok))
+    yield* Effect.provideService(serve, Transport, { ...stdio, lines })
+    return EXIT.ok
+  }).pipe(Effect.provide(stdioTransport))
+
+export const acp: Program<ConnectionServices> = overStdio(serveConnection("owner"))

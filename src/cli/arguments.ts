@@ -1,0 +1,69 @@
+/** The command line as a value. */
+import { parseArgs } from "node:util"
+import { Result } from "effect"
+import { messageOf } from "../domain/text.ts"
+
+export const USAGE = `Tandem, a coding agent for your editor, terminal and phone.
+
+Usage
+  tandem --acp                 Speak the Agent Client Protocol on stdio (also: tandem acp)
+  tandem -p "PROMPT"           Run one turn and print the answer; also reads piped stdin
+  tandem sessions              List sessions: all, or those of -C DIR
+  tandem login | logout        Store or drop the API key
+  tandem doctor                Check the set-up
+
+Options
+  -C DIR                       Work in DIR (an editor gives each session its own)
+  --model ID                   The model for new sessions
+  --continue                   Go on with the folder's latest session
+  --yes                        Ask nothing; deny rules still hold
+  --json                       With -p and sessions: print JSON lines
+  --self-test                  Run an exchange with a built-in model; needs no key
+  --version, --help
+`
+
+const OPTIONS = {
+  acp: { type: "boolean" },
+  print: { type: "boolean", short: "p" },
+  cwd: { type: "string", short: "C" },
+  model: { type: "string" },
+  continue: { type: "boolean" },
+  yes: { type: "boolean" },
+  json: { type: "boolean" },
+  "self-test": { type: "boolean" },
+  version: { type: "boolean", short: "v" },
+  help: { type: "boolean", short: "h" },
+} as const
+
+const COMMANDS = ["acp", "sessions", "login", "logout", "doctor"] as const
+
+export type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"]
+
+export interface Invocation {
+  readonly command: (typeof COMMANDS)[number] | "help" | "version" | "self-test" | "print"
+  readonly flags: Flags
+  /** The words after the command. */
+  readonly words: ReadonlyArray<string>
+}
+
+/** Fails with what is wrong. */
+export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invocation, string> =>
+  Result.try({
+    try: () => parseArgs({ args: [...args], options: OPTIONS, allowPositionals: true }),
+    catch: (error) => messageOf(error).replace(/\. To specify a positional.*/s, "."),
+  }).pipe(
+    Result.flatMap(({ values: flags, positionals }): Result.Result<Invocation, string> => {
+      const byFlag = (["help", "version", "self-test", "print"] as const).find((name) => flags[name])
+      if (byFlag === "print" && flags.acp) return Result.fail("-p and --acp cannot be used together.")
+      if (byFlag) return Result.succeed({ command: byFlag, flags, words: positionals })
+      // Editors append `login` to the command that they were configured with.
+      const [name = flags.acp ? "acp" : undefined, ...words] =
+        positionals[0] === "acp" && positionals[1] ? positionals.slice(1) : positionals
+      const command = name === undefined ? "help" : COMMANDS.find((known) => known === name)
+      if (command === undefined)
+        return Result.fail(`There is no command ${JSON.stringify(name)}. For a prompt, use -p.`)
+      return words.length > 0
+        ? Result.fail(`Unexpected argument ${JSON.stringify(words[0])}.`)
+        : Result.succeed({ command, flags, words })
+    }),
+  )
