@@ -11,6 +11,7 @@ const lazy = <Module, R>(load: () => Promise<Module>, pick: (module: Module) => 
 
 const programFor = (invocation: Invocation): Program => {
   const { command, flags } = invocation
+  const address = flags.connect
   const withAgent = (program: Program<TandemServices>): Program =>
     Effect.provide(program, tandemLayer({ yes: flags.yes, modelId: flags.model }))
   switch (command) {
@@ -24,7 +25,21 @@ const programFor = (invocation: Invocation): Program => {
         ({ selfTest }) => selfTest,
       )
     case "acp":
-      return withAgent(acp)
+      return withAgent(
+        address === undefined
+          ? acp
+          : lazy(
+              () => import("./cli/connect.ts"),
+              ({ connect }) => connect(address),
+            ),
+      )
+    case "serve":
+      return withAgent(
+        lazy(
+          () => import("./cli/serve.ts"),
+          ({ serve }) => serve(invocation),
+        ),
+      )
     case "print":
       return withAgent(
         lazy(

@@ -16,8 +16,10 @@ export interface Abilities {
   readonly terminalOutput: boolean
   readonly notices: boolean
   readonly forms: boolean
-  /** It wants its own prompts echoed, and the start and end of every turn marked. */
+  /** It wants the start and the end of every turn marked. */
   readonly followsTurns: boolean
+  /** It shows nothing of its own accord, so it wants its own prompts and errors as updates too. */
+  readonly echoes: boolean
 }
 
 /** The other end of a connection, once it has introduced itself. */
@@ -48,6 +50,7 @@ export const abilitiesIn = (capabilities: unknown, halfDuplex: boolean): Abiliti
     notices: has("session", "notices"),
     forms: !halfDuplex && has("elicitation", "form"),
     followsTurns: has("_meta", "tandem", "turns"),
+    echoes: has("_meta", "tandem", "echo"),
   }
 }
 

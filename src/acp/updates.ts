@@ -11,6 +11,7 @@ import type { SessionUpdate, TurnMark } from "./wire.ts"
 export interface Viewer extends CardViewer {
   readonly notices: boolean
   readonly followsTurns: boolean
+  readonly echoes?: boolean
   readonly models: () => ReadonlyArray<ModelChoice>
 }
 
@@ -31,7 +32,7 @@ export const projector = (viewer: Viewer): Projector => {
   const mark = (tandem: TurnMark): ReadonlyArray<SessionUpdate> =>
     viewer.followsTurns ? [{ sessionUpdate: "session_info_update", _meta: { tandem } }] : []
   const echo = (prompt: Prompt, isOwn: boolean): ReadonlyArray<SessionUpdate> =>
-    isOwn && !viewer.followsTurns ? [] : prompt.map((content) => ({ sessionUpdate: "user_message_chunk", content }))
+    isOwn && !viewer.echoes ? [] : prompt.map((content) => ({ sessionUpdate: "user_message_chunk", content }))
 
   return (event, live) => {
     switch (event._tag) {
@@ -45,10 +46,10 @@ export const projector = (viewer: Viewer): Projector => {
       case "TurnEnded": {
         // Whoever sent the prompt gets its error as the response.
         const told =
-          event.error === undefined || (isOwnTurn && !viewer.followsTurns)
+          event.error === undefined || (isOwnTurn && !viewer.echoes)
             ? []
             : [tell({ severity: "error", text: event.error })]
-        return [...told, ...mark({ running: false, stopReason: event.stop })]
+        return [...told, ...mark({ running: false, stopReason: event.stop, error: event.error })]
       }
       case "Noticed":
         return [tell(event)]

@@ -31,7 +31,7 @@ export interface ConfigOption {
 /** Sent only to a client that asked to follow turns. */
 export type TurnMark =
   | { readonly running: true; readonly own: boolean }
-  | { readonly running: false; readonly stopReason?: StopReason }
+  | { readonly running: false; readonly stopReason?: StopReason; readonly error?: string }
 
 export type SessionUpdate =
   | {

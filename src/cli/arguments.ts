@@ -9,6 +9,7 @@ Usage
   tandem --acp                 Speak the Agent Client Protocol on stdio (also: tandem acp)
   tandem -p "PROMPT"           Run one turn and print the answer; also reads piped stdin
   tandem sessions              List sessions: all, or those of -C DIR
+  tandem serve                 Run the gateway, for browsers, phones and other machines
   tandem login | logout        Store or drop the API key
   tandem doctor                Check the set-up
 
@@ -18,8 +19,14 @@ Options
   --continue                   Go on with the folder's latest session
   --yes                        Ask nothing; deny rules still hold
   --json                       With -p and sessions: print JSON lines
+  --connect URL                With --acp: use the gateway at URL, with TANDEM_TOKEN
   --self-test                  Run an exchange with a built-in model; needs no key
   --version, --help
+
+Options of serve
+  --host HOST, --port PORT     Where to listen; 127.0.0.1 and 7437 by default, and port 0 picks one
+  --cert FILE, --key FILE      Serve over TLS
+  --public-url URL             The address of a proxy or tunnel in front of it
 `
 
 const OPTIONS = {
@@ -30,12 +37,18 @@ const OPTIONS = {
   continue: { type: "boolean" },
   yes: { type: "boolean" },
   json: { type: "boolean" },
+  connect: { type: "string" },
+  host: { type: "string" },
+  port: { type: "string" },
+  cert: { type: "string" },
+  key: { type: "string" },
+  "public-url": { type: "string" },
   "self-test": { type: "boolean" },
   version: { type: "boolean", short: "v" },
   help: { type: "boolean", short: "h" },
 } as const
 
-const COMMANDS = ["acp", "sessions", "login", "logout", "doctor"] as const
+const COMMANDS = ["acp", "serve", "sessions", "login", "logout", "doctor"] as const
 
 export type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"]
 
@@ -55,6 +68,10 @@ export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invo
     Result.flatMap(({ values: flags, positionals }): Result.Result<Invocation, string> => {
       const byFlag = (["help", "version", "self-test", "print"] as const).find((name) => flags[name])
       if (byFlag === "print" && flags.acp) return Result.fail("-p and --acp cannot be used together.")
+      if (flags.connect !== undefined && !flags.acp && positionals[0] !== "acp")
+        return Result.fail("--connect goes with --acp.")
+      if (flags.connect !== undefined && (flags.yes || flags.model))
+        return Result.fail("With --connect, give --yes and --model to the gateway.")
       if (byFlag) return Result.succeed({ command: byFlag, flags, words: positionals })
       // Editors append `login` to the command that they were configured with.
       const [name = flags.acp ? "acp" : undefined, ...words] =

@@ -32,3 +32,12 @@ export const MODEL_STALL_MS = 2 * MINUTE
 
 export const HOLDER_SILENCE_MS = 5 * SECOND
 export const JOB_LINGER_MS = 30 * MINUTE
+
+export const MAX_GATEWAY_CONNECTIONS = 1000
+export const MAX_HTTP_CONNECTIONS = 256
+export const HTTP_IDLE_MS = 30 * MINUTE
+export const REQUEST_HEAD_TIMEOUT_MS = 10 * SECOND
+export const HEARTBEAT_MS = 30 * SECOND
+export const PAIRING_MS = 10 * MINUTE
+export const MIN_EXPOSED_TOKEN_CHARS = 16
+export const RECONNECT_WAIT_MS = 30 * SECOND

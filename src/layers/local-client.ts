@@ -8,7 +8,7 @@ import { memoryTransports } from "./memory-transport.ts"
 export const localClient = Effect.fnUntraced(function* (
   capabilities: object,
   handlers: ClientHandlers,
-  halfDuplex = false,
+  halfDuplex: boolean = false,
 ): Effect.fn.Return<AgentClient, ClientError, ConnectionServices | Scope.Scope> {
   const { agent, client, hangUp } = yield* memoryTransports(halfDuplex)
   const serving = yield* Effect.forkScoped(Effect.provideService(serveConnection("owner"), Transport, agent))

@@ -1,0 +1,162 @@
+/** `tandem --acp --connect`: an editor on stdio, the agent behind a gateway, and a connection that mends itself. */
+import { Deferred, Effect, Fiber, FiberSet, Predicate, Result, type Scope, Stream } from "effect"
+import { ConnectionLost, type Failure, ProtocolError } from "../acp/errors.ts"
+import { forwardRequest, forwardTo } from "../acp/forward.ts"
+import { makeLanes } from "../acp/lanes.ts"
+import { dig } from "../acp/params.ts"
+import { type Answer, type Incoming, makePeer, type Peer } from "../acp/peer.ts"
+import { RECONNECT_WAIT_MS } from "../domain/limits.ts"
+import type { Disk } from "../services/disk.ts"
+import { Host } from "../services/host.ts"
+import type { RpcCodec } from "../services/rpc-codec.ts"
+import { Transport } from "../services/transport.ts"
+import { dial } from "./dial.ts"
+import { type FollowedSession, followSession, turnMarkIn } from "./followed-session.ts"
+
+const MAX_REDIAL_MS = 5000
+const GRACE_MS = 1200
+
+const merged = (base: unknown, more: object): object => ({ ...(Predicate.isObject(base) && base), ...more })
+
+export const connectEditor = Effect.fnUntraced(function* (
+  url: URL,
+): Effect.fn.Return<void, never, Disk | Host | RpcCodec | Scope.Scope | Transport> {
+  const [editor, client, fibers] = [yield* makePeer, yield* (yield* Host).randomHex(16), yield* FiberSet.make()]
+  const sessions = new Map<unknown, FollowedSession>()
+  const inLane = makeLanes()
+  /** The gateway, once it is connected and every session has caught up. Absent before `initialize`. */
+  let upstream: Deferred.Deferred<Peer> | undefined
+  let trouble = "The connection to the gateway was lost."
+
+  /** Stays connected for good, unless the very first attempt fails. */
+  const keepConnected = Effect.fnUntraced(function* (params: unknown, introduced: Deferred.Deferred<unknown, Failure>) {
+    const capabilities = dig(params, "clientCapabilities")
+    const wishes = dig(capabilities, "_meta", "tandem")
+    const clientCapabilities = merged(capabilities, {
+      _meta: merged(dig(capabilities, "_meta"), { tandem: merged(wishes, { turns: true }) }),
+    })
+    const handlers = forwardTo(editor, (notification) => {
+      sessions.get(dig(notification, "sessionId"))?.note(notification)
+      return turnMarkIn(notification) === undefined || dig(wishes, "turns") === true
+    })
+    let pause = 0
+
+    const connection = Effect.gen(function* () {
+      const transport = yield* dial(url)
+      // Whatever fails with this connection must already find the wait for the next one.
+      const awaitNext = Effect.sync(() => {
+        if (upstream && Deferred.isDoneUnsafe(upstream)) upstream = Deferred.makeUnsafe()
+      })
+      const lines = Stream.onEnd(transport.lines, awaitNext)
+      const gateway = yield* Effect.provideService(makePeer, Transport, { ...transport, lines })
+      const reading = yield* Effect.forkScoped(gateway.serve(handlers))
+      const hello = yield* gateway.request(
+        "initialize",
+        merged(params, { clientCapabilities, _meta: { tandem: { client } } }),
+      )
+      for (const [id, session] of sessions) {
+        yield* Effect.catchTag(gateway.request("session/resume", session.resumption()), "RemoteError", (error) =>
+          Effect.sync(() => (sessions.delete(id), session.lose(error))),
+        )
+      }
+      pause = 0
+      yield* Deferred.succeed((upstream ??= Deferred.makeUnsafe()), gateway)
+      // A login would store the key on this machine, where the gateway cannot use it.
+      yield* Deferred.succeed(introduced, merged(hello, { authMethods: [] }))
+      yield* Fiber.await(reading)
+      yield* awaitNext
+    }).pipe(Effect.scoped)
+
+    while (true) {
+      const outcome = yield* Effect.result(connection)
+      if (Result.isFailure(outcome)) {
+        if (yield* Deferred.fail(introduced, outcome.failure)) return
+        trouble = outcome.failure.message
+      }
+      yield* Effect.sleep((pause = Math.min(pause * 2 + 50, MAX_REDIAL_MS)))
+    }
+  })
+
+  const connected = Effect.suspend((): Effect.Effect<Peer, Failure> => {
+    if (upstream === undefined)
+      return Effect.fail(new ProtocolError({ reason: "not_initialized", message: "Call initialize first." }))
+    return Effect.timeoutOrElse(Deferred.await(upstream), {
+      duration: RECONNECT_WAIT_MS,
+      orElse: () => Effect.fail(new ConnectionLost({ message: trouble })),
+    })
+  })
+  const cancel = (params: unknown): Effect.Effect<void> =>
+    Effect.ignore(
+      inLane(
+        "",
+        Effect.flatMap(connected, (gateway) => gateway.notify("session/cancel", [params])),
+      ),
+    )
+
+  /** The turn runs on without the connection, so its end is taken from the session's updates. */
+  const prompt = Effect.fnUntraced(function* (gateway: Peer, call: Incoming, session: FollowedSession) {
+    const { outcome, forget } = session.followPrompt()
+    const reply = yield* forwardRequest(gateway, call)
+    const obey = Effect.andThen(
+      call.withdrawn,
+      Effect.suspend(() => cancel({ sessionId: dig(call.params, "sessionId") })),
+    )
+    const afterReconnecting = Effect.suspend(() => (upstream ? Deferred.await(upstream) : Effect.void))
+    return reply.pipe(
+      Effect.catchTag("ConnectionLost", () =>
+        Effect.raceFirst(Effect.andThen(afterReconnecting, outcome), Effect.andThen(obey, Effect.never)),
+      ),
+      Effect.ensuring(forget),
+    )
+  })
+
+  const follow = (id: unknown, opening: unknown): void => {
+    if (Predicate.isString(id)) sessions.set(id, followSession(id, opening))
+  }
+
+  const forward = Effect.fnUntraced(function* (given: Incoming): Effect.fn.Return<Answer, Failure> {
+    const gateway = yield* connected
+    // An editor that quits leaves its turn running: that is what a gateway is for.
+    const call = {
+      ...given,
+      withdrawn: Effect.tap(given.withdrawn, (why) => (why === "left" ? Effect.never : Effect.void)),
+    }
+    const id = dig(call.params, "sessionId")
+    const session = sessions.get(id)
+    if (call.method === "session/prompt" && session) return yield* prompt(gateway, call, session)
+    const attaches = /^session\/(load|resume)$/.test(call.method) && !session
+    if (attaches) follow(id, call.params)
+    return (yield* forwardRequest(gateway, call)).pipe(
+      Effect.tapError(() => Effect.sync(() => attaches && sessions.delete(id))),
+      Effect.map((result) => {
+        if (call.method === "session/new") follow(dig(result, "sessionId"), call.params)
+        if (/^session\/(close|delete)$/.test(call.method)) sessions.delete(id)
+        sessions.get(dig(result, "sessionId") ?? id)?.start(result)
+        return result
+      }),
+    )
+  })
+
+  const initialize = Effect.fnUntraced(function* (call: Incoming) {
+    const introduced = yield* Deferred.make<unknown, Failure>()
+    yield* FiberSet.run(fibers, keepConnected(call.params, introduced))
+    return Effect.succeed(yield* Deferred.await(introduced))
+  })
+
+  yield* editor.serve(
+    {
+      request: (call) =>
+        Effect.sync(() =>
+          Effect.flatten(
+            inLane(
+              "",
+              Effect.suspend(() => (call.method === "initialize" && !upstream ? initialize(call) : forward(call))),
+            ),
+          ),
+        ),
+      notification: (method, params) =>
+        method === "session/cancel" ? Effect.asVoid(FiberSet.run(fibers, cancel(params))) : Effect.void,
+    },
+    GRACE_MS,
+  )
+}, Effect.scoped)

@@ -1,0 +1,68 @@
+/** What `--connect` must remember of a session to pick it up again after a lost connection. */
+import { Deferred, Effect, Predicate } from "effect"
+import { ConnectionLost, RemoteError } from "../acp/errors.ts"
+import { dig, positionIn } from "../acp/params.ts"
+import type { Position } from "../acp/wire.ts"
+
+/** A prompt of the editor's, followed through the turn marks in case its response is lost. */
+export interface FollowedPrompt {
+  /** To be awaited once the session has caught up. */
+  readonly outcome: Effect.Effect<unknown, RemoteError | ConnectionLost>
+  readonly forget: Effect.Effect<void>
+}
+
+export interface FollowedSession {
+  /** The params that attach to it again, from the last update that the editor was sent. */
+  readonly resumption: () => object
+  /** Takes the position from the result that opened it, unless an update has given a later one. */
+  readonly start: (greeting: unknown) => void
+  readonly note: (notification: unknown) => void
+  readonly followPrompt: () => FollowedPrompt
+  /** It could not be attached again. */
+  readonly lose: (error: RemoteError) => void
+}
+
+export const turnMarkIn = (notification: unknown): unknown => dig(notification, "update", "_meta", "tandem")
+
+export const followSession = (sessionId: string, opening: unknown): FollowedSession => {
+  const prompts = new Set<{
+    state: "sent" | "running" | "over"
+    readonly ended: Deferred.Deferred<unknown, RemoteError>
+  }>()
+  let after: Position | undefined
+
+  return {
+    resumption: () => ({ ...(Predicate.isObject(opening) && opening), sessionId, _meta: { tandem: { after } } }),
+    start: (greeting) => void (after ??= positionIn(greeting, "at")),
+    note: (message) => {
+      after = positionIn(message, "at") ?? after
+      const mark = turnMarkIn(message)
+      const [running, stopReason, error] = ["running", "stopReason", "error"].map((key) => dig(mark, key))
+      const prompt = [...prompts].find(({ state }) => state === (running ? "sent" : "running"))
+      if (prompt && running === true && dig(mark, "own") === true) prompt.state = "running"
+      if (prompt && running === false) {
+        prompt.state = "over"
+        Deferred.doneUnsafe(
+          prompt.ended,
+          Predicate.isString(error)
+            ? Effect.fail(new RemoteError({ code: -32603, message: error }))
+            : Effect.succeed({ stopReason }),
+        )
+      }
+    },
+    followPrompt: () => {
+      const prompt: Parameters<typeof prompts.add>[0] = { state: "sent", ended: Deferred.makeUnsafe() }
+      prompts.add(prompt)
+      const unheard = new ConnectionLost({
+        message: "The connection to the gateway was lost before the turn started. The prompt was not sent again.",
+      })
+      return {
+        outcome: Effect.suspend((): FollowedPrompt["outcome"] =>
+          prompt.state === "sent" ? Effect.fail(unheard) : Deferred.await(prompt.ended),
+        ),
+        forget: Effect.sync(() => void prompts.delete(prompt)),
+      }
+    },
+    lose: (error) => prompts.forEach(({ ended }) => Deferred.doneUnsafe(ended, Effect.fail(error))),
+  }
+}
