@@ -6,7 +6,15 @@ import type { RpcCodec } from "../services/rpc-codec.ts"
 import type { Transport } from "../services/transport.ts"
 import { type ConnectionLost, methodNotFound, type RemoteError } from "./errors.ts"
 import { makePeer, unlessWithdrawn } from "./peer.ts"
-import type { ConfigOption, PermissionRequest, SessionGreeting, SessionList, SessionNotification } from "./wire.ts"
+import type {
+  ConfigOption,
+  FormRequest,
+  FormResponse,
+  PermissionRequest,
+  SessionGreeting,
+  SessionList,
+  SessionNotification,
+} from "./wire.ts"
 
 export type ClientError = RemoteError | ConnectionLost
 
@@ -24,6 +32,10 @@ export interface AgentMethods {
   readonly "session/resume": [InFolder & InSession, SessionGreeting]
   readonly "session/list": [Partial<InFolder> & { readonly cursor?: string }, SessionList]
   readonly "session/prompt": [InSession & { readonly prompt: Prompt }, { readonly stopReason: StopReason }]
+  readonly "_session/steering": [
+    InSession & { readonly prompt: Prompt },
+    { readonly outcome: "injected" | "promptRequired" },
+  ]
   readonly "session/set_mode": [InSession & { readonly modeId: string }, object]
   readonly "session/set_config_option": [
     InSession & { readonly configId: string; readonly value: string },
@@ -39,6 +51,7 @@ export interface ClientHandlers {
   readonly "session/request_permission"?: (params: PermissionRequest) => Effect.Effect<{
     readonly outcome: { readonly outcome: "cancelled" } | { readonly outcome: "selected"; readonly optionId: string }
   }>
+  readonly "elicitation/create"?: (params: FormRequest) => Effect.Effect<FormResponse>
   readonly "fs/read_text_file"?: (params: {
     readonly path: string
   }) => Effect.Effect<{ readonly content: string }, RemoteError>

@@ -33,7 +33,22 @@ export type TurnMark =
   | { readonly running: true; readonly own: boolean }
   | { readonly running: false; readonly stopReason?: StopReason; readonly error?: string }
 
+export interface PlanEntry {
+  readonly content: string
+  readonly status: "pending" | "in_progress" | "completed"
+  readonly priority: "high" | "medium" | "low"
+}
+
+export interface AvailableCommand {
+  /** Without the slash. */
+  readonly name: string
+  readonly description: string
+  readonly input?: { readonly hint: string }
+}
+
 export type SessionUpdate =
+  | { readonly sessionUpdate: "plan"; readonly entries: ReadonlyArray<PlanEntry> }
+  | { readonly sessionUpdate: "available_commands_update"; readonly availableCommands: ReadonlyArray<AvailableCommand> }
   | {
       readonly sessionUpdate: "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk"
       readonly content: PromptBlock
@@ -99,3 +114,22 @@ export interface PermissionRequest {
     readonly kind: "allow_once" | "allow_always" | "reject_once" | "reject_always"
   }>
 }
+
+/** The params of `elicitation/create`: always one text field, with `enum` when there are options. */
+export interface FormRequest {
+  readonly sessionId: string
+  readonly mode: "form"
+  readonly toolCallId: string
+  readonly message: string
+  readonly requestedSchema: {
+    readonly type: "object"
+    readonly properties: {
+      readonly answer: { readonly type: "string"; readonly title: string; readonly enum?: ReadonlyArray<string> }
+    }
+    readonly required: ReadonlyArray<string>
+  }
+}
+
+export type FormResponse =
+  | { readonly action: "accept"; readonly content: { readonly answer: string } }
+  | { readonly action: "decline" | "cancel" }
