@@ -1,4 +1,5 @@
-import { Effect, type Schema } from "effect"
+import { Effect, Predicate, Schema, SchemaAST } from "effect"
+import { offeredSchema } from "./domain/mcp.ts"
 import { defineTool, type Tool } from "./services/tool-runner.ts"
 
 export interface CustomTool<Input> {
@@ -14,6 +15,20 @@ export interface CustomTool<Input> {
   readonly run: (input: Input, context: { readonly cwd: string }) => Effect.Effect<string, { readonly message: string }>
 }
 
+const describesObject = (ast: SchemaAST.AST): boolean =>
+  ast._tag === "Suspend"
+    ? describesObject(ast.thunk())
+    : ast._tag === "Union"
+      ? ast.types.every(describesObject)
+      : ast._tag === "Objects"
+
+/** A class, or any named schema, comes out as a bare `$ref`, but the API looks for the fields at the top. */
+const inlined = (input: Schema.Decoder<unknown>): Tool["schema"] => {
+  const { schema, definitions } = Schema.toJsonSchemaDocument(input)
+  if (!Predicate.isString(schema.$ref)) return undefined
+  return offeredSchema({ ...definitions[schema.$ref.replace("#/$defs/", "")], $defs: definitions })
+}
+
 /** A tool of the embedding program's own, for `layer({ tools })`. */
 export const makeTool = <Input>({
   name,
@@ -25,10 +40,13 @@ export const makeTool = <Input>({
 }: CustomTool<Input>): Tool => {
   if (!/^[\w-]{1,64}$/.test(name))
     throw new TypeError(`${JSON.stringify(name)} is not a tool name: use 1 to 64 letters, digits, _ or -.`)
+  if (!describesObject(SchemaAST.toEncoded(input.ast)))
+    throw new TypeError(`The input of the tool ${name} must be a struct: the model sends only objects.`)
   return defineTool({
     name,
     description,
     input,
+    schema: inlined(input),
     readOnly,
     kind: "other",
     title: title ?? (() => name),

@@ -25,6 +25,15 @@ export interface EmbeddedSession {
   readonly prompt: (prompt: string | Prompt) => Stream.Stream<SessionEvent, TurnError>
 }
 
+/** Fails closed: a bug in `approve` is logged, and rejects the call. */
+const chooseWith =
+  (approve: NonNullable<SessionOptions["approve"]>): FrontEnd["choose"] =>
+  (question) =>
+    Effect.suspend(() => approve(question)).pipe(
+      Effect.catchCause((cause) => Effect.as(Effect.logError("approve failed", cause), false)),
+      Effect.map((yes) => (yes ? "allow" : "reject")),
+    )
+
 /** Starts a session that stays open until the scope closes. Other front ends can join it meanwhile. */
 export const startSession = Effect.fnUntraced(function* ({
   cwd,
@@ -50,7 +59,7 @@ export const startSession = Effect.fnUntraced(function* ({
     const frontEnd: FrontEnd = {
       id: yield* host.randomHex(16),
       unattended: false,
-      choose: approve && ((question) => Effect.map(approve(question), (yes) => (yes ? "allow" : "reject"))),
+      choose: approve && chooseWith(approve),
     }
     yield* session.audience.join(frontEnd)
     const start = events.length

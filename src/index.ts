@@ -15,6 +15,7 @@ export { memoryStore } from "./layers/memory-store.ts"
 export { stdioTransport } from "./layers/stdio-transport.ts"
 export { tandemLayer as layer, type TandemOptions, type TandemServices } from "./layers/tandem.ts"
 export { ModelClient, ModelError, type ModelEvent, type ModelRequest } from "./services/model-client.ts"
+export type { Tool } from "./services/tool-runner.ts"
 export { Transport } from "./services/transport.ts"
 
 /** Speaks ACP to one client over the provided `Transport`, until its input ends. */

@@ -64,11 +64,15 @@ export const testClient = Effect.fnUntraced(function* ({
       "session/update": ({ update }) => Effect.sync(() => void updates.push(update)),
       "session/request_permission": (request) =>
         Effect.sync(() => (questions.push(request), { outcome: { outcome: "selected", optionId: answer(request) } })),
-      "fs/read_text_file": ({ path }) =>
-        disk.read(path, Infinity).pipe(
-          Effect.map((bytes) => ({ content: buffers?.get(path) ?? new TextDecoder().decode(bytes) })),
-          Effect.mapError(({ message }) => new RemoteError({ code: NOT_FOUND, message })),
-        ),
+      "fs/read_text_file": ({ path }) => {
+        const unsaved = buffers?.get(path)
+        if (unsaved !== undefined) return Effect.succeed({ content: unsaved })
+        return disk.read(path, Infinity).pipe(
+          Effect.flatMap((bytes) => Effect.fromNullishOr(bytes)),
+          Effect.map((bytes) => ({ content: new TextDecoder().decode(bytes) })),
+          Effect.mapError(() => new RemoteError({ code: NOT_FOUND, message: `There is no file ${path}.` })),
+        )
+      },
       "fs/write_text_file": ({ path, content }) => Effect.sync(() => (buffers?.set(path, content), {})),
     },
   )

@@ -1,5 +1,6 @@
 /** One end of a JSON-RPC connection. Agent, relay and client are all made of this. */
 import { Cause, Deferred, Effect, Exit, FiberSet, Predicate, Stream } from "effect"
+import { oneLine } from "../domain/text.ts"
 import { type Malformed, type RequestId, RpcCodec, type RpcMessage } from "../services/rpc-codec.ts"
 import { Transport } from "../services/transport.ts"
 import { ConnectionLost, type Failure, ProtocolError, RemoteError, toRpcError } from "./errors.ts"
@@ -39,7 +40,7 @@ export interface Peer {
   readonly notify: (method: string, params: ReadonlyArray<unknown>) => Effect.Effect<void>
   readonly drained: Effect.Effect<void>
   readonly halfDuplex: boolean
-  /** Reads until the input ends. Requests still open then are told so, and get `graceMs` to answer. */
+  /** Reads until the input ends. Requests still open then are told so, and get `graceMs` before they are cancelled. */
   readonly serve: <R>(handlers: Handlers<R>, graceMs?: number) => Effect.Effect<void, never, R>
 }
 
@@ -92,10 +93,13 @@ export const makePeer: Effect.Effect<Peer, never, RpcCodec | Transport> = Effect
 
       const respond = (id: RequestId, exit: Exit.Exit<unknown, Failure>): Effect.Effect<void> =>
         Effect.suspend(() => {
-          inFlight.delete(id)
+          if (!inFlight.delete(id)) return Effect.void
           if (Exit.isSuccess(exit)) return send({ _tag: "Success", id, result: exit.value })
-          const logged = Cause.hasDies(exit.cause) ? Effect.logError("A request failed", exit.cause) : Effect.void
-          return Effect.andThen(logged, send({ _tag: "Failure", id, error: toRpcError(exit.cause) }))
+          const error = toRpcError(exit.cause)
+          const logged = Cause.hasDies(exit.cause)
+            ? Effect.logError("A request failed", exit.cause)
+            : Effect.logDebug(`Answered request ${id} with the error ${error.code}.`)
+          return Effect.andThen(logged, send({ _tag: "Failure", id, error }))
         })
 
       const admit = Effect.fnUntraced(function* (id: RequestId, method: string, params: unknown) {
@@ -103,6 +107,8 @@ export const makePeer: Effect.Effect<Peer, never, RpcCodec | Transport> = Effect
           return yield* refuse(id, { reason: "invalid_request", message: `The id ${id} is still in flight.` })
         const withdrawn = Deferred.makeUnsafe<"asked" | "left">()
         inFlight.set(id, withdrawn)
+        // Params can hold secrets, such as an MCP server's environment, so they are never logged.
+        yield* Effect.logDebug(`Received request ${id}: ${oneLine(method, 100)}`)
         const admitted = yield* Effect.exit(handlers.request({ method, params, withdrawn: Deferred.await(withdrawn) }))
         yield* FiberSet.run(
           answering,
@@ -143,7 +149,9 @@ export const makePeer: Effect.Effect<Peer, never, RpcCodec | Transport> = Effect
       isClosed = true
       if (graceMs > 0) yield* Effect.forEach([...inFlight.values()], (withdrawn) => Deferred.succeed(withdrawn, "left"))
       yield* failAwaiting
-      if (graceMs > 0) yield* Effect.timeoutOption(FiberSet.awaitEmpty(answering), graceMs)
+      if (graceMs === 0) return
+      yield* Effect.timeoutOption(FiberSet.awaitEmpty(answering), graceMs)
+      yield* Effect.forEach([...inFlight.keys()], (id) => respond(id, Exit.interrupt()))
     }).pipe(Effect.scoped, Effect.ensuring(failAwaiting))
 
   const failAwaiting = Effect.suspend(() => {

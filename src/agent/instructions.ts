@@ -1,5 +1,5 @@
 /** `AGENTS.md` and `CLAUDE.md`, with their `@path` imports. */
-import { Effect } from "effect"
+import { Effect, Predicate } from "effect"
 import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
 import { toLf } from "../domain/line-ends.ts"
 import { absolute, dirname, isInside, join } from "../domain/path.ts"
@@ -25,8 +25,8 @@ export const readTyped = Effect.fnUntraced(function* (
 })
 
 const importsIn = (text: string): ReadonlyArray<string> =>
-  [...text.replace(/```[^]*?(```|$)|`[^`\n]*`/g, "").matchAll(/(?<=^|[\s(])@((?:\\ |\S)+)/g)].map(([, path = ""]) =>
-    path.replaceAll("\\ ", " ").replace(/[.,;:!?)]+$/, ""),
+  [...text.replace(/(```|~~~)[^]*?(\1|$)|`[^`\n]*`/g, "").matchAll(/(?<=^|[\s(])@((?:\\ |\S)+)/g)].map(
+    ([, path = ""]) => path.replaceAll("\\ ", " ").replace(/[.,;:!?)]+$/, ""),
   )
 
 /** The instructions in one folder. `sent` holds the texts that the model has from elsewhere, and grows. */
@@ -39,13 +39,14 @@ export const instructionsIn = Effect.fnUntraced(function* (
   const sections: Array<string> = []
 
   const include = Effect.fnUntraced(function* (path: string, depth: number): Effect.fn.Return<void, StoreError, Disk> {
-    if (!(yield* disk.stat(path))) return
+    if ((yield* disk.stat(path))?.type !== "file") return
     const real = yield* disk.realPath(path)
     // People link their instructions in from elsewhere, but a cloned project must not pull in any file it likes.
     const isReachable = isInside(boundary, real) || (depth === 0 && real.endsWith(".md"))
     if (!isReachable || decide([{ _tag: "Read", path, real }], turn.policy())._tag === "Deny") return
     const text = yield* readTyped(path).pipe(
-      Effect.map((content) => content?.trim()),
+      Effect.filterOrFail(Predicate.isString, () => ({ message: `${path} is not text.` })),
+      Effect.map((content) => content.trim()),
       Effect.catch(({ message }) =>
         Effect.as(turn.session.warnOnce(`Instructions were skipped. ${message}`), undefined),
       ),

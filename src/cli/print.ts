@@ -3,6 +3,7 @@ import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Effect, Stream } from "effect"
 import type { ConnectionServices } from "../acp/connection.ts"
 import type { SessionUpdate } from "../acp/wire.ts"
+import { jsonLine } from "../domain/json.ts"
 import { MAX_LINE_BYTES } from "../domain/limits.ts"
 import { decodeText } from "../domain/text-file.ts"
 import { oneLine } from "../domain/text.ts"
@@ -13,7 +14,7 @@ import { openSession } from "./open-session.ts"
 import { err, EXIT, out, type Program, UsageError } from "./process.ts"
 
 /** A caller that gave a prompt may have left stdin open with nothing to say. */
-const FIRST_BYTE_MS = 300
+const FIRST_BYTE_MS = 1000
 const MAX_STDIN_BYTES = MAX_LINE_BYTES / 4
 
 const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean) {
@@ -23,7 +24,7 @@ const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean) {
     hasPrompt &&
     (yield* Effect.timeoutOption(anyOf(stdin, ["readable", "end", "error"]), FIRST_BYTE_MS))._tag === "None"
   )
-    return ""
+    return yield* Effect.as(err(`tandem: nothing came on stdin within ${FIRST_BYTE_MS} ms, so it is not read.\n`), "")
   const chunks: Array<Uint8Array> = []
   let size = 0
   const bytes = stdin.readableEnded ? Stream.empty : Stream.ignore(NodeStream.fromReadable({ evaluate: () => stdin }))
@@ -48,7 +49,8 @@ const makePrinter = (): {
     switch (update.sessionUpdate) {
       case "agent_message_chunk": {
         const text = gap + (update.content.type === "text" ? update.content.text : "")
-        ;[gap, isMidLine] = ["", !text.endsWith("\n")]
+        gap = ""
+        isMidLine = !text.endsWith("\n")
         return out(text)
       }
       case "tool_call":
@@ -79,7 +81,7 @@ export const print = ({ flags, words }: Invocation): Program<ConnectionServices>
     const printer = makePrinter()
     let isReplaying = true
     const show = (update: SessionUpdate): Effect.Effect<void> =>
-      flags.json ? out(`${JSON.stringify(update)}\n`) : printer.show(update)
+      flags.json ? out(`${jsonLine(update)}\n`) : printer.show(update)
     const client = yield* localClient(
       { session: { notices: {} } },
       { "session/update": ({ update }) => (isReplaying ? Effect.void : show(update)) },
@@ -93,4 +95,9 @@ export const print = ({ flags, words }: Invocation): Program<ConnectionServices>
     )
     if (stopReason === "end_turn") return EXIT.ok
     return yield* Effect.as(err(`tandem: the turn stopped early (${stopReason}).\n`), EXIT.failure)
-  }).pipe(Effect.scoped, Effect.raceFirst(Effect.as(anyOf(process, ["SIGINT", "SIGTERM", "SIGHUP"]), EXIT.interrupted)))
+  }).pipe(
+    Effect.scoped,
+    Effect.raceFirst(Effect.as(anyOf(process, ["SIGINT", "SIGTERM", "SIGHUP"]), EXIT.interrupted)),
+    // As after `| head`: nobody is reading, so the turn must not go on changing files.
+    Effect.raceFirst(Effect.as(anyOf(process.stdout, ["error"]), EXIT.failure)),
+  )

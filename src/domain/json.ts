@@ -1,4 +1,5 @@
 /** Turns any value into one that `JSON.stringify` writes whole and that every JSON parser accepts. */
+import { Result } from "effect"
 import { MAX_JSON_DEPTH, MAX_LINE_BYTES } from "./limits.ts"
 
 const MAX_VALUES = 2_000_000
@@ -14,14 +15,21 @@ export const toJson = (root: unknown): unknown => {
   let values = 0
   let characters = 0
 
+  const text = (value: string): string => {
+    if (characters + value.length > MAX_LINE_BYTES) return "[too long]"
+    characters += value.length
+    return value.toWellFormed()
+  }
+
   const walkObject = (value: object): unknown => {
-    if (Array.isArray(value)) return Array.from(value, (item) => walk(item) ?? null)
+    if (Array.isArray(value))
+      return values + value.length > MAX_VALUES ? "[too long]" : Array.from(value, (item) => walk(item) ?? null)
     if (value instanceof Date) return Number.isNaN(value.getTime()) ? null : value.toISOString()
     if (value instanceof Error) return walk(value.message)
     if (!isPlain(value)) return Object.prototype.toString.call(value)
     const entries: Array<[string, unknown]> = []
     for (const [key, inner] of Object.entries(value)) {
-      if (inner !== undefined) entries.push([key.toWellFormed(), walk(inner)])
+      if (inner !== undefined) entries.push([text(key), walk(inner)])
     }
     return Object.fromEntries(entries)
   }
@@ -30,9 +38,7 @@ export const toJson = (root: unknown): unknown => {
     values++
     switch (typeof value) {
       case "string":
-        if (characters + value.length > MAX_LINE_BYTES) return "[too long]"
-        characters += value.length
-        return value.toWellFormed()
+        return text(value)
       case "number":
         return Number.isFinite(value) ? value : null
       case "boolean":
@@ -40,7 +46,7 @@ export const toJson = (root: unknown): unknown => {
         return value
       case "bigint":
       case "symbol":
-        return value.toString().toWellFormed()
+        return text(value.toString())
       case "function":
         return "[function]"
       case "object": {
@@ -49,7 +55,11 @@ export const toJson = (root: unknown): unknown => {
         if (parents.length >= MAX_JSON_DEPTH) return "[too deep]"
         if (values > MAX_VALUES) return "[too long]"
         parents.push(value)
-        const result = walkObject(value)
+        // A getter or a proxy can throw.
+        const result = Result.getOrElse(
+          Result.try(() => walkObject(value)),
+          () => "[unreadable]",
+        )
         parents.pop()
         return result
       }
@@ -58,3 +68,7 @@ export const toJson = (root: unknown): unknown => {
 
   return walk(root)
 }
+
+/** One line of JSON for any value. Some line readers take U+2028 and U+2029 for line ends, so they are escaped. */
+export const jsonLine = (value: unknown): string =>
+  JSON.stringify(toJson(value) ?? null).replace(/[\u2028\u2029]/g, (end) => `\\u${end.charCodeAt(0).toString(16)}`)

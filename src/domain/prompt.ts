@@ -30,18 +30,23 @@ const uriOf = (block: PromptBlock): string | undefined =>
 
 const decode = Option.liftThrowable(decodeURIComponent)
 
+/** Besides `file:///p`, the JVM writes `file:/p`, and some clients send a bare path. */
+const FILE_URI = /^(?:file:\/\/(?:localhost)?|(?:file:)?(?!\/\/))(\/.*)$/is
+const LINES = /#L(\d+)(?:[:-]L?(\d+))?$/
+
 /**
  * The ways to read a block's `file:` URI, likeliest first. Zed encodes the path and writes `#L5:15`;
- * avante and agent-shell send it raw, so `%` and `#` may be part of the name.
+ * avante and agent-shell send it raw, so `%`, `?` and `#` may be part of the name.
  */
 export const readings = (block: PromptBlock): ReadonlyArray<Mention> => {
-  const [, raw, from, to] =
-    /^file:\/\/(?:localhost)?(\/.*?)(?:\?(?:symbol|column)=[^#]*)?(?:#L(\d+)(?:[:-]L?(\d+))?)?$/s.exec(
-      uriOf(block) ?? "",
-    ) ?? []
-  if (raw === undefined) return []
+  const [, whole] = FILE_URI.exec(uriOf(block) ?? "") ?? []
+  if (whole === undefined) return []
+  const [range = "", from, to] = LINES.exec(whole) ?? []
   const lines = to === undefined ? from : `${from}-${to}`
-  return [...new Set([Option.getOrElse(decode(raw), () => raw), raw])].map((path) => ({ path, lines }))
+  const [named = ""] = whole.slice(0, whole.length - range.length).split(/\?(?:symbol|column)=/, 1)
+  const [bare = ""] = whole.split(/[?#]/, 1)
+  const paths = [named, bare].flatMap((raw) => [Option.getOrElse(decode(raw), () => raw), raw])
+  return [...new Set([...paths, whole])].map((path) => ({ path, lines: path === whole ? undefined : lines }))
 }
 
 const toUserBlock = (block: PromptBlock, mention: Mention | undefined): UserBlock => {

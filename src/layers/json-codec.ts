@@ -1,5 +1,5 @@
 import { Layer, Predicate, Result } from "effect"
-import { toJson } from "../domain/json.ts"
+import { jsonLine } from "../domain/json.ts"
 import { MAX_LINE_BYTES } from "../domain/limits.ts"
 import { type Line, TOO_LONG } from "../domain/lines.ts"
 import { type Malformed, type RequestId, RpcCodec, type RpcError, type RpcMessage } from "../services/rpc-codec.ts"
@@ -52,17 +52,7 @@ const decode = (line: Line): RpcMessage | Malformed | undefined => {
     : { _tag: "Malformed", id: null, reason: "parse", message: "The line is not JSON." }
 }
 
-/** Some line readers take U+2028 and U+2029 for line ends. */
-const stringify = (value: unknown): string =>
-  JSON.stringify(toJson(value)).replace(/[\u2028\u2029]/g, (separator) => `\\u${separator.charCodeAt(0).toString(16)}`)
-
-const encode = ({ _tag, ...fields }: RpcMessage): string => {
-  const frame = { jsonrpc: "2.0", ...fields, ...("result" in fields && { result: fields.result ?? {} }) }
-  // Only a value with a hostile getter or proxy can throw here.
-  return Result.getOrElse(
-    Result.try(() => stringify(frame)),
-    () => stringify({ ...frame, [_tag === "Success" ? "result" : "params"]: "[unreadable]", error: undefined }),
-  )
-}
+const encode = ({ _tag, ...fields }: RpcMessage): string =>
+  jsonLine({ jsonrpc: "2.0", ...fields, ...("result" in fields && { result: fields.result ?? {} }) })
 
 export const jsonCodec: Layer.Layer<RpcCodec> = Layer.succeed(RpcCodec, { decode, encode })
