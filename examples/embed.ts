@@ -1,0 +1,27 @@
+// Tandem inside your own program: one tool of yours, one turn, and its events as a Stream.
+import { Console, Effect, Schema, Stream } from "effect"
+import * as Tandem from "tandem-acp"
+
+const ticket = Tandem.makeTool({
+  name: "ticket",
+  description: "Reads a ticket from the team's tracker.",
+  input: Schema.Struct({ id: Schema.Int }),
+  readOnly: true,
+  run: ({ id }) => Effect.succeed(`Ticket ${id}: the median of 9, 10 and 100 comes out as 100.`),
+})
+
+const program = Effect.gen(function* () {
+  const session = yield* Tandem.startSession({ cwd: "." })
+  yield* Stream.runForEach(session.prompt("What is ticket 7 about?"), (event) => {
+    if (event._tag === "CallEnded") return Console.log(`tool: ${event.text}`)
+    if (event._tag === "Replied")
+      return Console.log(event.blocks.map((b) => (b.type === "text" ? b.text : "")).join(""))
+    return Effect.void
+  })
+})
+
+await program.pipe(
+  Effect.scoped,
+  Effect.provide(Tandem.layer({ tools: [ticket], store: Tandem.memoryStore })),
+  Effect.runPromise,
+)
