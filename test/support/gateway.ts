@@ -20,7 +20,8 @@ export const startGateway = async (box: Sandbox, args: Array<string> = [], env: 
   const [origin] = process.out.split("\n")
 
   const http = async (method: string, path: string, headers: object = {}, body?: string) => {
-    const [response] = await once(request(origin + path, { method, headers }).end(body), "response")
+    const sent = request(origin + path, { method, headers }).end(body)
+    const [[response]] = await Promise.all([once(sent, "response"), once(sent, "finish")])
     return { status: response.statusCode, headers: response.headers, body: await text(response) }
   }
 
