@@ -1,6 +1,6 @@
 // Builds dist/: the command with everything bundled, the library with `effect` left out, and the licence notices.
 import { execFileSync } from "node:child_process"
-import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { build } from "rolldown"
 import { licenceNotices } from "./licences.mjs"
@@ -32,3 +32,10 @@ writeFileSync(
   licenceNotices(bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []))),
 )
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], { stdio: "inherit" })
+// The declarations must compile without @types/node, and a Buffer is a Uint8Array.
+for (const name of readdirSync("dist/types", { recursive: true, encoding: "utf8" }).filter((file) =>
+  file.endsWith(".d.ts"),
+)) {
+  const file = `dist/types/${name}`
+  writeFileSync(file, readFileSync(file, "utf8").replace(/\bBuffer\b/g, "Uint8Array"))
+}
