@@ -4,7 +4,7 @@ import { contextUsed } from "../domain/message.ts"
 import type { ModelChoice } from "../domain/options.ts"
 import type { Prompt } from "../domain/prompt.ts"
 import { addCost } from "../domain/session-state.ts"
-import { callProjector, type CardViewer } from "./call-updates.ts"
+import { type CallEvent, callProjector, type CardViewer } from "./call-updates.ts"
 import { configOptionsOf } from "./config-options.ts"
 import type { SessionUpdate, TurnMark } from "./wire.ts"
 
@@ -22,6 +22,14 @@ export const projector = (viewer: Viewer): Projector => {
   const projectCall = callProjector(viewer)
   let cost: number | undefined = 0
   let isOwnTurn = false
+  const announced = new Set<string>()
+
+  /** When the record that announced a call is damaged, a replay makes up a card for the rest to land on. */
+  const ensureCard = ({ _tag, id }: CallEvent, live: boolean): ReadonlyArray<SessionUpdate> => {
+    if (live || announced.has(id)) return []
+    announced.add(id)
+    return _tag === "CallStarted" ? [] : [{ sessionUpdate: "tool_call", toolCallId: id, title: "Tool call" }]
+  }
 
   const say = (text: string): SessionUpdate => ({
     sessionUpdate: "agent_message_chunk",
@@ -85,7 +93,7 @@ export const projector = (viewer: Viewer): Projector => {
       case "CallHosted":
       case "CallOutput":
       case "CallEnded":
-        return projectCall(event, live)
+        return [...ensureCard(event, live), ...projectCall(event, live)]
       default:
         return []
     }

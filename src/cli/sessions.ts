@@ -1,4 +1,4 @@
-import { DateTime, Effect } from "effect"
+import { DateTime, Effect, References } from "effect"
 import type { ConnectionServices } from "../acp/connection.ts"
 import type { SessionInfo } from "../acp/wire.ts"
 import { inert } from "../domain/text.ts"
@@ -10,19 +10,22 @@ import { err, EXIT, out, type Program } from "./process.ts"
 
 const row = ({ sessionId, updatedAt, cwd, title, _meta }: SessionInfo, offsetMs: number): string => {
   const local = DateTime.formatIso(DateTime.add(DateTime.makeUnsafe(updatedAt), { milliseconds: offsetMs }))
-  return inert(
-    [sessionId, local.slice(0, 16).replace("T", " "), _meta.tandem.activity.padEnd(7), cwd, title].join("  "),
-  )
+  const cells = [sessionId, local.slice(0, 16).replace("T", " "), _meta.tandem.activity.padEnd(7), cwd, title]
+  return inert(cells.join("  ")).replaceAll("\n", " ")
 }
 
 export const sessions = ({ flags }: Invocation): Program<ConnectionServices> =>
   Effect.gen(function* () {
-    const [client, host] = [yield* localClient({}, {}), yield* Host]
+    const host = yield* Host
+    // The agent logs each unreadable session for editors. Here that would only repeat the words below.
+    const client = yield* Effect.provideService(localClient({}, {}), References.MinimumLogLevel, "Fatal")
     const cwd = flags.cwd === undefined ? undefined : folderOf(flags)
     let cursor: string | undefined
     do {
       const page = yield* client.call("session/list", { cwd, cursor })
-      if (cursor === undefined && page.sessions.length === 0) yield* err("No sessions yet.\n")
+      const unreadable = page._meta?.tandem.unreadable ?? []
+      for (const path of unreadable) yield* err(`tandem: ${path} is damaged or cannot be read, so it is not listed.\n`)
+      if (cursor === undefined && page.sessions.length + unreadable.length === 0) yield* err("No sessions yet.\n")
       yield* out(
         page.sessions.map((info) => `${flags.json ? JSON.stringify(info) : row(info, host.utcOffsetMs())}\n`).join(""),
       )

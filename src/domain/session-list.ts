@@ -1,5 +1,6 @@
 /** The order of the session list, and what an entry takes from a log. */
 import type { SessionEvent } from "./events.ts"
+import { titleOf } from "./prompt.ts"
 
 export interface Dated {
   readonly id: string
@@ -19,9 +20,11 @@ export interface Heading {
   readonly title: string | undefined
 }
 
+/** The first prompt stands in for a title whose record is damaged. */
+export const titleIn = (event: SessionEvent | undefined): string | undefined =>
+  event?._tag === "Titled" ? event.title : event?._tag === "Prompted" ? titleOf(event.prompt) : undefined
+
 export const headingOf = (events: ReadonlyArray<SessionEvent>): Heading => ({
   cwd: events.find((event) => event._tag === "Opened")?.cwd,
-  title:
-    events.find((event) => event._tag === "Titled")?.title ??
-    (events.some(({ _tag }) => _tag === "Prompted") ? "Untitled" : undefined),
+  title: titleIn(events.find((event) => titleIn(event) !== undefined)),
 })

@@ -3,6 +3,7 @@ import { HashMap, HashSet } from "effect"
 import type { SessionEvent, Verdict } from "./events.ts"
 import { NO_USAGE, type Usage } from "./message.ts"
 import { DEFAULT_OPTIONS, type Options } from "./options.ts"
+import { titleOf } from "./prompt.ts"
 import { tail } from "./text.ts"
 import { emptyTranscript, extendTranscript, INTERRUPTED, type Transcript } from "./transcript.ts"
 
@@ -63,7 +64,7 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     case "Recovered":
       return { lost: event.lost }
     case "Prompted":
-      return { turn: { before: state.transcript } }
+      return { turn: { before: state.transcript }, title: state.title ?? titleOf(event.prompt) }
     case "TurnEnded":
       // The protocol leaves a refused prompt, and all that followed it, out of later requests.
       return { turn: undefined, ...(event.stop === "refusal" && state.turn && { transcript: state.turn.before }) }
@@ -72,6 +73,12 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
         openCalls: [...state.openCalls, { id: event.id, output: "" }],
         callIds: HashSet.add(state.callIds, event.id),
       }
+    // The record that started the call may be damaged, and it must end all the same.
+    case "CallPreviewed":
+    case "CallRunning":
+      return state.openCalls.some(({ id }) => id === event.id)
+        ? undefined
+        : { openCalls: [...state.openCalls, { id: event.id, output: "" }] }
     case "Replied":
       return {
         callIds: event.blocks.reduce(

@@ -46,7 +46,11 @@ export const openLog = Effect.fnUntraced(function* (
     try {
       writeAll(fd, bytes)
     } catch (error) {
-      if (orUndefined(() => (fs.ftruncateSync(fd, size), true)) === undefined) needsLineEnd = true
+      orUndefined(() => fs.ftruncateSync(fd, size))
+      // What could not be taken back stays as a torn record.
+      const left = fs.fstatSync(fd).size
+      needsLineEnd ||= left > size
+      size = left
       throw error
     }
     size += bytes.length

@@ -3,7 +3,7 @@ import * as fs from "node:fs"
 import { Effect, Layer } from "effect"
 import { digest } from "../domain/digest.ts"
 import { join } from "../domain/path.ts"
-import { type Dated, headingOf, listOrder } from "../domain/session-list.ts"
+import { type Dated, headingOf, listOrder, titleIn } from "../domain/session-list.ts"
 import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import {
@@ -15,12 +15,27 @@ import {
   unknownSession,
 } from "../services/session-store.ts"
 import { openLog, storeError } from "./file-log.ts"
-import { emptyReading, readRecord } from "./log-records.ts"
+import { emptyReading, type Reading, readRecord } from "./log-records.ts"
 import { signal } from "./platform.ts"
-import { makePrivateFolder, orUndefined, readHead, statOf } from "./syscalls.ts"
+import { codeOf, makePrivateFolder, orUndefined, readHead, statOf } from "./syscalls.ts"
 
-/** The title comes before the first prompt, so it is always near the start. */
-const HEAD_BYTES = 8192
+/** The title comes before the first prompt, so the first of these reads all but always finds it. */
+const HEAD_BYTES = [8192, 1024 * 1024]
+
+/** The log's records up to its title. `isWhole` says that there are no more. */
+const readToTitle = (path: string): Reading & { readonly isWhole: boolean } => {
+  let reading = emptyReading()
+  for (const bytes of HEAD_BYTES) {
+    const head = readHead(path, bytes)
+    reading = emptyReading()
+    for (const line of head.toString().split("\n")) {
+      readRecord(reading, line)
+      if (titleIn(reading.events.at(-1)) !== undefined) return { ...reading, isWhole: false }
+    }
+    if (head.length < bytes) return { ...reading, isWhole: true }
+  }
+  return { ...reading, isWhole: false }
+}
 
 /** An id ends in a hash of its session's folder, so that listing by folder opens no other folder's logs. */
 const folderTag = (folder: string): string => digest(folder).slice(0, 8)
@@ -42,29 +57,34 @@ const make = Effect.gen(function* () {
     return (activity === "running" || activity === "waiting") && signal(Number(pid), 0) ? activity : "idle"
   }
 
-  const entryOf = ({ id, updatedMs }: Dated): SessionEntry | "empty" | "unreadable" => {
-    const head = orUndefined(() => readHead(logOf(id), HEAD_BYTES))
-    if (head === undefined) return "unreadable"
-    const reading = emptyReading()
-    for (const line of head.toString().split("\n")) {
-      readRecord(reading, line)
-      if (reading.events.at(-1)?._tag === "Titled") break
+  /** `folder` stands in for a first record that is damaged. */
+  const entryOf = ({ id, updatedMs }: Dated, folder: string | undefined): SessionEntry | "empty" | "unreadable" => {
+    const head = orUndefined(() => readToTitle(logOf(id)))
+    if (head === undefined || (head.events.length === 0 && head.lost > 0)) return "unreadable"
+    const hasMore = !head.isWhole || head.events.some(({ _tag }) => _tag === "TurnEnded")
+    const { cwd = folder, title = hasMore ? "Untitled" : undefined } = headingOf(head.events)
+    if (title === undefined) return "empty"
+    return cwd === undefined ? "unreadable" : { id, cwd, title, updatedMs, activity: activityOf(id) }
+  }
+
+  /** A log that is there but out of reach is dated by its folder, so that some page reports it. */
+  const dateOf = (id: string): ReadonlyArray<Dated> => {
+    try {
+      return [{ id, updatedMs: fs.statSync(logOf(id)).mtimeMs }]
+    } catch (error) {
+      return codeOf(error) === "ENOENT" ? [] : [{ id, updatedMs: statOf(folderOf(id))?.mtimeMs ?? 0 }]
     }
-    const { cwd, title = head.length === HEAD_BYTES ? "Untitled" : undefined } = headingOf(reading.events)
-    if (cwd === undefined && reading.lost > 0) return "unreadable"
-    return cwd === undefined || title === undefined ? "empty" : { id, cwd, title, updatedMs, activity: activityOf(id) }
   }
 
   const list = ({ folder, after, limit }: ListQuery): SessionPage => {
     const tag = folder === undefined ? "" : folderTag(folder)
-    const dated = (orUndefined(() => fs.readdirSync(root)) ?? []).flatMap((id) => {
-      const stats = id.endsWith(tag) && isSessionId(id) ? statOf(logOf(id)) : undefined
-      return stats ? [{ id, updatedMs: stats.mtimeMs }] : []
-    })
+    const ids = orUndefined(() => fs.readdirSync(root))
+    if (ids === undefined) return { entries: [], unreadable: fs.existsSync(root) ? [root] : [], more: false }
+    const dated = ids.filter((id) => id.endsWith(tag) && isSessionId(id)).flatMap(dateOf)
     const entries: Array<SessionEntry> = []
     const unreadable: Array<string> = []
     for (const candidate of listOrder(dated, after)) {
-      const entry = entryOf(candidate)
+      const entry = entryOf(candidate, folder)
       if (entry === "empty") continue
       if (entries.length === limit) return { entries, unreadable, more: true }
       if (entry === "unreadable") unreadable.push(logOf(candidate.id))

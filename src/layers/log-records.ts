@@ -19,15 +19,17 @@ export interface Reading {
 export const emptyReading = (): Reading => ({ events: [], lost: 0, newerFormat: undefined })
 
 export const readRecord = (reading: Reading, line: string): void => {
+  let isDamaged = line.includes("\0")
   // After a power cut a file can hold a run of NULs where a write never landed.
-  const records = line.includes("\0") ? line.split("\0").filter(Boolean) : [line]
-  if (records[0] !== line) reading.lost++
-  for (const record of records.map((text) => text.trim()).filter(Boolean)) {
-    const value = parse(record)
+  for (const record of line.split("\0")) {
+    const text = record.trim()
+    if (text === "") continue
+    const value = parse(text)
     const format = Option.isSome(value) && Predicate.isObject(value.value) ? value.value.format : undefined
     if (Predicate.isNumber(format) && format > LOG_FORMAT) reading.newerFormat ??= format
     const event = Option.flatMap(value, decode)
     if (Option.isSome(event)) reading.events.push(event.value)
-    else reading.lost++
+    else isDamaged = true
   }
+  if (isDamaged) reading.lost++
 }
