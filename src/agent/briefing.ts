@@ -1,7 +1,9 @@
 /** Keeps the model up to date by appending to the conversation, never by rewriting what it was sent. */
 import { DateTime, Effect } from "effect"
 import type { SessionEvent } from "../domain/events.ts"
+import { toJson } from "../domain/json.ts"
 import { ancestors, isInside } from "../domain/path.ts"
+import { Credentials } from "../services/credentials.ts"
 import type { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import type { StoreError } from "../services/session-store.ts"
@@ -16,9 +18,11 @@ const PLAN_MODE =
 /** Stores the system prompt and the tools, at the first prompt and whenever the tools have changed. */
 const settlePrefix = Effect.gen(function* () {
   const turn = yield* Turn
-  const tools = yield* (yield* ToolRunner).definitions
-  const { prefix } = turn.transcript()
-  if (JSON.stringify(prefix?.tools) === JSON.stringify(tools)) return
+  const { redact } = yield* Credentials
+  const asStored = (value: unknown): string => redact(JSON.stringify(toJson(value)))
+  const { prefix, withheld } = turn.transcript()
+  const tools = (yield* (yield* ToolRunner).definitions).filter((tool) => !withheld.includes(asStored(tool)))
+  if (JSON.stringify(prefix?.tools) === asStored(tools)) return
   yield* turn.record([{ _tag: "Prefixed", system: prefix?.system ?? SYSTEM_PROMPT, tools }])
 })
 
@@ -26,9 +30,9 @@ const settlePrefix = Effect.gen(function* () {
 export const makeBriefing: Effect.Effect<
   Effect.Effect<void, StoreError, Disk | Host | Turn>,
   StoreError,
-  Host | ToolRunner | Turn
+  Credentials | Host | ToolRunner | Turn
 > = Effect.gen(function* () {
-  const [turn, host] = [yield* Turn, yield* Host]
+  const [turn, host, { redact }] = [yield* Turn, yield* Host, yield* Credentials]
   const { session, settings, trail } = turn
   const today = DateTime.formatIsoDate(
     DateTime.setZone(yield* DateTime.now, DateTime.zoneMakeOffset(host.utcOffsetMs())),
@@ -53,7 +57,8 @@ export const makeBriefing: Effect.Effect<
     const { facts } = turn.transcript()
     /** An empty `text` says nothing, unless it takes back something said before. */
     const fact = (topic: string, text: string, retraction = ""): ReadonlyArray<SessionEvent> => {
-      const current = text || (facts.has(topic) ? retraction : undefined)
+      // It is compared with what was stored, so it must be as it would be stored.
+      const current = redact(text).toWellFormed() || (facts.has(topic) ? retraction : undefined)
       return current === undefined || current === facts.get(topic) ? [] : [{ _tag: "Informed", topic, text: current }]
     }
     yield* turn.record([

@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { notice } from "../domain/events.ts"
 import { type Block, type Message, textBlock } from "../domain/message.ts"
 import { clip } from "../domain/text.ts"
-import { messagesOf } from "../domain/transcript.ts"
+import { estimate, messagesOf } from "../domain/transcript.ts"
 import { ModelClient, ModelError } from "../services/model-client.ts"
 import type { StoreError } from "../services/session-store.ts"
 import { Turn } from "../services/turn.ts"
@@ -11,10 +11,13 @@ import { callModel } from "./model-call.ts"
 
 /** The share of the window at which the history is compacted. */
 const FULL = 0.8
+/** The least share of the window that a compaction must be able to free. */
+const WORTHWHILE = 0.1
 /** A piece is cut to this many characters for each token of the window, which leaves room to spare. */
 const PIECE_CHARS_PER_TOKEN = 2
 const MIN_PIECE_CHARS = 2000
 const MAX_RESULT_CHARS = 4000
+const EXCERPT_CHARS = 8000
 
 const SYSTEM = `You summarise a coding session so that the agent can go on from your summary alone.
 Keep what the user asked for and ruled out, in their words where those matter; decisions and their reasons; files read and changed; commands run and their outcomes; errors still open; and what remains to do.
@@ -58,9 +61,20 @@ const summarise = Effect.fnUntraced(function* (earlier: string, piece: ReadonlyA
     `Summarise all of the above. ${focus}`,
   ].join("\n\n")
   const messages: ReadonlyArray<Message> = [{ role: "user", content: [textBlock(text.trim())] }]
-  const { reply, metered } = yield* callModel({ system: SYSTEM, tools: [], messages }, false)
-  yield* (yield* Turn).record([metered])
-  const summary = reply.blocks.map(render).join("").trim()
+  const turn = yield* Turn
+  const answer = yield* callModel({ system: SYSTEM, tools: [], messages }, false).pipe(
+    Effect.catchIf(
+      (error) => error._tag === "ModelError" && error.reason === "invalid" && /messages[.[]0/.test(error.message),
+      () => Effect.succeed(undefined),
+    ),
+  )
+  if (answer) yield* turn.record([answer.metered])
+  // The same text would be refused every time, and the session could never make room again.
+  if (!answer || answer.reply.stop === "refusal") {
+    yield* turn.record([notice("warning", "The model would not summarise a part, so only an excerpt of it is kept.")])
+    return `${earlier}\n\n${clip(piece.join("\n\n"), EXCERPT_CHARS)}`.trim()
+  }
+  const summary = answer.reply.blocks.map(render).join("").trim()
   return summary || (yield* new ModelError({ reason: "fatal", message: "The model gave an empty summary." }))
 })
 
@@ -90,8 +104,13 @@ export const compact = Effect.fnUntraced(function* (
   yield* turn.record([{ _tag: "Compacted", summary }])
 })
 
-export const compactIfFull: Effect.Effect<void, ModelError | StoreError, ModelClient | Turn> = Effect.gen(function* () {
-  const { tokens, history } = (yield* Turn).transcript()
-  // A first message has nothing before it to summarise.
-  if (history?.earlier && tokens > FULL * (yield* contextWindow)) yield* compact()
+/** The history still fits, so a summary that fails does not stop the turn. */
+export const compactIfFull: Effect.Effect<void, StoreError, ModelClient | Turn> = Effect.gen(function* () {
+  const [turn, window] = [yield* Turn, yield* contextWindow]
+  const { tokens, history, request } = turn.transcript()
+  // A first message has nothing before it to summarise, and the request in hand is kept whatever its size.
+  if (!history?.earlier || tokens <= FULL * window || tokens - estimate(request) < WORTHWHILE * window) return
+  yield* Effect.catchTag(compact(), "ModelError", ({ message }) =>
+    turn.record([notice("warning", `The conversation was not compacted. ${message}`)]),
+  )
 })

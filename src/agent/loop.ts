@@ -20,7 +20,9 @@ export const converse = Effect.fnUntraced(function* (
   const [turn, tools] = [yield* Turn, yield* ToolRunner]
   const brief = yield* makeBriefing
   yield* brief
-  yield* turn.record([{ _tag: "Told", blocks: request, request: true }])
+  // The API wants the user to speak last, and takes no blank text.
+  const blocks = request.length > 0 ? request : [reminder("The user sent an empty message.")]
+  yield* turn.record([{ _tag: "Told", blocks, request: true }])
 
   for (let requests = 0, setbacks = 0; requests < MAX_TURN_REQUESTS; requests++) {
     const { stop, calls } = yield* nextReply(brief)

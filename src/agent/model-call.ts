@@ -19,7 +19,11 @@ const costOf = (usage: Usage, price: Price | undefined): number | undefined =>
     1e6
 
 /** `shown` requests are part of the conversation, and their deltas are recorded as they come. */
-const attempt = Effect.fnUntraced(function* (request: ModelRequest, shown: boolean) {
+const attempt = Effect.fnUntraced(function* (
+  request: ModelRequest,
+  shown: boolean,
+  onAccepted: Effect.Effect<void, StoreError>,
+) {
   const [model, turn] = [yield* ModelClient, yield* Turn]
   let reply: Reply | undefined
   yield* Stream.runForEachArray(model.stream(request), (events) => {
@@ -28,7 +32,7 @@ const attempt = Effect.fnUntraced(function* (request: ModelRequest, shown: boole
       if (event._tag === "Done") reply = event.reply
       else if (shown && event.text !== "") deltas.push(event)
     }
-    return turn.record(deltas)
+    return Effect.andThen(onAccepted, turn.record(deltas))
   })
   return reply ?? (yield* new ModelError({ reason: "transient", message: "The reply ended before it was complete." }))
 })
@@ -39,22 +43,31 @@ export interface Answer {
   readonly metered: SessionEvent
 }
 
+export type Content = Pick<ModelRequest, "system" | "tools" | "messages">
+
+/** `onAccepted` runs before each part of a reply is recorded. */
 export const callModel = Effect.fnUntraced(function* (
-  content: Pick<ModelRequest, "system" | "tools" | "messages">,
+  content: Content,
   shown: boolean,
+  onAccepted: Effect.Effect<void, StoreError> = Effect.void,
 ): Effect.fn.Return<Answer, ModelError | StoreError, ModelClient | Turn> {
   const [client, turn] = [yield* ModelClient, yield* Turn]
   for (let retries = 0; ; retries++) {
     const { model, effort } = turn.session.journal.state().options
-    const outcome = yield* attempt({ ...content, model, effort }, shown).pipe(
+    const outcome = yield* attempt({ ...content, model, effort }, shown, onAccepted).pipe(
       Effect.catchTag("ModelError", Effect.succeed),
     )
     if (!(outcome instanceof ModelError)) {
-      const { usage } = outcome
+      const [{ usage }, { prices }] = [outcome, turn.settings]
       const window = shown ? yield* client.contextWindow(model) : undefined
       return {
         reply: outcome,
-        metered: { _tag: "Metered", usage, window, cost: costOf(usage, turn.settings.prices[model]) },
+        metered: {
+          _tag: "Metered",
+          usage,
+          window,
+          cost: costOf(usage, Object.hasOwn(prices, model) ? prices[model] : undefined),
+        },
       }
     }
 

@@ -1,21 +1,24 @@
 /** Gets the model's next reply into the log, mending the history when the API refuses it. */
 import { Effect, HashSet } from "effect"
-import { notice } from "../domain/events.ts"
+import { notice, type SessionEvent } from "../domain/events.ts"
 import { isBlank, type ReplyBlock } from "../domain/message.ts"
-import { describeRepair, repairFor } from "../domain/repair.ts"
-import { messagesOf } from "../domain/transcript.ts"
+import { describeRepair, repairsFor } from "../domain/repair.ts"
+import { extendTranscript, messagesOf } from "../domain/transcript.ts"
 import { Host } from "../services/host.ts"
 import type { ModelError, ModelStop, Reply } from "../services/model-client.ts"
 import type { StoreError } from "../services/session-store.ts"
 import type { AgentServices, PendingCall } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { compact, compactIfFull } from "./compaction.ts"
-import { callModel } from "./model-call.ts"
+import { callModel, type Content } from "./model-call.ts"
 
 export interface Step {
   readonly stop: ModelStop
   readonly calls: ReadonlyArray<PendingCall>
 }
+
+/** How many things may be taken out of one request before its refusal stands. */
+const MAX_REPAIRS = 4
 
 const CUT_OFF =
   "Not run: your reply hit the output limit inside this call. Split the work into smaller calls, such as a short write followed by edits."
@@ -56,24 +59,31 @@ export const nextReply = Effect.fnUntraced(function* (
   const tried = new Set<string>()
   const once = (remedy: string): boolean => !tried.has(remedy) && Boolean(tried.add(remedy))
 
+  // Repairs reach the log only once the API has taken them, so a refusal with another cause costs no history.
+  const trial: Array<SessionEvent> = []
+  const keepRepairs = Effect.suspend(() => turn.record(trial.splice(0)))
+  const content = (): Content => {
+    const transcript = trial.reduce(extendTranscript, turn.transcript())
+    const { system = "", tools = [] } = transcript.prefix ?? {}
+    return { system, tools, messages: messagesOf(transcript) }
+  }
+
   const mend = (error: ModelError): Effect.Effect<void, ModelError | StoreError, AgentServices | Turn> => {
     if (error.reason !== "invalid" && error.reason !== "overflow") return Effect.fail(error)
-    const repair = repairFor(error.message, messagesOf(turn.transcript()))
-    if (repair && once(repair.drop)) {
-      const told = notice("warning", `${error.message} Trying again without ${describeRepair(repair)}.`)
-      return turn.record([{ _tag: "Repaired", ...repair }, told])
+    const repair = repairsFor(error.message, content()).find(
+      (one) => tried.size < MAX_REPAIRS && once(JSON.stringify(one)),
+    )
+    if (repair) {
+      trial.push({ _tag: "Repaired", ...repair })
+      return turn.record([notice("warning", `${error.message} Trying again without ${describeRepair(repair)}.`)])
     }
-    return error.reason === "overflow" && once("compact") ? compact() : Effect.fail(error)
+    return error.reason === "overflow" && once("compact") ? Effect.andThen(keepRepairs, compact()) : Effect.fail(error)
   }
 
   yield* compactIfFull
   while (true) {
     yield* brief
-    const transcript = turn.transcript()
-    const { system = "", tools = [] } = transcript.prefix ?? {}
-    const answer = yield* callModel({ system, tools, messages: messagesOf(transcript) }, true).pipe(
-      Effect.catchTag("ModelError", mend),
-    )
+    const answer = yield* callModel(content(), true, keepRepairs).pipe(Effect.catchTag("ModelError", mend))
     if (!answer) continue
     const { blocks, calls } = yield* accept(answer.reply)
     yield* turn.record([{ _tag: "Replied", blocks }, answer.metered])

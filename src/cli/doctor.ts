@@ -2,6 +2,8 @@
 import { Effect, Result, Stream } from "effect"
 import { MCP_FIRST_WAIT_MS } from "../domain/limits.ts"
 import type { McpServerConfig } from "../domain/mcp.ts"
+import { textBlock } from "../domain/message.ts"
+import { DEFAULT_OPTIONS } from "../domain/options.ts"
 import { join } from "../domain/path.ts"
 import { count } from "../domain/text.ts"
 import { currentEndpoint, loadApi } from "../layers/anthropic-model.ts"
@@ -33,21 +35,24 @@ const key: Check = {
   ),
 }
 
-const endpoint: Check = {
+const endpoint = (chosenModel: string | undefined, cwd: string): Check => ({
   name: "endpoint",
-  remedy: "Check the key, ANTHROPIC_BASE_URL, HTTPS_PROXY and your network.",
+  remedy: "Check the key, the model's id, ANTHROPIC_BASE_URL, HTTPS_PROXY and your network.",
   run: Effect.gen(function* () {
-    const target = yield* currentEndpoint(ENDPOINT_WAIT_MS)
+    const [target, api, { env }] = [yield* currentEndpoint(ENDPOINT_WAIT_MS), yield* loadApi, yield* Host]
     const { origin } = new URL(target.baseUrl)
-    return yield* (yield* loadApi).listModels(target).pipe(
-      Effect.map((models) => `${origin} offers ${count(models.length, "model")}`),
-      Effect.catchIf(
-        ({ message }) => /answered 40[45]/.test(message),
-        () => Effect.succeed(`${origin} answers, but lists no models`),
-      ),
-    )
+    const listed = yield* Effect.result(api.listModels(target))
+    if (Result.isSuccess(listed)) return `${origin} offers ${count(listed.success.length, "model")}`
+    if (listed.failure.reason === "transient") return yield* listed.failure
+
+    // A wrong address lacks the Models API just as a compatible server may. Only a message tells them apart.
+    const settings = yield* Effect.orElseSucceed((yield* Settings).load(cwd), () => undefined)
+    const model = chosenModel || env.ANTHROPIC_MODEL || settings?.model || DEFAULT_OPTIONS.model
+    const messages = [{ role: "user", content: [textBlock("Hi")] }]
+    yield* Stream.runDrain(api.streamMessage(target, { model, max_tokens: 1, stream: true, messages }))
+    return `${origin} answers for ${model}, but lists no models`
   }),
-}
+})
 
 const storage: Check = {
   name: "data",
@@ -108,7 +113,7 @@ export const doctor = ({ flags }: Invocation): Program<TandemServices> =>
   Effect.gen(function* () {
     const checks: ReadonlyArray<Check> = [
       key,
-      endpoint,
+      endpoint(flags.model, folderOf(flags)),
       storage,
       program(
         "ripgrep",
@@ -127,6 +132,6 @@ export const doctor = ({ flags }: Invocation): Program<TandemServices> =>
         }),
       { concurrency: "unbounded" },
     )
-    yield* out(lines.join(""))
+    yield* out((yield* Credentials).redact(lines.join("")))
     return lines.every((line) => line.startsWith("ok")) ? EXIT.ok : EXIT.failure
   })

@@ -31,10 +31,15 @@ export type ExitStatus = typeof ExitStatus.Type
 const Verdict = Schema.Literals(["allow", "ask", "deny"])
 export type Verdict = typeof Verdict.Type
 
-/** What is taken out of the transcript after the API refused it. `message` narrows that to one message. */
+/**
+ * What is taken out of the transcript after the API refused it. `message` narrows that to one message, and
+ * `block` to one block of it. `tool` names the tool that is no longer offered.
+ */
 const Repair = Schema.Struct({
-  drop: Schema.Literals(["thinking", "images", "content"]),
+  drop: Schema.Literals(["thinking", "images", "content", "tool"]),
   message: Schema.optional(Schema.Int),
+  block: Schema.optional(Schema.Int),
+  tool: Schema.optional(Schema.String),
 })
 export type Repair = typeof Repair.Type
 

@@ -26,6 +26,8 @@ interface Awaited {
 
 export interface Transcript {
   readonly prefix: EventOf<"Prefixed"> | undefined
+  /** The tool definitions that the API refused, as JSON, so that a mended one is offered again. */
+  readonly withheld: ReadonlyArray<string>
   readonly history: History
   /** The text of a reply that is still streaming. */
   readonly draft: string
@@ -41,6 +43,7 @@ export interface Transcript {
 
 export const emptyTranscript: Transcript = {
   prefix: undefined,
+  withheld: [],
   history: undefined,
   draft: "",
   awaited: [],
@@ -51,8 +54,13 @@ export const emptyTranscript: Transcript = {
 
 const IMAGE_TOKENS = 1600
 
-const estimate = (blocks: ReadonlyArray<UserBlock>): number =>
-  blocks.reduce((sum, block) => sum + (block.type === "text" ? Math.ceil(block.text.length / 4) : IMAGE_TOKENS), 0)
+const tokensOf = (block: Block): number =>
+  block.type === "image"
+    ? IMAGE_TOKENS
+    : Math.ceil((block.type === "text" ? block.text : JSON.stringify(block)).length / 4)
+
+export const estimate = (blocks: ReadonlyArray<Block>): number =>
+  blocks.reduce((sum, block) => sum + tokensOf(block), 0)
 
 /** Adds blocks, keeping the roles alternating and the user first. */
 const push = (history: History, role: Message["role"], blocks: ReadonlyArray<Block>): History => {
@@ -100,22 +108,49 @@ export const messagesOf = (self: Transcript): ReadonlyArray<Message> => {
 
 const REMOVED = textBlock("[Removed: the model's API refused this content.]")
 
-const redact = (block: Block, drop: Repair["drop"]): Block => {
-  const inner = (part: UserBlock): UserBlock => (drop === "content" || part.type === "image" ? REMOVED : part)
-  if (block.type === "tool_result") return { ...block, content: block.content.map(inner) }
-  if (block.type === "tool_use") return drop === "content" ? { ...block, input: {} } : block
-  return block.type === "text" || block.type === "image" ? inner(block) : block
+const withoutImage = (block: UserBlock): UserBlock => (block.type === "image" ? REMOVED : block)
+
+/** A call and its result are emptied rather than removed, since each needs the other. */
+const strip = (block: Block, drop: "images" | "content"): Block => {
+  if (block.type === "tool_result") {
+    return { ...block, content: drop === "content" ? [REMOVED] : block.content.map(withoutImage) }
+  }
+  if (drop === "images") return block.type === "image" ? REMOVED : block
+  return block.type === "tool_use"
+    ? { ...block, name: block.name.replace(/[^\w-]/g, "_").slice(0, 64), input: {} }
+    : REMOVED
 }
 
 /** A thinking block's signature covers all that came before it, so every rewrite drops them all. */
-const rewrite = (self: Transcript, { drop, message }: Repair): Transcript => ({
+const rewrite = (self: Transcript, { drop, message, block }: Repair): Transcript => ({
   ...settle(self),
   history: messagesOf(self).reduce<History>((history, { role, content }, index) => {
-    const kept = content.filter((block) => !isThinking(block))
-    const affected = drop !== "thinking" && (message ?? index) === index
-    return push(history, role, affected ? kept.map((block) => redact(block, drop)) : kept)
+    const isAffected = (drop === "images" || drop === "content") && (message ?? index) === index
+    const kept = content.flatMap((part, at) =>
+      isThinking(part) ? [] : [isAffected && (block ?? at) === at ? strip(part, drop) : part],
+    )
+    return push(history, role, kept)
   }, undefined),
 })
+
+const repair = (self: Transcript, change: Repair): Transcript => {
+  const rewritten = rewrite(self, change)
+  const { drop, message, block, tool } = change
+  if (drop === "tool" && self.prefix) {
+    const { tools } = self.prefix
+    return {
+      ...rewritten,
+      prefix: { ...self.prefix, tools: tools.filter(({ name }) => name !== tool) },
+      withheld: [...self.withheld, ...tools.filter(({ name }) => name === tool).map((one) => JSON.stringify(one))],
+    }
+  }
+  // A compaction repeats the request, and must not bring its images back.
+  if (drop === "images" && message === undefined) return { ...rewritten, request: self.request.map(withoutImage) }
+  if (drop !== "content" || message === undefined || block !== undefined) return rewritten
+  // Facts that only shared a message with the culprit are forgotten, so that they are told again.
+  const removed = new Set(messagesOf(self)[message]?.content.map((part) => part.type === "text" && part.text))
+  return { ...rewritten, facts: new Map([...self.facts].filter(([, text]) => !removed.has(reminder(text).text))) }
+}
 
 const updateCall = (self: Transcript, id: string, change: Partial<Awaited>): Transcript => ({
   ...self,
@@ -131,13 +166,13 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
     case "Recovered":
       return rewrite(self, { drop: "thinking" })
     case "Repaired":
-      return rewrite(self, event)
+      return repair(self, event)
     case "Informed":
       return { ...tell(self, [reminder(event.text)]), facts: new Map(self.facts).set(event.topic, event.text) }
     case "Told":
       return { ...tell(self, event.blocks), request: event.request ? [...self.request, ...event.blocks] : self.request }
     case "Compacted":
-      return tell({ ...emptyTranscript, prefix: self.prefix, request: self.request }, [
+      return tell({ ...emptyTranscript, prefix: self.prefix, withheld: self.withheld, request: self.request }, [
         reminder(
           `The conversation so far was replaced by this summary.\n\n${event.summary}` +
             (self.request.length > 0 ? "\n\nThe request you are working on follows. Go on from where you were." : ""),
@@ -151,10 +186,14 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
     case "Replied": {
       const settled = settle({ ...self, draft: "" })
       const awaited = event.blocks.flatMap((block) => (block.type === "tool_use" ? [{ id: block.id }] : []))
-      return { ...settled, history: push(settled.history, "assistant", event.blocks), awaited }
+      const history = push(settled.history, "assistant", event.blocks)
+      return { ...settled, history, awaited, tokens: self.tokens + estimate(event.blocks) }
     }
     case "Metered":
-      return event.window === undefined ? self : { ...self, tokens: contextUsed(event.usage) + event.usage.output }
+      // Some compatible servers count no tokens, and then the estimate stands.
+      return event.window === undefined || contextUsed(event.usage) === 0
+        ? self
+        : { ...self, tokens: contextUsed(event.usage) + event.usage.output }
     case "CallStarted":
       return updateCall(self, event.id, { started: true })
     case "CallEnded": {

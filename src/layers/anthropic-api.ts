@@ -11,7 +11,7 @@ import { type Credential, HOW_TO_LOG_IN } from "../services/credentials.ts"
 import type { Environment } from "../services/host.ts"
 import { ModelError, type ModelEvent } from "../services/model-client.ts"
 import { assembler } from "./anthropic-reply.ts"
-import { httpFetch } from "./http-fetch.ts"
+import { httpFetch, proxyFor } from "./http-fetch.ts"
 
 export interface Endpoint {
   readonly baseUrl: string
@@ -64,14 +64,16 @@ const retryAfterMs = (headers: Headers | undefined): number | undefined => {
 const isApiError = (error: unknown): error is APIError<number | undefined, Headers | undefined, object | undefined> =>
   error instanceof APIError
 
-const toModelError = ({ baseUrl, redact }: Endpoint, error: unknown): ModelError => {
+const toModelError = ({ baseUrl, env, redact }: Endpoint, error: unknown): ModelError => {
   const sentence = (text: string): string => oneLine(redact(text), 600).replace(/(?<![.!?])$/, ".")
+  const url = new URL(baseUrl)
+  const route = proxyFor(url, env) ? `${url.host} through the proxy` : url.host
   if (!isApiError(error) || (error.status === undefined && error.error === undefined)) {
     const cause = rootCause(error)
     const why = messageOf(cause) || String(field(cause, "code"))
-    // No retry mends a key that cannot be a header, or a certificate.
-    const reason = /header|certificate/i.test(why) ? "fatal" : "transient"
-    return new ModelError({ reason, message: sentence(`The connection to ${new URL(baseUrl).host} failed: ${why}`) })
+    // No retry mends a key that cannot be a header, a certificate, or a proxy that is set up wrongly.
+    const reason = /header|certificate|the proxy (must be|refused with status 4)/i.test(why) ? "fatal" : "transient"
+    return new ModelError({ reason, message: sentence(`The connection to ${route} failed: ${why}`) })
   }
   const detail = field(error.error, "error") ?? error.error
   const words = [field(detail, "message"), detail, error.message].find(Predicate.isString) ?? ""
@@ -80,6 +82,9 @@ const toModelError = ({ baseUrl, redact }: Endpoint, error: unknown): ModelError
   const message = sentence(`The model's API answered ${kind}: ${words}`)
   if (status === 401 || status === 403)
     return new ModelError({ reason: "auth", message: `${message} ${HOW_TO_LOG_IN}` })
+  if (status === 404 && /\/v1(\/messages)?\/*$/.test(url.pathname)) {
+    return new ModelError({ reason: "fatal", message: `${message} Leave /v1 out of ANTHROPIC_BASE_URL.` })
+  }
   if (status === 413 || (status !== 429 && TOO_LONG.test(words))) return new ModelError({ reason: "overflow", message })
   if (status === 400 || status === 422) return new ModelError({ reason: "invalid", message })
   const mayPass =
@@ -88,6 +93,11 @@ const toModelError = ({ baseUrl, redact }: Endpoint, error: unknown): ModelError
 }
 
 const isMessage = (body: unknown): body is Message => Array.isArray(field(body, "content"))
+
+const notTheApi = (body: string): object => ({
+  type: "not_found_error",
+  message: `this is not a Messages API reply: ${body}`,
+})
 
 const exchange = async (
   endpoint: Endpoint,
@@ -110,10 +120,7 @@ const exchange = async (
     () => text,
   )
   if (isMessage(whole)) return emit(reply.takeWhole(whole))
-  const error = field(whole, "error") ?? {
-    type: "not_found_error",
-    message: `this is not a Messages API reply: ${oneLine(text, 200)}`,
-  }
+  const error = field(whole, "error") ?? notTheApi(oneLine(endpoint.redact(text), 200))
   throw new APIError(undefined, { error }, undefined, response.headers)
 }
 
@@ -139,13 +146,16 @@ export const streamMessage = (endpoint: Endpoint, body: object): Stream.Stream<M
     ),
   )
 
+const tokensOr = (stated: number | null, assumed: number): number =>
+  stated !== null && Number.isSafeInteger(stated) && stated > 0 ? stated : assumed
+
 const toTraits = ({ id, display_name, max_input_tokens, max_tokens, capabilities }: ModelInfo): ModelTraits => {
   const assumed = assumedTraits(id, display_name || id)
   const [thinking, effort] = [capabilities?.thinking?.types, capabilities?.effort]
   return {
     ...assumed,
-    window: max_input_tokens || assumed.window,
-    maxTokens: Math.min(max_tokens || assumed.maxTokens, MAX_OUTPUT_TOKENS),
+    window: tokensOr(max_input_tokens, assumed.window),
+    maxTokens: Math.min(tokensOr(max_tokens, assumed.maxTokens), MAX_OUTPUT_TOKENS),
     thinking: !thinking
       ? assumed.thinking
       : thinking.adaptive?.supported
@@ -164,6 +174,7 @@ export const listModels = (endpoint: Endpoint): Effect.Effect<ReadonlyArray<Mode
         query: { limit: 1000 },
         signal,
       })
+      if (!Predicate.isObjectOrArray(data)) throw new APIError(undefined, notTheApi("no list"), undefined, undefined)
       return data.filter(({ id, lifecycle }) => Predicate.isString(id) && lifecycle !== "retired").map(toTraits)
     },
     catch: (error) => toModelError(endpoint, error),

@@ -2,7 +2,7 @@
 import { Clock, Effect, Fiber, Layer, Option, Schema, Stream } from "effect"
 import { digest } from "../domain/digest.ts"
 import { MAX_CONFIG_BYTES, MODEL_STALL_MS } from "../domain/limits.ts"
-import { assumedTraits, lessen, ModelTraits, requestBody } from "../domain/model-traits.ts"
+import { assumedTraits, lessen, ModelTraits, narrow, requestBody } from "../domain/model-traits.ts"
 import { join } from "../domain/path.ts"
 import { Credentials, HOW_TO_LOG_IN } from "../services/credentials.ts"
 import { Disk } from "../services/disk.ts"
@@ -85,8 +85,17 @@ const make = Effect.fnUntraced(function* (stallMs: number) {
         yield* consultCatalog
         const traits = traitsOf(request.model)
         return Stream.catch(api.streamMessage(target, requestBody(traits, request)), (error) => {
-          const lesser = error.reason === "invalid" ? lessen(traits, request.effort, error.message) : undefined
-          return lesser ? (learnt.set(request.model, lesser), stream(request)) : Stream.fail(error)
+          const { reason, message } = error
+          const lesser =
+            reason === "invalid"
+              ? lessen(traits, request.effort, message)
+              : reason === "overflow"
+                ? narrow(traits, message)
+                : undefined
+          if (!lesser) return Stream.fail(error)
+          learnt.set(request.model, lesser)
+          const mayFit = lesser.maxTokens < traits.maxTokens && /max_tokens|completion|output/i.test(message)
+          return reason === "invalid" || mayFit ? stream(request) : Stream.fail(error)
         })
       }),
     )

@@ -23,7 +23,14 @@ interface Draft {
   /** Text, thinking or a call's JSON, whichever the block has. */
   body: string
   signature: string
+  /** The first half of a surrogate pair, held back until the delta that has the second. */
+  half: string
 }
+
+const counted = (reported: unknown, known: number): number =>
+  Predicate.isNumber(reported) && reported > 0 && Number.isFinite(reported) ? reported : known
+
+const named = (given: unknown, otherwise: string): string => (Predicate.isString(given) && given) || otherwise
 
 const toBlock = ({ start, body, signature }: Draft, garbled: Array<string>): ReplyBlock | undefined => {
   switch (start.type) {
@@ -32,13 +39,13 @@ const toBlock = ({ start, body, signature }: Draft, garbled: Array<string>): Rep
     case "thinking":
       return signature === "" ? undefined : { type: "thinking", thinking: body, signature }
     case "redacted_thinking":
-      return { type: "redacted_thinking", data: start.data }
+      return Predicate.isString(start.data) ? { type: "redacted_thinking", data: start.data } : undefined
     case "tool_use": {
       const input =
         body.trim() === "" ? (start.input ?? {}) : Result.getOrUndefined(Result.try((): unknown => JSON.parse(body)))
-      const id = start.id || "missing id"
+      const id = named(start.id, "missing id")
       if (!Predicate.isObject(input)) garbled.push(id)
-      return { type: "tool_use", id, name: start.name || "unnamed", input: Predicate.isObject(input) ? input : {} }
+      return { type: "tool_use", id, name: named(start.name, "unnamed"), input: Predicate.isObject(input) ? input : {} }
     }
     default:
       return undefined
@@ -61,18 +68,21 @@ export const assembler = (): Assembler => {
     reason: string | null | undefined,
   ): ReadonlyArray<ModelEvent> => {
     usage = {
-      input: reported?.input_tokens || usage.input,
-      output: reported?.output_tokens || usage.output,
-      cacheRead: reported?.cache_read_input_tokens || usage.cacheRead,
-      cacheWrite: reported?.cache_creation_input_tokens || usage.cacheWrite,
+      input: counted(reported?.input_tokens, usage.input),
+      output: counted(reported?.output_tokens, usage.output),
+      cacheRead: counted(reported?.cache_read_input_tokens, usage.cacheRead),
+      cacheWrite: counted(reported?.cache_creation_input_tokens, usage.cacheWrite),
     }
     stop = STOPS.get(reason ?? "") ?? stop
     return []
   }
 
-  const grow = (draft: Draft | undefined, text: string | undefined): ReadonlyArray<ModelEvent> => {
-    if (!draft || !text) return []
-    draft.body += text
+  const grow = (draft: Draft | undefined, delta: string | undefined): ReadonlyArray<ModelEvent> => {
+    if (!draft || !delta) return []
+    draft.body += delta
+    const joined = draft.half + delta
+    const text = joined.replace(/[\ud800-\udbff]$/, "")
+    draft.half = joined.slice(text.length)
     return draft.start.type === "text"
       ? [{ _tag: "Text", text }]
       : draft.start.type === "thinking"
@@ -81,7 +91,7 @@ export const assembler = (): Assembler => {
   }
 
   const open = (start: ContentBlock, index: number): ReadonlyArray<ModelEvent> => {
-    const draft = { start, body: "", signature: (start.type === "thinking" && start.signature) || "" }
+    const draft = { start, body: "", half: "", signature: (start.type === "thinking" && start.signature) || "" }
     drafts.set(index, draft)
     return grow(draft, start.type === "text" ? start.text : start.type === "thinking" ? start.thinking : "")
   }

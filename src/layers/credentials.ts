@@ -34,6 +34,9 @@ const make = Effect.gen(function* () {
     return text ? Redacted.make(text) : undefined
   }
   for (const name of SECRET_VARIABLES) secret(host.env[name])
+  for (const header of host.env.ANTHROPIC_CUSTOM_HEADERS?.split("\n") ?? []) secret(header.replace(/^[^:]*:/, ""))
+  const redact = (text: string): string =>
+    [...secrets].reduce((clean, value) => clean.replaceAll(value, "[redacted]"), text)
 
   const path = join(host.dataDir, "api-key")
   const file: Store = {
@@ -43,6 +46,9 @@ const make = Effect.gen(function* () {
     write: (key) => disk.writePrivate(path, `${key}\n`),
     clear: disk.remove(path),
   }
+
+  // A tool can read this file whichever key is in use, so what it holds is blanked out from the start.
+  secret(yield* Effect.orElseSucceed(file.read, () => undefined))
 
   const ask = (call: Omit<Program, "cwd">): Effect.Effect<string, Failure> =>
     Effect.gen(function* () {
@@ -54,7 +60,7 @@ const make = Effect.gen(function* () {
       )
       const isMissing = call.stdin === undefined && (err.trim() === "" || err.includes("could not be found"))
       if ((yield* child.exit).code === 0 || isMissing) return out
-      return yield* new CredentialsError({ message: oneLine(err, 300) })
+      return yield* new CredentialsError({ message: oneLine(redact(err), 300) })
     }).pipe(
       Effect.timeout(KEYCHAIN_TIMEOUT_MS),
       Effect.scoped,
@@ -82,10 +88,14 @@ const make = Effect.gen(function* () {
         : withStore(({ read, source }) =>
             Effect.map(Effect.map(read, secret), (stored) => stored && { apiKey: stored, source }),
           ),
-    store: (key) => withStore(({ write, where }) => Effect.as(write(Redacted.value(key)), where)),
+    store: (key) =>
+      withStore(({ write, where }) => {
+        secret(Redacted.value(key))
+        return Effect.as(write(Redacted.value(key)), where)
+      }),
     clear: withStore(({ clear }) => Effect.asVoid(clear)),
     conceal: (value) => void secret(value),
-    redact: (text) => [...secrets].reduce((clean, value) => clean.replaceAll(value, "[redacted]"), text),
+    redact,
   })
 })
 

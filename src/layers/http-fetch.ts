@@ -27,6 +27,8 @@ const agents = new Map<string, Agent>()
 export const agentFor = async (url: URL, env: Environment): Promise<Agent | undefined> => {
   const proxy = proxyFor(url, env)
   if (proxy === undefined) return undefined
+  // The address is not quoted, since it may hold a password.
+  if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) throw new Error("the proxy must be an http:// or https:// URL")
   const { HttpsProxyAgent } = await import("https-proxy-agent")
   return agents.get(proxy) ?? agents.set(proxy, new HttpsProxyAgent(proxy, { keepAlive: true })).get(proxy)
 }
@@ -64,8 +66,21 @@ export const httpFetch = (env: Environment, stallMs = 0): Fetch => {
       let response: IncomingMessage | undefined
       const outgoing = request(url, options, (received) => resolve((response = received.on("error", () => {}))))
       if (stallMs > 0) {
-        outgoing.on("timeout", () => (response ?? outgoing).destroy(new Error(`it was silent for ${stallMs / 1000} s`)))
+        const giveUp = (): void => {
+          const error = new Error(`it was silent for ${stallMs / 1000} s`)
+          ;(response ?? outgoing).destroy(error)
+          reject(error)
+        }
+        // Until a proxy has opened its tunnel there is no socket to time out.
+        const tunnel = setTimeout(giveUp, stallMs).unref()
+        outgoing.on("socket", () => clearTimeout(tunnel)).on("timeout", giveUp)
       }
+      // The agent would pass the proxy's refusal off as the server's own answer.
+      outgoing.on("proxyConnect", ({ statusCode }: { readonly statusCode: number }) => {
+        if (statusCode === 200) return
+        outgoing.destroy()
+        reject(new Error(`the proxy refused with status ${statusCode}`))
+      })
       outgoing.on("error", reject).end(body ?? undefined)
     })
 
