@@ -1,0 +1,105 @@
+import * as fs from "node:fs"
+import { expect } from "vitest"
+import { advance, initialState } from "../../src/domain/session-state.ts"
+import { messagesOf } from "../../src/domain/transcript.ts"
+import { emptyReading, readRecord } from "../../src/layers/log-records.ts"
+import { faultsOf } from "../support/api-rules.ts"
+import { dice, pictureOf, playSession } from "../support/random-session.ts"
+import type { Sandbox } from "../support/sandbox.ts"
+import { plantLog, SAMPLE_LOG } from "../support/stored-sessions.ts"
+import { test } from "../support/test.ts"
+
+const linesOf = (log: Buffer) => log.toString().trimEnd().split("\n")
+
+const playedLog = async (box: Sandbox, editor, seed: number) => {
+  await editor.open({ cwd: box.cwd })
+  await playSession(box, editor, seed, 8)
+  return fs.readFileSync(box.logOf(editor.sessionId))
+}
+
+/** The faults of the request that the next prompt would send, after a load of these records. */
+const faultsAfter = ({ events, lost }) => {
+  const next = [
+    ...(lost > 0 ? [{ _tag: "Recovered", lost }] : []),
+    { _tag: "Prompted", prompt: [], from: "editor" },
+    { _tag: "Told", blocks: [{ type: "text", text: "Go on." }], request: true },
+  ]
+  const { transcript } = [...events, ...next].reduce(advance, initialState)
+  const { system, tools } = transcript.prefix ?? {}
+  return faultsOf({ system: [{ type: "text", text: system }], tools, messages: messagesOf(transcript) })
+}
+
+const read = (lines: Array<string>) => {
+  const reading = emptyReading()
+  for (const line of lines) readRecord(reading, line)
+  return reading
+}
+
+test("a record cut at any byte is one lost record, and never another event", () => {
+  for (const line of linesOf(SAMPLE_LOG).map((text) => Buffer.from(text))) {
+    const reading = read(Array.from({ length: line.length - 1 }, (_, at) => line.subarray(0, at + 1).toString()))
+    expect(reading).toMatchObject({ events: [], lost: line.length - 1 })
+  }
+})
+
+test("a log cut in or after any record, or with any records lost, projects to a valid request", async ({ box }) => {
+  const editor = await box.editor()
+  const logs = [SAMPLE_LOG]
+  for (const seed of [1, 2, 3]) logs.push(await playedLog(box, editor, seed))
+
+  const roll = dice(4)
+  for (const [log, { events, lost }] of logs.map((bytes) => read(linesOf(bytes))).entries()) {
+    expect(lost).toBe(0)
+    for (let at = 0; at <= events.length; at++) {
+      const damaged = {
+        cutAfter: { events: events.slice(0, at), lost: 0 },
+        cutInside: { events: events.slice(0, at), lost: 1 },
+        oneLost: { events: events.toSpliced(at, 1), lost: 1 },
+        manyLost: { events: events.filter(() => roll(4) > 0), lost: 9 },
+      }
+      for (const [how, reading] of Object.entries(damaged)) {
+        expect(faultsAfter(reading), `log ${log}, ${how} at ${at}`).toEqual([])
+      }
+    }
+  }
+})
+
+test("the command loads and continues a log that is cut or overwritten at random bytes", async ({ box }) => {
+  const editor = await box.editor()
+  const log = await playedLog(box, editor, 5)
+  const starts = [...log.keys()].filter((at) => at === 0 || log[at - 1] === 10)
+  const roll = dice(6)
+  box.model.script = []
+
+  for (let run = 0; run < 40; run++) {
+    const at = Math.min(starts[roll(starts.length)] + roll(30), log.length - 4)
+    const damaged = run % 2 === 0 ? log.subarray(0, at) : Buffer.from(log).fill(0, at, at + 4)
+    await editor.open({ cwd: box.cwd, sessionId: plantLog(box, damaged) })
+    expect(await editor.prompt("Go on."), `run ${run}, byte ${at}`).toBe("end_turn")
+    const cards = pictureOf(editor).thread.filter((item) => item.toolCallId)
+    expect(cards.filter(({ status }) => status !== "completed" && status !== "failed")).toEqual([])
+    await editor.send("session/close")
+  }
+})
+
+test.for([{}, { session: { notices: {} } }])(
+  "a replay leaves the same picture as the live stream, for a client with %j",
+  async (capabilities, { box }) => {
+    box.settings({ prices: { "claude-opus-5-6": { input: 1, output: 2, cacheRead: 3, cacheWrite: 4 } } })
+    const [author, watcher] = [await box.editor(), await box.editor({ capabilities })]
+    const later = await box.editor({ capabilities })
+
+    for (let seed = 10; seed < 16; seed++) {
+      const { sessionId } = await author.open({ cwd: box.cwd })
+      watcher.answers["session/request_permission"] = () => ({ outcome: { outcome: "cancelled" } })
+      await watcher.open({ cwd: box.cwd, sessionId })
+      await playSession(box, author, seed, 5)
+      await watcher.send("session/close")
+      await author.send("session/close")
+
+      await later.open({ cwd: box.cwd, sessionId: plantLog(box, fs.readFileSync(box.logOf(sessionId))) })
+      expect(pictureOf(watcher).thread.length).toBeGreaterThan(4)
+      expect(pictureOf(later), `seed ${seed}`).toEqual(pictureOf(watcher))
+    }
+  },
+)
