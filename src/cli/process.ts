@@ -42,7 +42,7 @@ export const runProgram = (program: Program): void => {
         ? Effect.as(err(`tandem: ${error.message}\nSee tandem --help.\n`), EXIT.usage)
         : Effect.as(err(`tandem: ${error.message}\n`), EXIT.failure),
     ),
-    Effect.provide(Logger.layer([Logger.map(Logger.formatLogFmt, (line) => stderr.write(`${line}\n`))])),
+    Effect.provide(Logger.layer([Logger.map(Logger.formatLogFmt, (line) => stderr.write(`${inert(line)}\n`))])),
     Effect.provideService(References.MinimumLogLevel, levelOf(process.env.TANDEM_LOG)),
     Effect.runFork,
   )
