@@ -45,7 +45,7 @@ const UNDERSTOOD = new Set<SyntaxNode["type"]>([
 const REDEFINES =
   /^(alias|declare|enable|export|getopts|hash|let|local|mapfile|read|readarray|readonly|shopt|typeset|unset)$/
 const NAMES_A_VARIABLE = /^(printf|test|\[|wait)$/
-const HARMLESS_FILES = /^\/dev\/(null|stdin|stdout|stderr|fd\/\d+)$/
+const DESCRIPTOR_FILES = /^\/dev\/(stdin|stdout|stderr|fd\/\d+)$/
 const MAX_NESTING = 4
 const MAX_GUISES = 32
 
@@ -65,6 +65,8 @@ const isUnderstood = (node: SyntaxNode): boolean => {
   if (node.type === "ParameterExpansion") return !node.operation && !node.index && !node.prefix
   if (node.type === "Script") return !node.errors?.length
   if (node.type === "CommandExpansion" || node.type === "ProcessSubstitution") return node.script !== undefined
+  // Before a redirection, bash reads `{name[index]}` as a variable, and evaluates the index whatever its quotes.
+  if (node.type === "Word") return !/^\{\w+(\[.*\])?\}$/s.test(node.text.replaceAll("\\\n", ""))
   if (node.type === "Assignment") return node.index === undefined
   return UNDERSTOOD.has(node.type)
 }
@@ -108,7 +110,7 @@ const hidesItsEffect = ({ name, args }: CommandNode): boolean => {
 }
 
 const fileOf = ({ operator, target }: Redirect): Word | undefined =>
-  target && (HARMLESS_FILES.test(target.value) || (/^[<>]&$/.test(operator) && /^(\d+-?|-)$/.test(target.value)))
+  target && (target.value === "/dev/null" || (/^[<>]&$/.test(operator) && /^(\d+-?|-)$/.test(target.value)))
     ? undefined
     : target
 
@@ -116,6 +118,7 @@ export const analyse = (line: string, depth = 0): CommandLine => {
   const commands: Array<Command> = []
   const files: Array<CommandLine["files"][number]> = []
   let opaque = false
+  let reopens = false
   for (const node of descendants(parse(line))) {
     opaque ||= !isUnderstood(node)
     if (node.type === "Command") {
@@ -123,13 +126,16 @@ export const analyse = (line: string, depth = 0): CommandLine => {
       if (node.name || node.prefix.some((item) => item.type === "Assignment")) commands.push(toCommand(node, depth))
     }
     const file = node.type === "Redirect" ? fileOf(node) : undefined
-    if (node.type === "Redirect" && file) {
+    if (file && DESCRIPTOR_FILES.test(file.value)) reopens = true
+    else if (node.type === "Redirect" && file) {
       // The kernel follows a link before `..`, and path arithmetic does not.
       opaque ||= !isLiteral(file) || /^~[^/]/.test(file.text) || /[^./][^/]*\/+\.\.(\/|$)/.test(file.value)
       const path = file.text.startsWith("~") ? file.value : file.value.replace(/^~/, "./~")
       files.push({ access: node.operator === "<" ? "Read" : "Edit", path })
     }
   }
+  // On Linux `3<f >/dev/fd/3` opens f again, for writing.
+  opaque ||= reopens && files.some(({ access }) => access === "Read")
   // After a change of folder, a relative path could lead anywhere.
   const moves = commands.some(({ guises }) => guises.some((guise) => /^(cd|pushd|popd)( |$)/.test(guise)))
   opaque ||= moves && files.some(({ path }) => !/^[/~]/.test(path))

@@ -51,21 +51,24 @@ const isGuarded = (need: Need, policy: Policy): boolean => {
   )
 }
 
-const INTERPRETER = /^(node|deno|bun|tsx|python[\d.]*|ruby|perl|php|lua|java|Rscript|osascript|pwsh|g?awk|sed)$/
+const INTERPRETER =
+  /^(node(js)?|deno|bun|tsx|ts-node|i?python|py(py)?|ruby|irb|perl|php|lua(jit)?|java|julia|R(script)?|tclsh|osascript|pwsh|powershell|[gmn]?awk|g?sed)[\d.]*$/
 const HAS_SUBCOMMANDS =
   /^(git|gh|npm|pnpm|yarn|cargo|go|docker|kubectl|pip3?|uv|poetry|make|mvn|gradle|dotnet|brew|apt(-get)?)$/
 const RUNS_ANOTHER = /^(run|run-script|exec|x|dlx)$/
 const isSubcommand = (word = ""): boolean => /^[a-z][\w:-]*$/i.test(word)
+const isOpenEnded = (word: string): boolean => isShell(word) || isWrapper(word) || INTERPRETER.test(basename(word))
 
-/** A command and its subcommand. Whatever could run arbitrary code is remembered only word for word. */
-const commandPattern = ({ source, words }: Command): string => {
+/**
+ * A command and its subcommand. Whatever could run arbitrary code is remembered only as the whole line, since
+ * its program may come from a pipe or a here-document.
+ */
+const commandPattern = ({ source, words }: Command, line: string): string => {
   const [name = "", second = "", third = ""] = words
   const prefix = (length: number): string => `${exactly(spell(words.slice(0, length)))} *`
-  if (name.includes("=") || isShell(name) || isWrapper(name) || INTERPRETER.test(basename(name))) return exactly(source)
-  if (RUNS_ANOTHER.test(second)) {
-    const isOpenEnded = isShell(third) || isWrapper(third) || INTERPRETER.test(third)
-    return isSubcommand(third) && !isOpenEnded ? prefix(3) : exactly(source)
-  }
+  if (name.includes("=") || isOpenEnded(name) || (isSubcommand(second) && INTERPRETER.test(second)))
+    return exactly(line)
+  if (RUNS_ANOTHER.test(second)) return isSubcommand(third) && !isOpenEnded(third) ? prefix(3) : exactly(line)
   if (isSubcommand(second)) return prefix(2)
   return HAS_SUBCOMMANDS.test(basename(name)) ? exactly(source) : prefix(1)
 }
@@ -81,7 +84,7 @@ const ruleFor = (need: Need, policy: Policy): string => {
       return folder === policy.roots[0] ? `${tool}(./**)` : `${tool}(/${Glob.escape(folder)}/**)`
     }
     case "Run":
-      return `bash(${commandPattern(need.command)})`
+      return `bash(${commandPattern(need.command, need.line)})`
     case "Opaque":
       return `bash(${exactly(need.line)})`
     case "Fetch":

@@ -17,7 +17,7 @@ export interface Command {
 /** One thing that a call wants to do. `real` is `path` with its links resolved. */
 export type Need =
   | { readonly _tag: "Read" | "Edit"; readonly path: string; readonly real: string }
-  | { readonly _tag: "Run"; readonly command: Command }
+  | { readonly _tag: "Run"; readonly command: Command; readonly line: string }
   /** A command line whose effect cannot be told from its text. */
   | { readonly _tag: "Opaque"; readonly line: string }
   | { readonly _tag: "Fetch"; readonly domain: string }
@@ -114,8 +114,8 @@ const globMatches = (pattern: string, path: string): boolean => {
 
 /** Patterns read as in `.gitignore`. `/x` means both the disk's root and, as in Claude Code, the project's. */
 const pathMatches = ({ base, home }: Rule, typed: string, path: string, reach: Reach): boolean => {
-  // A file system may ignore case, so a restriction does.
-  const fold = (text: string): string => (reach === "restricts" ? text.toLowerCase() : text)
+  // A file system may ignore case and how an accent is composed, so a restriction does.
+  const fold = (text: string): string => (reach === "restricts" ? text.toLowerCase().normalize() : text)
   const pattern = typed.replace(/(?<=[^/])\/+(\*\*)?$/, "")
   const candidates = ancestors(path)
   if (!typed.replace(/\/$/, "").includes("/") && typed !== "." && typed !== "~") {
@@ -131,14 +131,15 @@ const pathMatches = ({ base, home }: Rule, typed: string, path: string, reach: R
   return rooted.some((glob) => candidates.some((candidate) => globMatches(fold(glob), fold(candidate))))
 }
 
+const ASSIGNMENT = /^\w+(\[|\+?=)/
+
 export const covers = (rule: Rule, need: Need, reach: Reach): boolean => {
   const { tool, pattern } = rule
   switch (need._tag) {
     case "Use": {
       const name = need.tool.toLowerCase()
-      return (
-        pattern === undefined && (wildcard(tool, name) || (tool.startsWith("mcp__") && name.startsWith(`${tool}__`)))
-      )
+      const namesServer = tool.startsWith("mcp__") && tool.split("__").length === 2
+      return pattern === undefined && (wildcard(tool, name) || (namesServer && name.startsWith(`${tool}__`)))
     }
     case "Read":
     case "Edit": {
@@ -147,9 +148,13 @@ export const covers = (rule: Rule, need: Need, reach: Reach): boolean => {
       return pattern === undefined || paths.some((path) => pathMatches(rule, pattern, path, reach))
     }
     case "Run": {
+      if (tool !== "bash") return false
+      if (pattern === undefined || pattern === exactly(need.line)) return true
       const { source, words, guises } = need.command
+      // `npm*` must not cover `npm_x=1 rm f`.
+      if (reach === "grants" && ASSIGNMENT.test(source) && !ASSIGNMENT.test(pattern)) return false
       const spellings = [source, spell(words), ...(reach === "restricts" ? guises : [])]
-      return tool === "bash" && (pattern === undefined || spellings.some((text) => commandMatches(pattern, text)))
+      return spellings.some((text) => commandMatches(pattern, text))
     }
     case "Opaque":
       if (tool !== "bash") return false
@@ -168,9 +173,10 @@ export const covers = (rule: Rule, need: Need, reach: Reach): boolean => {
 
 /** Programs that run whatever their arguments name. */
 export const isWrapper = (word: string): boolean =>
-  /^(env|sudo|doas|su|nice|ionice|nohup|setsid|stdbuf|timeout|time|watch|xargs|parallel|find|command|builtin|exec|chroot|flock|strace|busybox|npx|bunx|uvx|ssh)$/.test(
+  /^(env|sudo|doas|su|nice|ionice|nohup|setsid|stdbuf|timeout|time|watch|xargs|parallel|find|command|builtin|exec|chroot|flock|strace|busybox|npx|pnpx|bunx|uvx|ssh)$/.test(
     basename(word),
   )
 
 /** Programs that run a command line given as text. */
-export const isShell = (word: string): boolean => /^((ba|z|da|k|fi|c|tc)?sh|eval|trap|source|\.)$/.test(basename(word))
+export const isShell = (word: string): boolean =>
+  /^((r?ba|z|d?a|m?k|fi|c|tc)?sh|nu|eval|trap|source|\.)$/.test(basename(word))

@@ -17,11 +17,13 @@ const LIVE_SLOWDOWN_MS = 20
 
 const parser = Effect.promise(() => import("../domain/command-line.ts"))
 
-const needsOf = (line: string, place: Place): ToolEffect<ReadonlyArray<Need>> =>
+const needsOf = (typed: string, place: Place): ToolEffect<ReadonlyArray<Need>> =>
   Effect.gen(function* () {
-    const { commands, files, opaque } = (yield* parser).analyse(line)
+    const { commands, files, opaque } = (yield* parser).analyse(typed)
+    // A rule loses the white space around its pattern.
+    const line = typed.trim()
     const redirections = yield* Effect.forEach(files, ({ access, path }) => fileNeed(access, place.resolve(path)))
-    const runs = commands.map((command): Need => ({ _tag: "Run", command }))
+    const runs = commands.map((command): Need => ({ _tag: "Run", command, line }))
     return [...runs, ...redirections, ...(opaque ? [{ _tag: "Opaque", line } as const] : [])]
   })
 
@@ -83,7 +85,9 @@ export const bash = defineTool({
   }),
   title: ({ command }) => command,
   needs: ({ command }, place) => needsOf(command, place),
-  preview: Effect.fnUntraced(function* (_, { cwd }) {
+  preview: Effect.fnUntraced(function* ({ command }, { cwd }) {
+    if (command.trim() === "") return yield* new ToolError({ message: "The command is empty." })
+    if (command.includes("\0")) return yield* new ToolError({ message: "A command cannot hold a NUL character." })
     if ((yield* (yield* Disk).stat(cwd))?.type === "folder") return undefined
     return yield* new ToolError({ message: `The session's folder ${cwd} no longer exists: it was deleted or moved.` })
   }),
