@@ -1,6 +1,6 @@
 /** One tool call from announcement to outcome. A tool's failure, even a defect, is a result for the model. */
 import { Cause, Effect, Predicate, Result, Schema } from "effect"
-import type { EventOf } from "../domain/events.ts"
+import type { Diff, EventOf } from "../domain/events.ts"
 import { MAX_RESULT_CHARS } from "../domain/limits.ts"
 import { absolute, dirname } from "../domain/path.ts"
 import { clip, messageOf, oneLine } from "../domain/text.ts"
@@ -46,6 +46,12 @@ const announce = (
   paths: decoded?.tool.paths?.(decoded.input).map(place.resolve) ?? [],
 })
 
+/** A diff quotes the file around the change, and goes into the log. */
+const redacted = (diff: Diff | undefined): Effect.Effect<Diff | undefined, never, Credentials> =>
+  Credentials.useSync(
+    ({ redact }) => diff && { ...diff, oldText: diff.oldText && redact(diff.oldText), newText: redact(diff.newText) },
+  )
+
 const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
   const turn = yield* Turn
   const { id, paths } = call.started
@@ -54,7 +60,7 @@ const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Cal
     ...(tool.needs ? yield* tool.needs(input, call) : []),
   ]
   yield* refuseIfDenied(needs)
-  const diff = tool.preview && (yield* tool.preview(input, call))
+  const diff = yield* redacted(tool.preview && (yield* tool.preview(input, call)))
   if (diff) yield* turn.record([{ _tag: "CallPreviewed", id, diff }])
   yield* authorise(needs, { call: call.started, diff })
 
@@ -62,7 +68,7 @@ const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Cal
   yield* turn.session.journal.sync
   const outcome = yield* tool.run(input, call)
   for (const path of paths) turn.trail.folders.add(dirname(path))
-  return outcome
+  return outcome.diff ? { ...outcome, diff: yield* redacted(outcome.diff) } : outcome
 })
 
 export const runCall = Effect.fnUntraced(function* (

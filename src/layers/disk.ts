@@ -4,7 +4,7 @@
  */
 import * as fs from "node:fs"
 import { Effect, Layer, Option, Stream } from "effect"
-import { basename, dirname, join, resolve } from "../domain/path.ts"
+import { ancestors, basename, dirname, join, resolve } from "../domain/path.ts"
 import { Disk, DiskError } from "../services/disk.ts"
 import { makePrivateFolder, orUndefined, readHead, reasonOf, statOf, withFile, writeAll } from "./syscalls.ts"
 
@@ -67,6 +67,13 @@ const overwrite = (path: string, old: Uint8Array, bytes: Uint8Array): void =>
 const put = (path: string, old: Uint8Array | undefined, bytes: Uint8Array): void =>
   old ? overwrite(path, old, bytes) : create(path, bytes)
 
+const checkWritable = (path: string): void => {
+  const real = realPath(path)
+  const nearest = ancestors(real).find((candidate) => fs.existsSync(candidate)) ?? "/"
+  if (nearest !== real && !statOf(nearest)?.isDirectory()) throw new Error(`${nearest} is not a folder`)
+  fs.accessSync(nearest, fs.constants.W_OK)
+}
+
 const chunks = (path: string): Stream.Stream<Uint8Array, DiskError> =>
   Stream.unwrap(
     Effect.gen(function* () {
@@ -104,6 +111,7 @@ export const nodeDisk: Layer.Layer<Disk> = Layer.succeed(Disk, {
       put(path, current, bytes)
       return true
     }),
+  checkWritable: (path) => attempt("write", path, () => checkWritable(path)),
   writePrivate: (path, content) =>
     attempt("write", path, () => {
       const draft = `${path}.${process.pid}.tmp`

@@ -18,6 +18,8 @@ interface Look {
   readonly served?: string
   /** Present when a write should go through the editor. */
   readonly writeFile?: FrontEnd["writeFile"]
+  /** The editor may not count the path as part of its project. */
+  readonly mayBeForeign?: boolean
 }
 
 /** The last versions seen of a file. `stale` says that the buffer has not followed a change on the disk. */
@@ -31,6 +33,12 @@ const NEW_FILE: TextFile = { text: "", encoding: "utf8", bom: false }
 
 const encode = (file: TextFile): Effect.Effect<Buffer, ToolError> =>
   Effect.fromResult(Result.mapError(encodeText(file), (message) => new ToolError({ message })))
+
+/** `file` with new text. A byte order mark at its start belongs to the file, not to the text. */
+const withText = (file: TextFile, text: string): TextFile =>
+  file.encoding === "utf8" && !file.bom && text.startsWith("\ufeff")
+    ? { ...file, text: text.slice(1), bom: true }
+    : { ...file, text }
 
 const make = Effect.fnUntraced(function* (lenderOf: (turn: Turn["Service"]) => FrontEnd | undefined) {
   const disk = yield* Disk
@@ -77,7 +85,9 @@ const make = Effect.fnUntraced(function* (lenderOf: (turn: Turn["Service"]) => F
 
     const served = yield* readFile(path)
     // Zed and CodeCompanion serve a missing file as empty text.
-    if (!onDisk && !served) return { ...plain, writeFile }
+    if (!onDisk && !served) {
+      return { ...plain, writeFile, mayBeForeign: served === undefined && !isInside(turn.session.cwd, path) }
+    }
     if (served === undefined) return plain
     const text = fromBuffer(served, onDisk?.text)
     const unsaved = text !== onDisk?.text
@@ -94,11 +104,12 @@ const make = Effect.fnUntraced(function* (lenderOf: (turn: Turn["Service"]) => F
       const mended = yield* encode({ ...wanted, text })
       if (yield* disk.swap(path, bytes, mended)) bytes = mended
     }
-    versionsIn(yield* Turn).set(path, {
-      disk: versionOf(bytes),
-      buffer: bufferVersion(saved?.text ?? sent),
-      stale: false,
-    })
+    // avante writes past its buffer, whose old text would then pass for the user's unsaved work.
+    const turn = yield* Turn
+    const reading = saved && before.served !== undefined ? lenderOf(turn)?.readFile?.(path) : undefined
+    const served = reading && (yield* Effect.orElseSucceed(reading, () => undefined))
+    const buffer = bufferVersion(served ?? saved?.text ?? sent)
+    versionsIn(turn).set(path, { disk: versionOf(bytes), buffer, stale: !!saved && buffer !== bufferVersion(text) })
     return text
   })
 
@@ -108,15 +119,17 @@ const make = Effect.fnUntraced(function* (lenderOf: (turn: Turn["Service"]) => F
   ): Effect.fn.Return<Change, FileError, Turn> {
     while (true) {
       const before = yield* look(path)
-      const wanted = { ...(before.file ?? NEW_FILE), text: yield* change(before.file) }
+      const wanted = withText(before.file ?? NEW_FILE, yield* change(before.file))
       const bytes = yield* encode(wanted)
       const done = { before: before.file, wanted: wanted.text }
       if (before.writeFile && bytes.length <= MAX_PUSH_BYTES) {
         const sent = toBuffer(wanted.text, before.served, before.file)
         // avante makes no folders.
         yield* disk.makeFolder(dirname(path))
-        yield* before.writeFile(path, sent)
-        return { ...done, saved: yield* review(path, before, wanted, sent) }
+        const written = yield* Effect.result(before.writeFile(path, sent))
+        if (Result.isSuccess(written)) return { ...done, saved: yield* review(path, before, wanted, sent) }
+        // Zed writes nothing outside its project, which a folder from the settings may be.
+        if (!before.mayBeForeign) return yield* written.failure
       }
       // If another process wrote in between, the change is made again on its text.
       if (yield* disk.swap(path, before.bytes, bytes)) return { ...done, saved: wanted.text }

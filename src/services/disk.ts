@@ -31,6 +31,8 @@ export class Disk extends Context.Service<
       expected: Uint8Array | undefined,
       bytes: Uint8Array,
     ) => Effect.Effect<boolean, DiskError>
+    /** Fails if a write to `path` is sure to. */
+    readonly checkWritable: (path: string) => Effect.Effect<void, DiskError>
     /** Replaces a file in one step with one that only the user can read. */
     readonly writePrivate: (path: string, content: string | Uint8Array) => Effect.Effect<void, DiskError>
     readonly makeFolder: (path: string) => Effect.Effect<void, DiskError>

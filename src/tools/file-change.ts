@@ -5,6 +5,7 @@ import { diffOf } from "../domain/edit.ts"
 import type { Diff } from "../domain/events.ts"
 import { MAX_EDIT_BYTES } from "../domain/limits.ts"
 import { encodeText } from "../domain/text-file.ts"
+import { Disk } from "../services/disk.ts"
 import { type CurrentFile, EditorFs } from "../services/editor-fs.ts"
 import { ToolError } from "../services/tool-error.ts"
 import type { Outcome, ToolEffect } from "../services/tool-runner.ts"
@@ -37,6 +38,7 @@ export const previewChange = (path: string, rewrite: Rewrite): ToolEffect<Diff> 
   Effect.gen(function* () {
     const [current, known] = [yield* (yield* EditorFs).read(path), yield* knownVersion(path)]
     const next = yield* apply(rewrite, current, known)
+    yield* (yield* Disk).checkWritable(path)
     // The user approves a change to this version, so any other that turns up meanwhile counts as unseen.
     if (known === undefined || !current)
       yield* (yield* Turn).record([{ _tag: "Saw", path, digest: digest(current?.text ?? "") }])

@@ -13,16 +13,15 @@ const MAX_LINES = 500
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]
 const SHORT_LINES = ["--max-columns=400", "--max-columns-preview"]
 
-/** The editor's text of each file that the session knows and that differs from the disk. */
-const unsavedTexts = (isVisible: (path: string) => boolean): ToolEffect<ReadonlyMap<string, string>> =>
+/** The text of each file that the session knows and that ripgrep would see otherwise than `read` does. */
+const knownTexts = (isVisible: (path: string) => boolean): ToolEffect<ReadonlyMap<string, string>> =>
   Effect.gen(function* () {
     const [files, { session, policy }] = [yield* EditorFs, yield* Turn]
     const texts = new Map<string, string>()
-    if (![...session.audience.members].some(({ readFile }) => readFile)) return texts
     const look = Effect.fnUntraced(function* (path: string) {
       if (decide([yield* fileNeed("Read", path)], policy())._tag !== "Allow") return
       const file = yield* files.read(path).pipe(Effect.catchTag(["ToolError", "DiskError"], () => Effect.undefined))
-      if (file?.unsaved) texts.set(path, file.text)
+      if (file?.unsaved || file?.encoding === "latin1") texts.set(path, file.text)
     })
     yield* Effect.forEach([...HashMap.keys(session.journal.state().files)].filter(isVisible), look, { concurrency: 8 })
     return texts
@@ -47,7 +46,7 @@ export const grep = defineTool({
   run: Effect.fnUntraced(function* (input, call) {
     const root = call.resolve(input.path ?? ".")
     const isVisible = yield* visibleBelow(root, input.glob)
-    const unsaved = yield* unsavedTexts(isVisible)
+    const known = yield* knownTexts(isVisible)
     const args = [
       ...FORMAT,
       ...SHORT_LINES,
@@ -72,7 +71,7 @@ export const grep = defineTool({
       return at < 0 || take(line.slice(0, at), line.slice(at + 1))
     }
 
-    for (const [file, content] of unsaved) {
+    for (const [file, content] of known) {
       if (hasRoom())
         yield* ripgrep(
           [...args, "-"],
@@ -80,7 +79,7 @@ export const grep = defineTool({
           content,
         )
     }
-    const fromDisk = hitsIn((file, hit) => unsaved.has(file) || !isVisible(file) || add(file, hit))
+    const fromDisk = hitsIn((file, hit) => known.has(file) || !isVisible(file) || add(file, hit))
     if (hasRoom()) yield* ripgrep([...args, "--", root], fromDisk)
 
     const found = [...byFile.keys()].toSorted().flatMap((name) => byFile.get(name) ?? [])

@@ -4,18 +4,22 @@ import { digest } from "../domain/digest.ts"
 import { keepLineEnds } from "../domain/line-ends.ts"
 import { shorten } from "../domain/path.ts"
 import { withoutBom } from "../domain/text-file.ts"
+import { Credentials } from "../services/credentials.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { makeChange, previewChange, type Rewrite } from "./file-change.ts"
 import { filePath, text } from "./parameters.ts"
 
 const overwriting =
-  (content: string): Rewrite =>
+  (content: string, redact: (text: string) => string): Rewrite =>
   (current, known) => {
     if (current === undefined) return Result.succeed(content)
     if (known !== undefined && known !== digest(current.text)) {
       return Result.fail(
         "The file has changed since you last read it. Read it again, so that those changes are not lost.",
       )
+    }
+    if (content.includes("[redacted]") && redact(current.text) !== current.text) {
+      return Result.fail("The file holds a secret that you saw as [redacted], and this would erase it. Use edit.")
     }
     const next = current.bom ? withoutBom(content) : content
     // Content that spells out its own CRLF is taken at its word.
@@ -31,6 +35,8 @@ export const write = defineTool({
   title: ({ path }, place) => `Write ${shorten(place.resolve(path), place.cwd)}`,
   paths: ({ path }) => [path],
   needs: ({ path }, place) => Effect.all([fileNeed("Edit", place.resolve(path))]),
-  preview: ({ path, content }, place) => previewChange(place.resolve(path), overwriting(content)),
-  run: ({ path, content }, call) => makeChange(call.resolve(path), overwriting(content)),
+  preview: ({ path, content }, place) =>
+    Credentials.use(({ redact }) => previewChange(place.resolve(path), overwriting(content, redact))),
+  run: ({ path, content }, call) =>
+    Credentials.use(({ redact }) => makeChange(call.resolve(path), overwriting(content, redact))),
 })
