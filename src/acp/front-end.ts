@@ -1,5 +1,5 @@
 /** An ACP client as the session sees it. Every call to it returns a value or times out; none hangs. */
-import { Effect, Predicate, Schema, type Scope } from "effect"
+import { Effect, Fiber, Predicate, Schema, type Scope } from "effect"
 import { MAX_SPILL_BYTES } from "../domain/limits.ts"
 import { maybe } from "../domain/maybe.ts"
 import { EditorError, type EditorTerminal, type Form, type FrontEnd, type Question } from "../services/front-end.ts"
@@ -116,11 +116,19 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
     }
     const cleanUp = (method: string, terminalId: string): Effect.Effect<void> =>
       Effect.ignore(Effect.timeoutOption(request(method, { terminalId }), CLEAN_UP_MS))
-    const { terminalId } = yield* Effect.acquireRelease(
+    // A cancel does not wait for the editor's answer, but a terminal that comes late is still stopped.
+    const creating = yield* Effect.forkDetach(
       call("terminal/create", params, Schema.Struct({ terminalId: Schema.String })),
+    )
+    const discard = Effect.flatMap(Fiber.join(creating), (late) =>
+      Effect.andThen(cleanUp("terminal/kill", late.terminalId), cleanUp("terminal/release", late.terminalId)),
+    )
+    const { terminalId } = yield* Effect.acquireRelease(
+      Effect.onInterrupt(Fiber.join(creating), () => Effect.forkDetach(Effect.ignore(discard))),
       (created) =>
         // Zed can show a terminal only if it hears of it before the release.
         Effect.andThen(Effect.timeoutOption(flush, CLEAN_UP_MS), cleanUp("terminal/release", created.terminalId)),
+      { interruptible: true },
     )
     const Status = Schema.Struct({ exitCode: maybe(Schema.Int), signal: maybe(Schema.String) })
     return {

@@ -1,18 +1,36 @@
 /** A command's output in bounded memory: its head and tail, with the whole of it, up to a cap, in a file. */
-import { closeSync, openSync } from "node:fs"
+import { closeSync, openSync, writeSync } from "node:fs"
+import { MessageChannel, type MessagePort } from "node:worker_threads"
 import { MAX_RESULT_CHARS, MAX_SPILL_BYTES } from "../domain/limits.ts"
 import { dirname } from "../domain/path.ts"
 import { LIVE_TAIL_CHARS } from "../domain/session-state.ts"
 import { settled } from "../domain/text.ts"
-import { makePrivateFolder, orUndefined, writeAll } from "./syscalls.ts"
+import { makePrivateFolder, orUndefined } from "./syscalls.ts"
 
 const HALF_BYTES = MAX_RESULT_CHARS / 2 - 1000
 
+/** Held back from the file until more follows, so that a secret is not missed for arriving in two pieces. */
+const HELD_BYTES = 512
+
+/** Smaller buffers may be slices of a pool that Node shares. */
+const FREE_FROM_BYTES = 4096
+
 export interface Capture {
+  /** Takes the chunk over: it is empty afterwards. */
   readonly add: (chunk: Uint8Array) => void
   readonly latest: () => string
   readonly collect: () => string
   readonly close: () => void
+}
+
+/** A port with no other end, which drops what is transferred to it. */
+let drain: MessagePort | undefined
+
+/** Frees a chunk now. Left to the garbage collector, a flood piles up tens of megabytes between collections. */
+const free = ({ buffer, length }: Uint8Array): void => {
+  if (length < FREE_FROM_BYTES || length !== buffer.byteLength || !(buffer instanceof ArrayBuffer)) return
+  if (!drain) (drain = new MessageChannel().port1).close()
+  orUndefined(() => drain?.postMessage(undefined, [buffer]))
 }
 
 /** Decodes bytes that may start or end inside a character. */
@@ -26,12 +44,17 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string)
   let unshown = 0
   let spill: { readonly fd: number | undefined; bytes: number } | undefined
 
-  const keep = (bytes: Uint8Array): void => {
+  let held = ""
+
+  const keep = (bytes: Uint8Array, holdBack = HELD_BYTES): void => {
     if (spill?.fd === undefined || spill.bytes >= MAX_SPILL_BYTES) return
     const { fd } = spill
-    const clean = redact(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1"))
-    spill.bytes += orUndefined(() => (writeAll(fd, Buffer.from(clean, "latin1")), bytes.length)) ?? MAX_SPILL_BYTES
+    const clean = redact(held + Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1"))
+    const ready = Math.max(0, clean.length - holdBack)
+    held = clean.slice(ready)
+    spill.bytes += orUndefined(() => writeSync(fd, clean.slice(0, ready), null, "latin1")) ?? MAX_SPILL_BYTES
   }
+  const flush = (): void => keep(new Uint8Array(), 0)
 
   const add = (chunk: Uint8Array): void => {
     const fits = Math.max(0, Math.min(chunk.length, window.length - size))
@@ -52,6 +75,7 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string)
     }
     size += chunk.length
     unshown += chunk.length
+    free(chunk)
   }
 
   return {
@@ -64,6 +88,7 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string)
       return gap + textOf(window.subarray(end - length, end))
     },
     collect: () => {
+      flush()
       const total = size
       size = unshown = 0
       if (total <= window.length) return settled(window.subarray(0, total).toString())
@@ -72,6 +97,7 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string)
       return `${first}\n[${total - window.length} bytes left out.${where}]\n${last}`
     },
     close: () => {
+      flush()
       if (spill?.fd !== undefined) closeSync(spill.fd)
       if (spill) spill.bytes = MAX_SPILL_BYTES
     },

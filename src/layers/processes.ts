@@ -12,7 +12,7 @@ import { type Environment, Host } from "../services/host.ts"
 import { type Child, Processes, type Program, SpawnError } from "../services/processes.ts"
 import { once } from "./once.ts"
 import { descendantsOf, signal } from "./platform.ts"
-import { codeOf, orUndefined, reasonOf } from "./syscalls.ts"
+import { codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
 
 const FORCE_KILL_AFTER_MS = 400
 const WATCHER_IDLE_MS = 1000
@@ -42,10 +42,11 @@ const startWatcher = Effect.acquireRelease(
 const bytesOf = (readable: Readable | null): Stream.Stream<Uint8Array> =>
   readable ? Stream.ignore(NodeStream.fromReadable({ evaluate: () => readable, closeOnDone: false })) : Stream.empty
 
-const failure = (child: ChildProcess, { command }: Program): Effect.Effect<never, SpawnError> =>
+const failure = (child: ChildProcess, { command, cwd }: Program): Effect.Effect<never, SpawnError> =>
   Effect.callback((resume) => {
     child.once("error", (error) => {
-      const why = codeOf(error) === "ENOENT" ? "it was not found" : reasonOf(error)
+      const missing = statOf(cwd) ? "it was not found" : `the folder ${cwd} does not exist`
+      const why = codeOf(error) === "ENOENT" ? missing : reasonOf(error)
       resume(Effect.fail(new SpawnError({ message: `Could not start ${command}: ${why}.` })))
     })
   })

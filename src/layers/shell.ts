@@ -26,13 +26,25 @@ const UNATTENDED = {
 }
 
 /** A child left in the background keeps the pipe open, so the shell's own last words get only this long. */
-const DRAIN_MS = 50
+const DRAIN_MS = 250
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 10
 
-/** Node's pipes are sockets, which Linux cannot reopen as `/dev/stderr`; a command that might try gets a real pipe. */
-const bashArguments = (line: string): ReadonlyArray<string> =>
-  /\/dev\/(std|fd)/.test(line) ? ["-c", 'exec > >(cat) 2>&1; exec "$BASH" -c "$0"', line] : ["-c", `exec 2>&1; ${line}`]
+/**
+ * Node's pipes are sockets, which Linux cannot reopen as `/dev/stderr`, and any script may try. So output goes
+ * through a real pipe, to a `cat` that is nobody's child and that no `wait` waits for.
+ */
+const THROUGH_A_PIPE = 'exec > >(command -p cat <&0 &) 2>&1; exec "$BASH" -c "$0" bash'
+
+const OVERLAP_CHARS = 1000
+
+/** What `now` adds to `before`. An editor drops the start of a long output, so the place is found by its text. */
+const addedTo = (before: string, now: string): string => {
+  if (now.startsWith(before)) return now.slice(before.length)
+  const end = before.slice(-OVERLAP_CHARS)
+  const at = now.lastIndexOf(end)
+  return at < 0 ? now : now.slice(at + end.length)
+}
 
 const toToolError = ({ message }: { readonly message: string }): ToolError => new ToolError({ message })
 
@@ -49,7 +61,7 @@ const inEditor = Effect.fnUntraced(function* (
   yield* record([{ _tag: "CallHosted", id, frontEnd: frontEnd.id, terminal: terminal.id }])
 
   let output = ""
-  let collected = 0
+  let collected = ""
   let isOver = false
   const refresh = Effect.suspend(() =>
     isOver ? Effect.void : Effect.ignore(Effect.map(terminal.output, (all) => (output = all))),
@@ -61,9 +73,7 @@ const inEditor = Effect.fnUntraced(function* (
   return {
     exit: terminal.exit.pipe(Effect.tap(refresh), Effect.tap(finish), Effect.mapError(toToolError)),
     latest: Effect.succeed(""),
-    collect: Effect.map(refresh, () =>
-      clip(settled(output.slice(collected, (collected = output.length))), MAX_RESULT_CHARS - 500),
-    ),
+    collect: Effect.map(refresh, () => clip(settled(addedTo(collected, (collected = output))), MAX_RESULT_CHARS - 500)),
     kill: Effect.suspend(() =>
       isOver ? Effect.void : Effect.all([terminal.kill, Effect.timeoutOption(refresh, 500), finish]),
     ),
@@ -81,13 +91,19 @@ export const shell: Layer.Layer<Shell, never, Credentials | Processes> = Layer.e
         Effect.sync(() => makeCapture(join(folder, "output", `${id}.txt`), redact)),
         ({ close }) => Effect.sync(close),
       )
-      const child = yield* processes.spawn({ command: "bash", args: bashArguments(line), cwd, env: UNATTENDED })
+      const child = yield* processes.spawn({
+        command: "bash",
+        args: ["-c", THROUGH_A_PIPE, line],
+        cwd,
+        env: UNATTENDED,
+      })
       const read = (output: Stream.Stream<Uint8Array>): Effect.Effect<void> =>
         Stream.runForEach(output, (chunk) => Effect.sync(() => capture.add(chunk)))
       const reading = yield* Effect.forkScoped(Effect.all([read(child.stdout), read(child.stderr)], { concurrency: 2 }))
-      yield* Effect.forkIn(Effect.andThen(child.gone, release), scope)
+      const drained = Effect.timeoutOption(Fiber.await(reading), DRAIN_MS)
+      yield* Effect.forkIn(Effect.all([child.gone, drained, release]), scope)
       return {
-        exit: Effect.tap(child.exit, Effect.timeoutOption(Fiber.await(reading), DRAIN_MS)),
+        exit: Effect.tap(child.exit, drained),
         latest: Effect.sync(capture.latest),
         collect: Effect.sync(capture.collect),
         kill: release,
