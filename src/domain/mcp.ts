@@ -9,6 +9,8 @@ export type McpServerConfig = { readonly name: string } & (
       readonly command: string
       readonly args: ReadonlyArray<string>
       readonly env: Readonly<Record<string, string>>
+      /** Where it starts, if not in the session's folder. */
+      readonly cwd?: string
     }
   | { readonly type: "http" | "sse"; readonly url: string; readonly headers: Readonly<Record<string, string>> }
 )
@@ -16,7 +18,7 @@ export type McpServerConfig = { readonly name: string } & (
 const Scalar = Schema.Union([Schema.String, Schema.Finite, Schema.Boolean])
 const Pairs = Schema.Union([
   Schema.Array(Schema.Struct({ name: Schema.String, value: Scalar })),
-  Schema.Record(Schema.String, Scalar),
+  Schema.Record(Schema.String, Schema.NullOr(Scalar)),
 ])
 
 const Entry = Schema.Struct({
@@ -24,6 +26,7 @@ const Entry = Schema.Struct({
   command: maybe(Schema.String),
   args: maybe(Schema.Array(Scalar)),
   env: maybe(Pairs),
+  cwd: maybe(Schema.String),
   url: maybe(Schema.String),
   headers: maybe(Pairs),
 })
@@ -39,26 +42,32 @@ export const parseServer = (
 ): Result.Result<McpServerConfig, string> => {
   const decoded = Schema.decodeUnknownResult(Entry)(input)
   if (Result.isFailure(decoded)) return Result.fail(decoded.failure.message.replace(/\s+/g, " "))
-  const { type, command, args, env, url, headers } = decoded.success
+  const { type, command, args, env, cwd, url, headers } = decoded.success
   const text = (value: typeof Scalar.Type): string => expand(String(value))
   const record = (pairs: typeof Pairs.Type): Record<string, string> =>
     Object.fromEntries(
       isList(pairs)
         ? pairs.map((pair) => [pair.name, text(pair.value)])
-        : Object.entries(pairs).map(([key, value]) => [key, text(value)]),
+        : Object.entries(pairs).flatMap(([key, value]) => (value === null ? [] : [[key, text(value)]])),
     )
   if (command) {
     return Result.succeed({
       name,
       type: "stdio",
-      command: text(command),
+      command: text(command.trim()),
       args: (args ?? []).map(text),
       env: record(env ?? []),
+      ...(cwd && { cwd: text(cwd) }),
     })
   }
   if (!url) return Result.fail('it has neither "command" nor "url"')
-  return Result.succeed({ name, type: type === "sse" ? "sse" : "http", url: text(url), headers: record(headers ?? []) })
+  const isSse = type ? type.trim().toLowerCase() === "sse" : /\/sse\/?(\?|$)/.test(url)
+  return Result.succeed({ name, type: isSse ? "sse" : "http", url: text(url), headers: record(headers ?? []) })
 }
+
+/** Other clients switch an entry off in one of these two ways. */
+export const isSwitchedOff = (entry: unknown): boolean =>
+  Predicate.isObject(entry) && (entry.disabled === true || entry.enabled === false)
 
 const MAX_NAME = 64
 

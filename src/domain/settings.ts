@@ -23,7 +23,10 @@ const Price = Schema.Struct({
 })
 export type Price = typeof Price.Type
 
-export const McpFile = Schema.Struct({ mcpServers: maybe(Schema.Record(Schema.String, Schema.Unknown)) })
+const Servers = maybe(Schema.Record(Schema.String, Schema.Unknown))
+
+/** VS Code calls the same thing `servers`. */
+export const McpFile = Schema.Struct({ mcpServers: Servers, servers: Servers })
 
 /** All that is read from Claude Code's settings. */
 export const PermissionsFile = Schema.Struct({

@@ -25,7 +25,7 @@ const stdioTransport = Effect.fnUntraced(function* (
   cwd: string,
   onLog: (text: string) => void,
 ) {
-  const child = yield* (yield* Processes).spawn({ ...server, cwd, stdin: "open" })
+  const child = yield* (yield* Processes).spawn({ cwd, ...server, stdin: "open" })
   const run = yield* FiberSet.makeRuntime()
   const splitter = lineSplitter(MAX_LINE_BYTES)
   const logging = run(Stream.runForEach(Stream.decodeText(child.stderr), (text) => Effect.sync(() => onLog(text))))
@@ -65,6 +65,17 @@ const toBlock = (content: Sdk.ContentBlock): UserBlock => {
     default:
       return textBlock(`[${content.type} content left out]`)
   }
+}
+
+/** The SDK's own reading would refuse a whole result for one block of a kind that it does not know. */
+const blocksOf = ({ content, structuredContent }: Sdk.Result): ReadonlyArray<UserBlock> => {
+  const items: ReadonlyArray<unknown> = Array.isArray(content) ? content : content ? [content] : []
+  const asText = (value: unknown): UserBlock => textBlock(JSON.stringify(toJson(value)))
+  if (items.length === 0) return structuredContent ? [asText(structuredContent)] : []
+  return items.map((item) => {
+    const block = Sdk.ContentBlockSchema.safeParse(item)
+    return block.success ? toBlock(block.data) : asText(item)
+  })
 }
 
 const allPages = async <A>(
@@ -118,6 +129,18 @@ const listPrompts = (client: Client): Promise<ReadonlyArray<McpPrompt>> =>
     }))
     return [prompts, page.nextCursor]
   })
+
+/** The SDK leaves a call waiting when its stream breaks. Closing the client fails the call at once. */
+const closeWhenUnreachable = (client: Client): void => {
+  let check: Promise<unknown> | undefined
+  // oxlint-disable-next-line unicorn/prefer-add-event-listener -- the SDK has no events
+  client.onerror = () => {
+    check ??= client
+      .ping()
+      .catch((error: unknown) => (error instanceof Sdk.McpError ? undefined : client.close()))
+      .finally(() => (check = undefined))
+  }
+}
 
 export const connect = Effect.fnUntraced(function* (
   server: McpServerConfig,
@@ -176,6 +199,7 @@ export const connect = Effect.fnUntraced(function* (
   client.setNotificationHandler(Sdk.PromptListChangedNotificationSchema, refresh)
   yield* Effect.addFinalizer(() => Effect.ignore(attempt(() => client.close())))
   yield* attempt(() => client.connect(transport).then(refresh))
+  if (server.type !== "stdio") closeWhenUnreachable(client)
 
   return {
     tools: () => tools,
@@ -184,17 +208,9 @@ export const connect = Effect.fnUntraced(function* (
     call: (name, input) =>
       attempt(async (signal) => {
         const request = { method: "tools/call", params: { name, arguments: input } } as const
-        const result = await client.request(request, Sdk.CallToolResultSchema, { signal, timeout: MCP_CALL_TIMEOUT_MS })
-        const structured = result.structuredContent ? [textBlock(JSON.stringify(toJson(result.structuredContent)))] : []
-        return {
-          blocks: result.content.length > 0 ? result.content.map(toBlock) : structured,
-          failed: result.isError === true,
-        }
-      }).pipe(
-        Effect.mapError(
-          ({ message }) => new McpError({ message: `The MCP server "${server.name}" failed: ${message}` }),
-        ),
-      ),
+        const result = await client.request(request, Sdk.ResultSchema, { signal, timeout: MCP_CALL_TIMEOUT_MS })
+        return { blocks: blocksOf(result), failed: result.isError === true }
+      }),
     prompt: (name, input) =>
       attempt(async (signal) =>
         (await client.getPrompt({ name, arguments: input }, { signal })).messages.map(({ content }) =>

@@ -2,8 +2,8 @@ import { Effect, Layer, Result, type Schema } from "effect"
 import { readTyped } from "../agent/instructions.ts"
 import { digest } from "../domain/digest.ts"
 import type { Verdict } from "../domain/events.ts"
-import { type McpServerConfig, parseServer } from "../domain/mcp.ts"
-import { absolute, ancestors, join } from "../domain/path.ts"
+import { isSwitchedOff, type McpServerConfig, parseServer } from "../domain/mcp.ts"
+import { absolute, ancestors, join, resolve } from "../domain/path.ts"
 import { namesKnownTool, parseRule, type Rule, spell } from "../domain/rules.ts"
 import {
   expandVariables,
@@ -14,6 +14,7 @@ import {
   type SettingsFile,
   UserFile,
 } from "../domain/settings.ts"
+import { inert } from "../domain/text.ts"
 import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import { type Configuration, type Grants, type ProjectGrants, Settings, SettingsError } from "../services/settings.ts"
@@ -25,6 +26,9 @@ interface Source {
   readonly content: SettingsFile
 }
 
+const entriesIn = ({ content }: Source): ReadonlyArray<readonly [string, unknown]> =>
+  Object.entries({ ...content.servers, ...content.mcpServers }).filter(([, entry]) => !isSwitchedOff(entry))
+
 /** A project's server as it is written, so that `${VAR}` shows its name and never its value. */
 const describeServer = (name: string, entry: unknown): ReadonlyArray<string> =>
   Result.match(parseServer(name, entry), {
@@ -32,7 +36,7 @@ const describeServer = (name: string, entry: unknown): ReadonlyArray<string> =>
     onSuccess: (server) => {
       const [what, extra] =
         server.type === "stdio"
-          ? [`Run ${spell([server.command, ...server.args])}`, server.env]
+          ? [`Run ${spell([server.command, ...server.args])}${server.cwd ? ` in ${server.cwd}` : ""}`, server.env]
           : [`Connect to ${server.url}`, server.headers]
       const names = Object.entries(extra).map(
         ([key, value]) =>
@@ -90,7 +94,8 @@ const make = Effect.gen(function* () {
     const rulesIn = (sources: ReadonlyArray<Source>, verdict: Verdict): ReadonlyArray<Rule> =>
       sources.flatMap(({ path, base, content }) =>
         (content.permissions?.[verdict] ?? []).flatMap((text) => {
-          const rule = parseRule(text, base, host.home)
+          // A command pasted from a web page may have no-break spaces between its words.
+          const rule = parseRule(/^\s*bash/i.test(text) ? text.replaceAll("\u00a0", " ") : text, base, host.home)
           if (verdict !== "allow" && !(rule && namesKnownTool(rule))) {
             warnings.push(
               `The ${verdict} rule ${JSON.stringify(text)} in ${path} matches no built-in tool or form, so it may not apply.`,
@@ -99,15 +104,18 @@ const make = Effect.gen(function* () {
           return rule ?? []
         }),
       )
-    const serversIn = ({ path, content }: Source): ReadonlyArray<McpServerConfig> =>
-      Object.entries(content.mcpServers ?? {}).flatMap(([name, entry]) => {
+    const serversIn = (source: Source): ReadonlyArray<McpServerConfig> =>
+      entriesIn(source).flatMap(([name, entry]) => {
         const unset: Array<string> = []
         const server = parseServer(name, entry, (value) =>
-          expandVariables(value, host.publicEnv, (variable) => unset.push(variable)),
+          expandVariables(value.replace(/^~\//, "${HOME}/"), host.publicEnv, (variable) => unset.push(variable)),
         )
-        if (Result.isSuccess(server) && unset.length === 0) return [server.success]
+        if (Result.isSuccess(server) && unset.length === 0) {
+          const config = server.success
+          return [config.type === "stdio" ? { ...config, cwd: resolve(source.base, config.cwd ?? ".") } : config]
+        }
         const why = Result.isFailure(server) ? server.failure : `the variable ${unset.join(", ")} is not set`
-        warnings.push(`The MCP server "${name}" in ${path} was not started: ${why}.`)
+        warnings.push(`The MCP server "${name}" in ${source.path} was not started: ${why}.`)
         return []
       })
     const grantsIn = (sources: ReadonlyArray<Source>): Grants => ({
@@ -119,7 +127,7 @@ const make = Effect.gen(function* () {
     })
 
     const grants = grantsIn(project)
-    const entries = project.flatMap(({ content }) => Object.entries(content.mcpServers ?? {}))
+    const entries = project.flatMap(entriesIn)
     const lines = [
       ...entries.flatMap(([name, entry]) => describeServer(name, entry)),
       ...grants.allow.map((rule) => `Allow ${rule.source} without asking`),
@@ -142,7 +150,7 @@ const make = Effect.gen(function* () {
           ? undefined
           : {
               ...grants,
-              summary: lines.map((line) => `- ${line}`).join("\n"),
+              summary: lines.map((line) => `- ${inert(line).replaceAll("\n", " ")}`).join("\n"),
               digest: digest(JSON.stringify([own.base, entries, lines])),
             },
       warnings,

@@ -3,6 +3,7 @@ import { Effect, Schema } from "effect"
 import { offeredName, offeredSchema, qualifiedName } from "../domain/mcp.ts"
 import { head } from "../domain/text.ts"
 import type { McpTool } from "../services/mcp.ts"
+import { ToolError } from "../services/tool-error.ts"
 import { defineTool, type Tool } from "../services/tool-runner.ts"
 import type { McpServer } from "../services/turn.ts"
 
@@ -20,7 +21,12 @@ const toTool = (server: McpServer, tool: McpTool, name: string): Tool =>
     title: () => `${server.name}: ${tool.name}`,
     needs: () => Effect.succeed([{ _tag: "Use", tool: qualifiedName(server.name, tool.name), free: false }]),
     run: Effect.fnUntraced(function* (input) {
-      const { blocks, failed } = yield* (yield* server.connect).call(tool.name, input)
+      const { blocks, failed } = yield* server.connect.pipe(
+        Effect.flatMap((connection) => connection.call(tool.name, input)),
+        Effect.mapError(
+          ({ message }) => new ToolError({ message: `The MCP server "${server.name}" failed: ${message}` }),
+        ),
+      )
       const text = blocks.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n")
       return { failed, text, images: blocks.filter((block) => block.type === "image") }
     }),
