@@ -195,3 +195,23 @@ test.runIf(fs.existsSync("/proc/self/fd"))(
     await eventually(() => children().length === 0 && descriptors() <= before && !started.some(isAlive))
   },
 )
+
+test("a client that stops reading holds up no turn, and later gets all that it missed", async ({ box }) => {
+  const editor = await box.editor()
+  const frozen = await box.editor({ session: { sessionId: editor.sessionId } })
+  const deltas = Array.from({ length: 200 }, (_, n) => `${n} `.repeat(3000))
+  box.model.will({ text: deltas })
+
+  frozen.agent.kill("SIGSTOP")
+  expect(await editor.prompt()).toBe("end_turn")
+  frozen.agent.kill("SIGCONT")
+  await frozen.until(() => frozen.updates("usage_update")[0])
+  expect(frozen.text() === deltas.join("")).toBe(true)
+})
+
+test("a prompt that starts with a path is a prompt, and the session's title", async ({ box }) => {
+  const editor = await box.editor()
+  await editor.prompt("/var/log/app.log has errors")
+  expect(box.model.sent()).toContain("/var/log/app.log has errors")
+  expect(await titles(editor)).toEqual(["/var/log/app.log has errors"])
+})
