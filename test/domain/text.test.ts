@@ -23,7 +23,9 @@ it.prop(
 it.prop(
   "inert text has nothing that a terminal would obey",
   [Pieces],
-  ([pieces]) => expect(inert(pieces.join(""))).toMatch(/^[😀a \n[\]31m]*$/u),
+  ([pieces]) => {
+    expect(inert(pieces.join(""))).toMatch(/^[😀a \n[\]31m]*$/u)
+  },
   seeded(),
 )
 
