@@ -86,6 +86,7 @@ export const serveConnection = Effect.fnUntraced(function* (
     ["session/resume", attach],
     // Its params are checked first, so that a bad prompt is named as such whatever the session.
     ["session/prompt", (call, id, client) => Effect.andThen(promptIn(call.params), toSeat(call, id, client))],
+    ["_session/steering", toSeat],
     ["session/set_mode", toSeat],
     ["session/set_config_option", toSeat],
     [

@@ -77,5 +77,5 @@ export const introduction = (capabilities: unknown, host: Host["Service"]): obje
     auth: { logout: {} },
   },
   authMethods: authMethods(capabilities, host),
-  _meta: { tandem: { sharing: SHARING_VERSION } },
+  _meta: { steering: { supported: true }, tandem: { sharing: SHARING_VERSION } },
 })

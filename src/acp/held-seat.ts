@@ -2,6 +2,7 @@
 import { Effect, Schema, type Scope } from "effect"
 import { Host } from "../services/host.ts"
 import type { Session } from "../services/sessions.ts"
+import { announceCommands } from "./command-list.ts"
 import { changeFor, configOptionsOf, modesOf } from "./config-options.ts"
 import { type Failure, invalidParams, methodNotFound } from "./errors.ts"
 import { makeFeed, type Start } from "./feed.ts"
@@ -48,10 +49,12 @@ export const heldSeat = Effect.fnUntraced(function* (
   })
 
   const prompt = Effect.fnUntraced(function* ({ params, withdrawn }: Incoming) {
+    yield* commands.beforePrompt
     const turn = yield* session.submit(yield* promptIn(params), frontEnd)
     const obey = Effect.flatMap(withdrawn, (why) => (why === "asked" ? turn.cancel : turn.abandon))
     return Effect.exit(Effect.raceFirst(turn.result, Effect.andThen(obey, Effect.never))).pipe(
       Effect.tap(feed.flush),
+      Effect.tap(commands.ifChanged),
       Effect.flatten,
       Effect.map((stopReason) => ({ stopReason })),
     )
@@ -61,6 +64,10 @@ export const heldSeat = Effect.fnUntraced(function* (
     switch (call.method) {
       case "session/prompt":
         return yield* prompt(call)
+      case "_session/steering": {
+        const isInjected = yield* session.steer(yield* promptIn(call.params), frontEnd)
+        return Effect.as(feed.flush, { outcome: isInjected ? "injected" : "promptRequired" })
+      }
       case "session/set_mode":
         yield* configure("mode", (yield* decodeParams(Schema.Struct({ modeId: Schema.String }), call.params)).modeId)
         return Effect.as(feed.flush, {})
@@ -84,5 +91,6 @@ export const heldSeat = Effect.fnUntraced(function* (
 
   yield* session.audience.join(frontEnd)
   yield* feed.flush
+  const commands = yield* announceCommands(session, client)
   return { greeting: greet(), request, cancel: session.cancel(frontEnd), lost: session.ended, position: feed.position }
 })

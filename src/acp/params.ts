@@ -1,7 +1,7 @@
 /** What clients send, decoded as leniently as they really send it. */
 import { Effect, Option, Predicate, Result, Schema } from "effect"
-import { parseServer } from "../domain/mcp.ts"
 import { maybe } from "../domain/maybe.ts"
+import { parseServer } from "../domain/mcp.ts"
 import { isAbsolute, resolve } from "../domain/path.ts"
 import { type Prompt, PromptBlock } from "../domain/prompt.ts"
 import { oneLine } from "../domain/text.ts"

@@ -45,12 +45,17 @@ export const projector = (viewer: Viewer): Projector => {
   return (event, live) => {
     switch (event._tag) {
       case "Text":
+      case "Said":
         return [say(event.text)]
       case "Thought":
         return [{ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: event.text } }]
       case "Prompted":
         isOwnTurn = live && event.from === viewer.id
         return [...mark({ running: true, own: isOwnTurn }), ...echo(event.prompt, isOwnTurn)]
+      case "Steered":
+        return echo(event.prompt, live && event.from === viewer.id)
+      case "Planned":
+        return [{ sessionUpdate: "plan", entries: event.entries }]
       case "TurnEnded": {
         // Whoever sent the prompt gets its error as the response.
         const told =

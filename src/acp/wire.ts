@@ -1,6 +1,8 @@
 /** What the agent sends, as plain types. The front ends read these; nothing here exists at run time. */
-import type { StopReason, ToolKind } from "../domain/events.ts"
+import type { PlanEntry, StopReason, ToolKind } from "../domain/events.ts"
 import type { PromptBlock } from "../domain/prompt.ts"
+
+export type { PlanEntry }
 
 export type ToolContent =
   | { readonly type: "content"; readonly content: Extract<PromptBlock, { type: "text" | "image" }> }
@@ -32,12 +34,6 @@ export interface ConfigOption {
 export type TurnMark =
   | { readonly running: true; readonly own: boolean }
   | { readonly running: false; readonly stopReason?: StopReason; readonly error?: string }
-
-export interface PlanEntry {
-  readonly content: string
-  readonly status: "pending" | "in_progress" | "completed"
-  readonly priority: "high" | "medium" | "low"
-}
 
 export interface AvailableCommand {
   /** Without the slash. */

@@ -2,6 +2,7 @@
 import { DateTime, Effect } from "effect"
 import type { SessionEvent } from "../domain/events.ts"
 import { toJson } from "../domain/json.ts"
+import { describeSkills } from "../domain/library.ts"
 import { ancestors, isInside } from "../domain/path.ts"
 import { Credentials } from "../services/credentials.ts"
 import type { Disk } from "../services/disk.ts"
@@ -13,13 +14,13 @@ import { instructionsIn } from "./instructions.ts"
 import { SYSTEM_PROMPT } from "./system-prompt.ts"
 
 const PLAN_MODE =
-  "Plan mode is on. Investigate, and change nothing. When you know what you would do, call propose with the plan."
+  "Plan mode is on. Investigate, and change nothing. When you know what you would do, call propose with the plan, if you have that tool."
 
 /** Stores the system prompt and the tools, at the first prompt and whenever the tools have changed. */
 const settlePrefix = Effect.gen(function* () {
   const turn = yield* Turn
   const { redact } = yield* Credentials
-  const asStored = (value: unknown): string => redact(JSON.stringify(toJson(value)))
+  const asStored = (value: unknown): string => JSON.stringify(toJson(value, redact))
   const { prefix, withheld } = turn.transcript()
   const tools = (yield* (yield* ToolRunner).definitions).filter((tool) => !withheld.includes(asStored(tool)))
   if (JSON.stringify(prefix?.tools) === asStored(tools)) return
@@ -65,6 +66,7 @@ export const makeBriefing: Effect.Effect<
       ...fact("place", `The working folder is ${session.cwd}, on ${host.platform}.${others}`),
       ...fact("date", `Today is ${today}.`),
       ...fact("mode", turn.policy().mode === "plan" ? PLAN_MODE : "", "Plan mode is off. You may make changes."),
+      ...fact("skills", describeSkills(turn.library.skills), "No skills are available now."),
       ...[...instructions].flatMap(([folder, text]) =>
         fact(`instructions ${folder}`, text, `The instructions from ${folder} no longer apply.`),
       ),

@@ -1,6 +1,7 @@
 /** One tool call from announcement to outcome. A tool's failure, even a defect, is a result for the model. */
 import { Cause, Effect, Predicate, Result, Schema } from "effect"
-import type { Diff, EventOf } from "../domain/events.ts"
+import { NO_CHANGES } from "../domain/changes.ts"
+import type { EventOf } from "../domain/events.ts"
 import { MAX_RESULT_CHARS } from "../domain/limits.ts"
 import { absolute, dirname } from "../domain/path.ts"
 import { clip, messageOf, oneLine } from "../domain/text.ts"
@@ -11,6 +12,12 @@ import { ToolError } from "../services/tool-error.ts"
 import type { AgentServices, Call, Outcome, PendingCall, Place, Tool } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { authorise, refuseIfDenied } from "./permission.ts"
+
+/** Stands until the turn's end records what it really changed. */
+const UNFINISHED: EventOf<"Changed"> = {
+  _tag: "Changed",
+  changes: { ...NO_CHANGES, unknown: "the process stopped before the turn's changes were recorded" },
+}
 
 interface Decoded {
   readonly tool: Tool
@@ -46,12 +53,6 @@ const announce = (
   paths: decoded?.tool.paths?.(decoded.input).map(place.resolve) ?? [],
 })
 
-/** A diff quotes the file around the change, and goes into the log. */
-const redacted = (diff: Diff | undefined): Effect.Effect<Diff | undefined, never, Credentials> =>
-  Credentials.useSync(
-    ({ redact }) => diff && { ...diff, oldText: diff.oldText && redact(diff.oldText), newText: redact(diff.newText) },
-  )
-
 const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
   const turn = yield* Turn
   const { id, paths } = call.started
@@ -60,15 +61,16 @@ const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Cal
     ...(tool.needs ? yield* tool.needs(input, call) : []),
   ]
   yield* refuseIfDenied(needs)
-  const diff = yield* redacted(tool.preview && (yield* tool.preview(input, call)))
+  const diff = tool.preview && (yield* tool.preview(input, call))
   if (diff) yield* turn.record([{ _tag: "CallPreviewed", id, diff }])
   yield* authorise(needs, { call: call.started, diff })
 
   yield* turn.record([{ _tag: "CallRunning", id }])
+  if (!tool.readOnly && (yield* turn.session.camera.beforeChange(turn.policy().roots))) yield* turn.record([UNFINISHED])
   yield* turn.session.journal.sync
   const outcome = yield* tool.run(input, call)
   for (const path of paths) turn.trail.folders.add(dirname(path))
-  return outcome.diff ? { ...outcome, diff: yield* redacted(outcome.diff) } : outcome
+  return outcome
 })
 
 export const runCall = Effect.fnUntraced(function* (
@@ -90,6 +92,7 @@ export const runCall = Effect.fnUntraced(function* (
     if (error instanceof StoreError) return Effect.fail(error)
     return Effect.succeed({ failed: true, text: messageOf(error) })
   })
+  // Redacting comes before the cut, since half a key would no longer be recognised.
   const text = clip(redact(outcome.text), MAX_RESULT_CHARS, "Ask for less at a time to see the rest.")
   yield* turn.record([{ ...outcome, _tag: "CallEnded", id: pending.id, failed: outcome.failed ?? false, text }])
 })

@@ -1,10 +1,11 @@
 import { Effect, Latch } from "effect"
-import type { SessionEvent } from "../domain/events.ts"
+import { type SessionEvent, storable } from "../domain/events.ts"
 import { advance, initialState } from "../domain/session-state.ts"
 import type { SessionLog } from "../services/session-store.ts"
 import type { Journal } from "../services/turn.ts"
 
-export const makeJournal = (log: SessionLog): Journal => {
+/** A key can turn up in a prompt, a mentioned file, a diff or a command's output, so every event is redacted here. */
+export const makeJournal = (log: SessionLog, redact: (text: string) => string): Journal => {
   const events: Array<SessionEvent> = [...log.events]
   let state = events.reduce(advance, initialState)
   let grown = Latch.makeUnsafe()
@@ -25,7 +26,13 @@ export const makeJournal = (log: SessionLog): Journal => {
   return {
     events,
     state: () => state,
-    record: (batch) => (batch.length === 0 ? Effect.void : log.append(batch, publish)),
+    record: (batch) =>
+      batch.length === 0
+        ? Effect.void
+        : Effect.suspend(() => {
+            const stored = batch.map((event) => storable(event, redact))
+            return log.append(stored, () => publish(stored))
+          }),
     reach,
     sync: log.sync,
     report: log.report,

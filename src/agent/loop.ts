@@ -25,7 +25,7 @@ export const converse = Effect.fnUntraced(function* (
   yield* turn.record([{ _tag: "Told", blocks, request: true }])
 
   for (let requests = 0, setbacks = 0; requests < MAX_TURN_REQUESTS; requests++) {
-    const { stop, calls } = yield* nextReply(brief)
+    const { stop, calls } = yield* nextReply(Effect.andThen(brief, turn.steer))
     yield* tools.run(calls)
 
     if (stop === "refusal") return stop

@@ -65,6 +65,7 @@ export const makeMcpServers = Effect.fnUntraced(function* (
   return {
     all: () => [...members.values()].toSorted((a, b) => (a.name < b.name ? -1 : 1)),
     use,
+    started: Effect.suspend(() => Effect.asVoid(Fiber.awaitAll(unawaited))),
     settle: Effect.suspend(() =>
       unawaited.length === 0
         ? Effect.void

@@ -12,13 +12,17 @@ import type { Mcp } from "../services/mcp.ts"
 import { ModelClient } from "../services/model-client.ts"
 import { type SessionLog, SessionStore, type StoreError } from "../services/session-store.ts"
 import type { OpenError, Session, Setup, SubmittedTurn, TurnError } from "../services/sessions.ts"
+import { Snapshots } from "../services/snapshots.ts"
 import type { AgentServices } from "../services/tool-runner.ts"
 import type { Journal, SessionParts } from "../services/turn.ts"
 import { makeAudience } from "./audience.ts"
+import { commandsOf } from "./commands/index.ts"
 import { makeJournal } from "./journal.ts"
 import { makeMcpServers } from "./mcp-servers.ts"
+import { makeInbox } from "./steering.ts"
 import { makeSurroundings } from "./surroundings.ts"
 import { endLostTurn, runTurn, stopOf } from "./turn.ts"
+import { Credentials } from "../services/credentials.ts"
 
 export interface Opening {
   readonly id: string
@@ -55,12 +59,12 @@ export const openSession = Effect.fnUntraced(function* ({
   setup,
   fresh,
   retain,
-}: Opening): Effect.fn.Return<OpenSession, OpenError, AgentServices | Mcp | Scope.Scope | SessionStore> {
+}: Opening): Effect.fn.Return<OpenSession, OpenError, AgentServices | Mcp | Scope.Scope | SessionStore | Snapshots> {
   const [disk, host, store, model] = [yield* Disk, yield* Host, yield* SessionStore, yield* ModelClient]
   const services = yield* Effect.context<AgentServices>()
   const [scope, flags] = [yield* Effect.scope, yield* Flags]
   const log = yield* store.open(id)
-  const journal = makeJournal(log)
+  const journal = makeJournal(log, (yield* Credentials).redact)
 
   // A session stays in its own folder, unless that has been moved away.
   const stored = journal.state().cwd
@@ -78,6 +82,7 @@ export const openSession = Effect.fnUntraced(function* ({
     journal,
     audience: makeAudience(host.questionTimeoutMs, journal.report),
     servers: yield* makeMcpServers(cwd),
+    camera: yield* (yield* Snapshots).open(store.folderOf(id)),
     jobs: new Map(),
     asking: Semaphore.makeUnsafe(1),
     warnOnce: (text) =>
@@ -88,6 +93,7 @@ export const openSession = Effect.fnUntraced(function* ({
   const surroundings = yield* makeSurroundings(parts, fresh?.mode === "bypassPermissions")
   yield* surroundings.equip(setup)
 
+  const inbox = makeInbox(journal)
   const ended = yield* Deferred.make<void>()
   yield* Effect.addFinalizer(() => Deferred.succeed(ended, undefined))
   /** In order: the first runs, and each of the others waits for all before it. */
@@ -103,7 +109,10 @@ export const openSession = Effect.fnUntraced(function* ({
 
   const submit = (prompt: Prompt, from: FrontEnd): Effect.Effect<SubmittedTurn> =>
     Effect.sync(() => {
-      const queued = Effect.andThen(Fiber.awaitAll([...queue.keys()]), runTurn(parts, surroundings, prompt, from))
+      const queued = Effect.andThen(
+        Fiber.awaitAll([...queue.keys()]),
+        runTurn(parts, surroundings, inbox, prompt, from),
+      )
       const release = retain()
       const fiber = Effect.runForkWith(services)(Effect.andThen(Effect.yieldNow, queued))
       queue.set(fiber, from)
@@ -138,7 +147,20 @@ export const openSession = Effect.fnUntraced(function* ({
     }),
     // Settings that have broken since are reported by the next prompt.
     equip: (next) => Effect.ignore(surroundings.equip(next)),
+    commands: Effect.map(Effect.provideContext(surroundings.library, services), (library) =>
+      commandsOf(library, parts.servers.all()),
+    ),
+    serversStarted: parts.servers.started,
     submit,
+    steer: Effect.fnUntraced(function* (prompt, from) {
+      while (!(yield* inbox.post(prompt, from))) {
+        const [turn] = queue.keys()
+        if (turn === undefined) return false
+        // A turn is just starting or just ending.
+        yield* Effect.timeoutOption(Fiber.await(turn), 1)
+      }
+      return true
+    }),
     cancel: (by) => Effect.suspend(() => stop([...[...queue.keys()].slice(0, 1), ...turnsOf(by)])),
     close: Effect.fnUntraced(function* (by) {
       yield* Fiber.interruptAll(turnsOf(by).toReversed())

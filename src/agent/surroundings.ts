@@ -1,7 +1,8 @@
 /** Works out, at each prompt, the settings and permissions that its turn runs under. */
 import { Effect } from "effect"
 import type { Verdict } from "../domain/events.ts"
-import { join } from "../domain/path.ts"
+import type { Library } from "../domain/library.ts"
+import { dirname, join } from "../domain/path.ts"
 import type { Policy } from "../domain/policy.ts"
 import { parseRule, type Rule } from "../domain/rules.ts"
 import { Disk } from "../services/disk.ts"
@@ -10,18 +11,21 @@ import { Host } from "../services/host.ts"
 import type { StoreError } from "../services/session-store.ts"
 import type { Setup } from "../services/sessions.ts"
 import { type Configuration, type Grants, Settings, type SettingsError } from "../services/settings.ts"
-import type { SessionParts } from "../services/turn.ts"
+import type { SessionParts, Turn } from "../services/turn.ts"
+import { loadLibrary } from "./library.ts"
 import { askForTrust } from "./trust.ts"
 
 export interface Surroundings {
   /** Takes what a front end brought, and starts the servers that need no question. */
   readonly equip: (setup: Setup) => Effect.Effect<void, SettingsError>
+  /** As of the latest prompt, or read now if there has been none. */
+  readonly library: Effect.Effect<Library, never, Disk | Host>
   readonly forTurn: (
     prompter: FrontEnd,
   ) => Effect.Effect<
-    { readonly settings: Configuration; readonly policy: () => Policy },
+    Pick<Turn["Service"], "settings" | "library" | "policy">,
     SettingsError | StoreError,
-    Host | Settings
+    Disk | Host | Settings
   >
 }
 
@@ -36,12 +40,18 @@ export const makeSurroundings = Effect.fnUntraced(function* (
   /** The user's answers in this session, by what they were asked about. */
   const answers = new Map<string, boolean>()
   let brought: Omit<Setup, "cwd"> = { directories: [], servers: [], warnings: [] }
+  let projectRoot = session.cwd
+  let latestLibrary: Library | undefined
+  const readLibrary = Effect.suspend(() =>
+    Effect.map(loadLibrary(session.cwd, projectRoot), (read) => (latestLibrary = read)),
+  )
 
   const resolve = Effect.fnUntraced(function* <E, R>(
     ask: (grants: NonNullable<Configuration["project"]>) => Effect.Effect<boolean | undefined, E, R>,
   ) {
     const loaded = yield* store.load(session.cwd)
     const { project } = loaded
+    projectRoot = loaded.projectRoot
     const trusted = project && (yes || (yield* store.isTrusted(project)) || (yield* ask(project)))
     const granted = project && trusted ? project : NO_GRANTS
     const settings: Configuration = {
@@ -74,12 +84,16 @@ export const makeSurroundings = Effect.fnUntraced(function* (
       }),
     )
     yield* session.servers.settle
-    yield* Effect.forEach([...settings.warnings, ...brought.warnings], session.warnOnce)
+    const library = yield* readLibrary
+    yield* Effect.forEach([...settings.warnings, ...brought.warnings, ...library.warnings], session.warnOnce)
     yield* warnOfServers
 
     const real = (paths: ReadonlyArray<string>): Effect.Effect<Array<string>> => Effect.forEach(paths, disk.realPath)
     const roots = yield* real([session.cwd, ...settings.directories])
-    const readable = yield* real([join(session.folder, "output")])
+    const readable = yield* real([
+      join(session.folder, "output"),
+      ...library.skills.flatMap(({ path }) => [path, dirname(path)]),
+    ])
     const own = yield* real([host.configDir, host.dataDir])
     const policy = (): Policy => {
       const { options, remembered } = session.journal.state()
@@ -92,7 +106,7 @@ export const makeSurroundings = Effect.fnUntraced(function* (
       const all = { allow: rules("allow"), ask: rules("ask"), deny: rules("deny") }
       return { mode: options.mode, unattended: prompter.unattended, rules: all, roots, readable, own }
     }
-    return { settings, policy }
+    return { settings, library, policy }
   })
 
   return {
@@ -108,6 +122,7 @@ export const makeSurroundings = Effect.fnUntraced(function* (
         const isBusy = session.journal.state().turn !== undefined
         return isBusy ? Effect.void : Effect.asVoid(resolve(({ digest }) => Effect.succeed(answers.get(digest))))
       }),
+    library: Effect.suspend(() => (latestLibrary ? Effect.succeed(latestLibrary) : readLibrary)),
     forTurn,
   }
 })

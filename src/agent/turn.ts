@@ -1,7 +1,6 @@
 /** One prompt from start to end. However it ends, the log is left with no call open. */
-import { Cause, Effect, Exit, Predicate, Schema } from "effect"
-import { notice, SessionEvent, type StopReason } from "../domain/events.ts"
-import { toJson } from "../domain/json.ts"
+import { Cause, Effect, Exit } from "effect"
+import { notice, type SessionEvent, type StopReason } from "../domain/events.ts"
 import { type Prompt, titleOf } from "../domain/prompt.ts"
 import { failOpenCalls } from "../domain/session-state.ts"
 import { messageOf, oneLine } from "../domain/text.ts"
@@ -11,8 +10,10 @@ import type { StoreError } from "../services/session-store.ts"
 import type { TurnError } from "../services/sessions.ts"
 import type { AgentServices } from "../services/tool-runner.ts"
 import { type Journal, type SessionParts, Turn } from "../services/turn.ts"
+import { interpret } from "./commands/index.ts"
 import { converse } from "./loop.ts"
 import { readPrompt } from "./mentions.ts"
+import type { Inbox } from "./steering.ts"
 import type { Surroundings } from "./surroundings.ts"
 
 export const stopOf = <E>(exit: Exit.Exit<StopReason, E>): StopReason | undefined =>
@@ -31,21 +32,10 @@ const recordLostTurn = (journal: Journal): Effect.Effect<void, StoreError> =>
 export const endLostTurn = (journal: Journal): Effect.Effect<void> =>
   Effect.ignore(recordLostTurn(journal), { log: "Warn" })
 
-/** A key can turn up in a prompt, a mentioned file, a diff or the instructions. */
-const recordRedacted = (journal: Journal, redact: (text: string) => string): Journal["record"] => {
-  const clean = (event: SessionEvent): SessionEvent => {
-    const json = JSON.stringify(toJson(event))
-    if (redact(json) === json) return event
-    return Schema.decodeUnknownSync(SessionEvent)(
-      JSON.parse(json, (_, value: unknown) => (Predicate.isString(value) ? redact(value) : value)),
-    )
-  }
-  return (events) => journal.record(events.map(clean))
-}
-
 export const runTurn = (
   session: SessionParts,
   surroundings: Surroundings,
+  inbox: Inbox,
   prompt: Prompt,
   prompter: FrontEnd,
 ): Effect.Effect<StopReason, TurnError, AgentServices> => {
@@ -53,26 +43,46 @@ export const runTurn = (
 
   const begin = Effect.gen(function* () {
     const { redact } = yield* Credentials
-    const record = recordRedacted(journal, redact)
     yield* recordLostTurn(journal)
     // A title is cut short, and half a key would no longer be recognised.
     const words = prompt.map((block) => (block.type === "text" ? { ...block, text: redact(block.text) } : block))
     const title: ReadonlyArray<SessionEvent> = journal.state().title ? [] : [{ _tag: "Titled", title: titleOf(words) }]
-    yield* record([...title, { _tag: "Prompted", prompt, from: prompter.id }])
+    yield* journal.record([...title, { _tag: "Prompted", prompt, from: prompter.id }])
     yield* journal.report("running")
-    return record
+    return yield* inbox.open
   })
 
-  const work = Effect.fnUntraced(function* (record: Journal["record"]) {
+  const steer = Effect.gen(function* () {
+    const messages = yield* inbox.take
+    if (messages.length > 0)
+      yield* journal.record([{ _tag: "Told", blocks: yield* readPrompt(messages), request: true }])
+  })
+
+  const answer = Effect.fnUntraced(function* (unread: Prompt) {
+    const request = yield* interpret(prompt)
+    const earlier = request && unread.length > 0 ? yield* readPrompt(unread) : []
+    let stop = request ? yield* converse([...earlier, ...request]) : "end_turn"
+    // A message that came during the last reply gets an answer of its own.
+    while (stop === "end_turn") {
+      const late = yield* inbox.takeOrClose
+      if (late.length === 0) break
+      stop = yield* converse(yield* readPrompt(late))
+    }
+    return stop
+  })
+
+  const work = Effect.fnUntraced(function* (unread: Prompt) {
     const turn = Turn.of({
       ...(yield* surroundings.forTurn(prompter)),
       session,
       prompter,
+      nested: false,
+      steer,
       transcript: () => journal.state().transcript,
-      record,
+      record: journal.record,
       trail: { folders: new Set(), firstCommandMs: undefined },
     })
-    return yield* readPrompt(prompt).pipe(Effect.flatMap(converse), Effect.provideService(Turn, turn))
+    return yield* Effect.provideService(answer(unread), Turn, turn)
   })
 
   const end = (exit: Exit.Exit<StopReason, TurnError>): Effect.Effect<void, StoreError> => {
@@ -85,5 +95,14 @@ export const runTurn = (
       .pipe(Effect.andThen(journal.sync), Effect.ensuring(journal.report("idle")))
   }
 
-  return Effect.acquireUseRelease(begin, work, (_, exit) => end(exit))
+  const recordChanges = Effect.flatMap(session.camera.finish, (changes) =>
+    journal.record(changes ? [{ _tag: "Changed", changes }] : []),
+  )
+
+  return Effect.acquireUseRelease(begin, work, (_, exit) =>
+    inbox.close.pipe(
+      Effect.andThen(Effect.ignore(recordChanges)),
+      Effect.andThen(() => end(exit)),
+    ),
+  )
 }

@@ -4,6 +4,8 @@
  * needs a new `LOG_FORMAT`.
  */
 import { Schema } from "effect"
+import { Changes } from "./changes.ts"
+import { toJson } from "./json.ts"
 import { ImageBlock, ReplyBlock, ToolDefinition, Usage, UserBlock } from "./message.ts"
 import { Options } from "./options.ts"
 import { PromptBlock } from "./prompt.ts"
@@ -43,6 +45,13 @@ const Repair = Schema.Struct({
 })
 export type Repair = typeof Repair.Type
 
+export const PlanEntry = Schema.Struct({
+  content: Schema.String,
+  status: Schema.Literals(["pending", "in_progress", "completed"]),
+  priority: Schema.Literals(["high", "medium", "low"]),
+})
+export type PlanEntry = typeof PlanEntry.Type
+
 const id = Schema.String
 const text = Schema.String
 
@@ -58,6 +67,10 @@ export const SessionEvent = Schema.TaggedUnion({
 
   // What the user sees and the model does not.
   Prompted: { prompt: Schema.Array(PromptBlock), from: Schema.String },
+  Steered: { prompt: Schema.Array(PromptBlock), from: Schema.String },
+  /** A slash command's answer. */
+  Said: { text },
+  Planned: { entries: Schema.Array(PlanEntry) },
   Thought: { text },
   Noticed: { severity: Schema.Literals(["info", "warning", "error"]), text },
   TurnEnded: { stop: Schema.optional(StopReason), error: Schema.optional(Schema.String) },
@@ -77,6 +90,10 @@ export const SessionEvent = Schema.TaggedUnion({
   Abandoned: {},
   /** `window` is absent for a request beside the conversation, such as a summary. */
   Metered: { usage: Usage, cost: Schema.optional(Schema.Finite), window: Schema.optional(Schema.Int) },
+
+  // Undo. A turn's last `Changed` is the one that counts.
+  Changed: { changes: Changes },
+  Rewound: { to: Schema.Literals(["back", "forward"]) },
 
   // Tool calls.
   CallStarted: {
@@ -112,3 +129,12 @@ export const notice = (severity: EventOf<"Noticed">["severity"], text: string): 
   severity,
   text,
 })
+
+const decodeEvent = Schema.decodeUnknownSync(SessionEvent)
+
+/**
+ * The event as it will read back from a log, with its secrets blanked out. Failing here is a defect, and far better
+ * than storing what cannot be read.
+ */
+export const storable = (event: SessionEvent, redact: (text: string) => string): SessionEvent =>
+  decodeEvent(toJson(event, redact))

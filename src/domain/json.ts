@@ -9,8 +9,8 @@ const isPlain = (value: object): boolean => {
   return prototype === Object.prototype || prototype === null
 }
 
-/** Recursion stops at `MAX_JSON_DEPTH`, so no input can exhaust the stack. */
-export const toJson = (root: unknown): unknown => {
+/** Recursion stops at `MAX_JSON_DEPTH`, so no input can exhaust the stack. Every string passes through `clean`. */
+export const toJson = (root: unknown, clean: (text: string) => string = String): unknown => {
   const parents: Array<object> = []
   let values = 0
   let characters = 0
@@ -18,7 +18,7 @@ export const toJson = (root: unknown): unknown => {
   const text = (value: string): string => {
     if (characters + value.length > MAX_LINE_BYTES) return "[too long]"
     characters += value.length
-    return value.toWellFormed()
+    return clean(value).toWellFormed()
   }
 
   const walkObject = (value: object): unknown => {

@@ -41,3 +41,11 @@ export const HEARTBEAT_MS = 30 * SECOND
 export const PAIRING_MS = 10 * MINUTE
 export const MIN_EXPOSED_TOKEN_CHARS = 16
 export const RECONNECT_WAIT_MS = 30 * SECOND
+
+export const MAX_SNAPSHOT_FILE_BYTES = 8 * MiB
+export const MAX_SNAPSHOT_BYTES = 1024 * MiB
+export const MAX_SNAPSHOT_FILES = 200_000
+export const MAX_UNDO_FILES = 20_000
+export const MAX_PAGE_BYTES = 2 * MiB
+export const FETCH_TIMEOUT_MS = 30 * SECOND
+export const MAX_FETCH_REDIRECTS = 10

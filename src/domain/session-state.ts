@@ -1,10 +1,12 @@
 /** All that the agent needs to know about a session, folded from its log. */
 import { HashMap, HashSet } from "effect"
-import type { SessionEvent, Verdict } from "./events.ts"
+import { type Changes, NO_CHANGES } from "./changes.ts"
+import type { PlanEntry, SessionEvent, Verdict } from "./events.ts"
 import { NO_USAGE, type Usage } from "./message.ts"
 import { DEFAULT_OPTIONS, type Options } from "./options.ts"
 import { titleOf } from "./prompt.ts"
 import { tail } from "./text.ts"
+import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withTurn } from "./timeline.ts"
 import { emptyTranscript, extendTranscript, INTERRUPTED, type Transcript } from "./transcript.ts"
 
 /** How much of a running call's output stays on show. */
@@ -18,8 +20,10 @@ export interface SessionState {
   readonly remembered: ReadonlyArray<{ readonly verdict: Verdict; readonly rule: string }>
   readonly lost: number
   readonly transcript: Transcript
-  /** Present while a turn runs: the transcript as it was before. */
-  readonly turn: { readonly before: Transcript } | undefined
+  readonly plan: ReadonlyArray<PlanEntry>
+  /** Present while a turn runs. It has `changes` once it has told the model something, and so can be undone. */
+  readonly turn: { readonly title: string; readonly before: Moment; readonly changes?: Changes } | undefined
+  readonly timeline: Timeline
   /** Calls that have started and not ended, with the tail of their output. */
   readonly openCalls: ReadonlyArray<{ readonly id: string; readonly output: string }>
   readonly callIds: HashSet.HashSet<string>
@@ -38,7 +42,9 @@ export const initialState: SessionState = {
   remembered: [],
   lost: 0,
   transcript: emptyTranscript,
+  plan: [],
   turn: undefined,
+  timeline: EMPTY_TIMELINE,
   openCalls: [],
   callIds: HashSet.empty(),
   files: HashMap.empty(),
@@ -64,10 +70,27 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     case "Recovered":
       return { lost: event.lost }
     case "Prompted":
-      return { turn: { before: state.transcript }, title: state.title ?? titleOf(event.prompt) }
-    case "TurnEnded":
+      return {
+        turn: { title: titleOf(event.prompt), before: { transcript: state.transcript, plan: state.plan } },
+        title: state.title ?? titleOf(event.prompt),
+      }
+    case "Told":
+      return { turn: state.turn && { changes: NO_CHANGES, ...state.turn } }
+    case "Changed":
+      return { turn: state.turn && { ...state.turn, changes: event.changes } }
+    case "Planned":
+      return { plan: event.entries }
+    case "Rewound": {
+      const arrived = travel(state.timeline, event.to)
+      return arrived && { ...arrived, turn: state.turn && { ...state.turn, before: arrived } }
+    }
+    case "TurnEnded": {
+      if (state.turn?.changes === undefined) return { turn: undefined }
+      const { title, before, changes: made } = state.turn
       // The protocol leaves a refused prompt, and all that followed it, out of later requests.
-      return { turn: undefined, ...(event.stop === "refusal" && state.turn && { transcript: state.turn.before }) }
+      const after = { transcript: event.stop === "refusal" ? before.transcript : state.transcript, plan: state.plan }
+      return { ...after, turn: undefined, timeline: withTurn(state.timeline, { title, before, after, changes: made }) }
+    }
     case "CallStarted":
       return {
         openCalls: [...state.openCalls, { id: event.id, output: "" }],

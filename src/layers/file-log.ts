@@ -5,7 +5,7 @@ import { LOG_FORMAT } from "../domain/events.ts"
 import { lineSplitter } from "../domain/lines.ts"
 import { Disk } from "../services/disk.ts"
 import { SessionError, type SessionLog, StoreError } from "../services/session-store.ts"
-import { emptyReading, readRecord, storable } from "./log-records.ts"
+import { emptyReading, readRecord } from "./log-records.ts"
 import { orUndefined, reasonOf, writeAll } from "./syscalls.ts"
 
 export const storeError =
@@ -62,13 +62,12 @@ export const openLog = Effect.fnUntraced(function* (
     lost: reading.lost,
     append: (events, onStored) =>
       Effect.suspend(() => {
-        const stored = events.map(storable)
         try {
-          write(stored.map((event) => `${JSON.stringify(event)}\n`).join(""))
+          write(events.map((event) => `${JSON.stringify(event)}\n`).join(""))
         } catch (error) {
           return Effect.fail(cannotSave(error))
         }
-        onStored(stored)
+        onStored()
         return Effect.void
       }),
     sync: Effect.uninterruptible(

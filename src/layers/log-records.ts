@@ -1,13 +1,9 @@
 /** The log's format: one JSON event a line. `docs/sessions.md` describes it. */
 import { Option, Predicate, Schema } from "effect"
 import { LOG_FORMAT, SessionEvent } from "../domain/events.ts"
-import { toJson } from "../domain/json.ts"
 
 const parse = Option.liftThrowable((line: string): unknown => JSON.parse(line))
 const decode = Schema.decodeUnknownOption(SessionEvent)
-
-/** The event as it will read back. Failing here is a defect, and far better than storing what cannot be read. */
-export const storable = (event: SessionEvent): SessionEvent => Schema.decodeUnknownSync(SessionEvent)(toJson(event))
 
 export interface Reading {
   readonly events: Array<SessionEvent>

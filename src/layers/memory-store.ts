@@ -7,7 +7,6 @@ import { join } from "../domain/path.ts"
 import { headingOf, listOrder } from "../domain/session-list.ts"
 import { SessionLocks } from "../services/session-locks.ts"
 import { type Activity, SessionStore, unknownSession } from "../services/session-store.ts"
-import { storable } from "./log-records.ts"
 
 interface Kept {
   readonly id: string
@@ -45,10 +44,9 @@ const make = Effect.gen(function* () {
         lost: 0,
         append: (events, onStored) =>
           Effect.map(Clock.currentTimeMillis, (now) => {
-            const stored = events.map(storable)
-            for (const event of stored) kept.events.push(event)
+            for (const event of events) kept.events.push(event)
             kept.updatedMs = now
-            onStored(stored)
+            onStored()
           }),
         sync: Effect.void,
         report: (activity) => Effect.sync(() => void (kept.activity = activity)),

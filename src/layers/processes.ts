@@ -3,8 +3,8 @@
  * runs after SIGKILL, so a watcher reads a pipe from the agent and kills those sessions when it closes.
  */
 import { type ChildProcess, spawn } from "node:child_process"
-import type { Readable } from "node:stream"
 import { userInfo } from "node:os"
+import type { Readable } from "node:stream"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Deferred, Effect, Layer, RcRef, type Scope, Stream } from "effect"
 import type { ExitStatus } from "../domain/events.ts"

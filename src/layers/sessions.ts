@@ -13,10 +13,11 @@ import { type HeldElsewhere, type Link, SessionLocks } from "../services/session
 import { SessionStore, unknownSession } from "../services/session-store.ts"
 import { type OpenError, type Session, Sessions, type Setup } from "../services/sessions.ts"
 import { Settings } from "../services/settings.ts"
+import type { Snapshots } from "../services/snapshots.ts"
 import type { AgentServices } from "../services/tool-runner.ts"
 import { Transport } from "../services/transport.ts"
 
-type Needs = AgentServices | Mcp | RpcCodec | SessionLocks | SessionStore
+type Needs = AgentServices | Mcp | RpcCodec | SessionLocks | SessionStore | Snapshots
 
 /** Time for the answer to a relayed delete to leave before its connection is closed. */
 const FAREWELL_MS = 200

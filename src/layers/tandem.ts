@@ -25,8 +25,10 @@ import { nodeProcesses } from "./processes.ts"
 import { heldSessions } from "./sessions.ts"
 import { settingsFiles } from "./settings.ts"
 import { shell } from "./shell.ts"
+import { fileSnapshots } from "./snapshots.ts"
 import { socketLocks } from "./socket-locks.ts"
 import { toolRunner } from "./tool-runner.ts"
+import { httpWeb } from "./web.ts"
 
 export type TandemServices = AgentServices | Mcp | RpcCodec | Sessions
 
@@ -67,6 +69,8 @@ export const tandemLayer = (options: TandemOptions = {}): Layer.Layer<TandemServ
     options.files ?? editorBuffers,
     shell,
     sdkMcp,
+    fileSnapshots,
+    httpWeb,
   )
   return heldSessions.pipe(Layer.provideMerge(agent), Layer.provideMerge(user))
 }

@@ -29,9 +29,10 @@ const schemaOf = (tool: Tool): ToolDefinition["input_schema"] => {
 
 /** Offers `tools` and those of the session's MCP servers. Of two with one name, the later wins. */
 export const toolRunner = (tools: ReadonlyArray<Tool>): Layer.Layer<ToolRunner> => {
-  const available = Turn.useSync(
-    ({ session }) => new Map([...tools, ...mcpTools(session.servers.all())].map((tool) => [tool.name, tool])),
-  )
+  const available = Turn.useSync(({ session, nested }) => {
+    const offered = [...tools, ...mcpTools(session.servers.all())].filter((tool) => !(nested && tool.topLevel))
+    return new Map(offered.map((tool) => [tool.name, tool]))
+  })
   return Layer.succeed(ToolRunner, {
     definitions: Effect.map(available, (all) =>
       [...all.values()].map((tool) => ({

@@ -52,13 +52,10 @@ export interface SessionLog {
   /** How many of its records could not be read. */
   readonly lost: number
   /**
-   * Writes all of the events or none, so that they survive the death of the process. `onStored` gets them as
-   * they will read back, in the same step, so that concurrent writers publish in the log's own order.
+   * Writes all of the events or none, so that they survive the death of the process. `onStored` is called
+   * in the same step, so that concurrent writers publish in the log's own order.
    */
-  readonly append: (
-    events: ReadonlyArray<SessionEvent>,
-    onStored: (events: ReadonlyArray<SessionEvent>) => void,
-  ) => Effect.Effect<void, StoreError>
+  readonly append: (events: ReadonlyArray<SessionEvent>, onStored: () => void) => Effect.Effect<void, StoreError>
   /** Once this returns they survive a power cut. */
   readonly sync: Effect.Effect<void, StoreError>
   /** Publishes what the session is doing, for lists. */

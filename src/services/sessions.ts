@@ -1,5 +1,6 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { StopReason } from "../domain/events.ts"
+import type { CommandInfo } from "../domain/library.ts"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import type { ModelChoice, Options } from "../domain/options.ts"
 import type { Prompt } from "../domain/prompt.ts"
@@ -39,9 +40,13 @@ export interface Session {
   readonly journal: Pick<Journal, "events" | "state" | "reach">
   readonly audience: Pick<Audience, "join" | "members">
   readonly models: Effect.Effect<ReadonlyArray<ModelChoice>>
+  readonly commands: Effect.Effect<ReadonlyArray<CommandInfo>>
+  readonly serversStarted: Effect.Effect<void>
   readonly equip: (setup: Setup) => Effect.Effect<void>
   /** Queues a turn. Once this returns, a cancel will find it. */
   readonly submit: (prompt: Prompt, from: FrontEnd) => Effect.Effect<SubmittedTurn>
+  /** Puts a message into the running turn. False when none is running. */
+  readonly steer: (prompt: Prompt, from: FrontEnd) => Effect.Effect<boolean, StoreError>
   /** Stops the running turn, whoever started it, and the prompts that `by` has queued. */
   readonly cancel: (by: FrontEnd) => Effect.Effect<void>
   /** Stops the turns of `by`, and archives the session if nobody else is attached. */

@@ -12,6 +12,7 @@ import type { StoreError } from "./session-store.ts"
 import type { Settings } from "./settings.ts"
 import type { Shell } from "./shell.ts"
 import type { Turn } from "./turn.ts"
+import type { Web } from "./web.ts"
 
 /** The services that a turn, and any tool in it, may use. */
 export type AgentServices =
@@ -24,6 +25,7 @@ export type AgentServices =
   | Settings
   | Shell
   | ToolRunner
+  | Web
 
 /** Any failure with a message will do: the message becomes the call's result. */
 export type ToolEffect<A> = Effect.Effect<A, { readonly message: string }, AgentServices | Turn>
@@ -49,6 +51,8 @@ export interface Tool<Input = unknown> {
   readonly schema?: ToolDefinition["input_schema"]
   /** It changes nothing itself, so it may run beside others of its like. */
   readonly readOnly?: boolean
+  /** Subagents are not offered it. */
+  readonly topLevel?: boolean
   title(input: Input, place: Place): string
   /** The files that it works on, as the model gave them. */
   paths?(input: Input): ReadonlyArray<string>

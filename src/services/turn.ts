@@ -1,15 +1,18 @@
 /** What code that runs inside a turn can reach: the turn itself, and the session around it. */
 import { Context, type Effect, type Scope, type Semaphore } from "effect"
 import type { SessionEvent } from "../domain/events.ts"
+import type { Library } from "../domain/library.ts"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import type { Policy } from "../domain/policy.ts"
 import type { SessionState } from "../domain/session-state.ts"
 import type { Transcript } from "../domain/transcript.ts"
+import type { Disk } from "./disk.ts"
 import type { FrontEnd } from "./front-end.ts"
 import type { McpConnection, McpError } from "./mcp.ts"
 import type { SessionLog, StoreError } from "./session-store.ts"
 import type { Configuration } from "./settings.ts"
 import type { RunningCommand } from "./shell.ts"
+import type { Camera } from "./snapshots.ts"
 
 export type Recorder = (events: ReadonlyArray<SessionEvent>) => Effect.Effect<void, StoreError>
 
@@ -49,6 +52,8 @@ export interface McpServers {
   readonly all: () => ReadonlyArray<McpServer>
   /** Makes these the servers, starting and stopping what differs. It does not wait for them. */
   readonly use: (servers: ReadonlyArray<McpServerConfig>) => Effect.Effect<void>
+  /** Waits until no server is still starting. */
+  readonly started: Effect.Effect<void>
   /** Waits for the servers that nobody has waited for yet, but not for long. */
   readonly settle: Effect.Effect<void>
 }
@@ -68,6 +73,7 @@ export interface SessionParts {
   readonly journal: Journal
   readonly audience: Audience
   readonly servers: McpServers
+  readonly camera: Camera
   readonly jobs: Map<string, Job>
   /** One permission question at a time, so that an "always" can answer the next. */
   readonly asking: Semaphore.Semaphore
@@ -82,7 +88,12 @@ export class Turn extends Context.Service<
     readonly prompter: FrontEnd
     /** With the project's grants merged in, if the user trusts them. */
     readonly settings: Configuration
+    readonly library: Library
     readonly policy: () => Policy
+    /** It is a subagent's. */
+    readonly nested: boolean
+    /** Tells the model what the user has sent since its last step. */
+    readonly steer: Effect.Effect<void, StoreError, Disk | Turn>
     readonly transcript: () => Transcript
     readonly record: Recorder
     /** What the turn has done so far. */

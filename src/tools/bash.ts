@@ -3,7 +3,6 @@ import { fileNeed } from "../agent/permission.ts"
 import type { ExitStatus } from "../domain/events.ts"
 import { BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
 import type { Need } from "../domain/rules.ts"
-import { Credentials } from "../services/credentials.ts"
 import { Disk } from "../services/disk.ts"
 import { type RunningCommand, Shell } from "../services/shell.ts"
 import { ToolError } from "../services/tool-error.ts"
@@ -34,9 +33,9 @@ export const withStatus = (output: string, status: string): string =>
   `${output}${/(^|\n)$/.test(output) ? "" : "\n"}[${status}]`
 
 const foreground = Effect.fnUntraced(function* (id: string, running: RunningCommand, timeoutMs: number) {
-  const [{ record }, { redact }] = [yield* Turn, yield* Credentials]
+  const { record } = yield* Turn
   const show = Effect.flatMap(running.latest, (latest) =>
-    latest ? Effect.as(record([{ _tag: "CallOutput", id, text: redact(latest) }]), true) : Effect.succeed(false),
+    latest ? Effect.as(record([{ _tag: "CallOutput", id, text: latest }]), true) : Effect.succeed(false),
   )
   let updates = 0
   const showLive = Effect.gen(function* () {

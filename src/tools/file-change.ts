@@ -45,10 +45,22 @@ export const previewChange = (path: string, rewrite: Rewrite): ToolEffect<Diff> 
     return diffOf(path, current?.text, next)
   })
 
+const noteForUndo = Effect.fnUntraced(function* (path: string, before: CurrentFile | undefined, saved: string) {
+  const bytesOf = (text: string): Uint8Array =>
+    Result.getOrElse(encodeText({ encoding: "utf8", bom: false, ...before, text }), () => new Uint8Array())
+  yield* (yield* Turn).session.camera.noteWrite({
+    path: yield* (yield* Disk).realPath(path),
+    before: before && bytesOf(before.text),
+    wasUnsaved: before?.unsaved ?? false,
+    after: bytesOf(saved),
+  })
+})
+
 export const makeChange = (path: string, rewrite: Rewrite): ToolEffect<Outcome> =>
   Effect.gen(function* () {
     const known = yield* knownVersion(path)
     const { before, wanted, saved } = yield* (yield* EditorFs).update(path, (current) => apply(rewrite, current, known))
+    yield* noteForUndo(path, before, saved)
     // The model knows the new text only if it knew the old, and nothing reformatted it.
     if (saved === wanted && known === digest(before?.text ?? "")) {
       yield* (yield* Turn).record([{ _tag: "Saw", path, digest: digest(saved) }])

@@ -1,11 +1,28 @@
 import type { Tool } from "../services/tool-runner.ts"
+import { ask } from "./ask.ts"
 import { bash } from "./bash.ts"
 import { edit } from "./edit.ts"
+import { fetch } from "./fetch.ts"
 import { glob } from "./glob.ts"
 import { grep } from "./grep.ts"
 import { job } from "./job.ts"
+import { plan } from "./plan.ts"
 import { propose } from "./propose.ts"
 import { read } from "./read.ts"
+import { task } from "./task.ts"
 import { write } from "./write.ts"
 
-export const builtInTools: ReadonlyArray<Tool> = [read, edit, write, grep, glob, bash, job, propose]
+export const builtInTools: ReadonlyArray<Tool> = [
+  read,
+  edit,
+  write,
+  grep,
+  glob,
+  bash,
+  job,
+  fetch,
+  plan,
+  propose,
+  ask,
+  task,
+]

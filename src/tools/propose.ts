@@ -18,6 +18,7 @@ export const propose = defineTool({
   name: "propose",
   description: "In plan mode only: shows the user your plan. If they accept it, plan mode ends and you carry it out.",
   kind: "switch_mode",
+  topLevel: true,
   input: Schema.Struct({ plan: text("The plan, in Markdown") }),
   title: () => "Accept this plan?",
   run: Effect.fnUntraced(function* ({ plan }, { started }) {

@@ -1,6 +1,6 @@
-import { expect, it } from "@effect/vitest"
 import { PassThrough, Readable } from "node:stream"
 import { text } from "node:stream/consumers"
+import { expect, it } from "@effect/vitest"
 import { Effect, Logger, Schema } from "effect"
 import { serveAcp, Transport } from "../../src/index.ts"
 import { jsonCodec } from "../../src/layers/json-codec.ts"

@@ -1,0 +1,32 @@
+import { Effect } from "effect"
+import { code, toMarkdown } from "../../domain/markdown.ts"
+import { absolute } from "../../domain/path.ts"
+import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
+import { Turn } from "../../services/turn.ts"
+import type { Command } from "./command.ts"
+
+export const exportSession: Command = {
+  name: "export",
+  description: "Save this conversation as Markdown",
+  hint: "file",
+  accepts: /^\S+$|\.md$/,
+  run: Effect.fnUntraced(function* (name) {
+    const [disk, { home }, { session }] = [yield* Disk, yield* Host, yield* Turn]
+    const { events, state } = session.journal
+    const earlier = events.slice(
+      0,
+      events.findLastIndex(({ _tag }) => _tag === "Prompted"),
+    )
+    const content = new TextEncoder().encode(toMarkdown(state().title ?? "Tandem", earlier))
+    for (let copy = 1; ; copy++) {
+      const path = absolute(
+        name || `tandem-${session.id.slice(0, 8)}${copy > 1 ? `-${copy}` : ""}.md`,
+        session.cwd,
+        home,
+      )
+      if (yield* disk.swap(path, undefined, content)) return { say: `Saved the conversation to ${code(path)}.` }
+      if (name) return { say: `${code(path)} exists already, and was left as it is.` }
+    }
+  }),
+}

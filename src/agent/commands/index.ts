@@ -1,0 +1,88 @@
+/** Slash commands: which there are, and what a prompt that names one comes to. */
+import { Array as Arr, Effect } from "effect"
+import { expand, type Library, type Template } from "../../domain/library.ts"
+import { qualifiedName } from "../../domain/mcp.ts"
+import { isBlank, textBlock, type UserBlock } from "../../domain/message.ts"
+import { dirname } from "../../domain/path.ts"
+import { type Prompt, readings } from "../../domain/prompt.ts"
+import { ModelError } from "../../services/model-client.ts"
+import { StoreError } from "../../services/session-store.ts"
+import type { AgentServices } from "../../services/tool-runner.ts"
+import { type McpServer, Turn } from "../../services/turn.ts"
+import { readPrompt } from "../mentions.ts"
+import type { Action, Command } from "./command.ts"
+import { exportSession } from "./export.ts"
+import { permissions } from "./permissions.ts"
+import { compactNow, init, mcp, usage } from "./session.ts"
+import { redo, undo } from "./undo.ts"
+
+const BUILT_IN = [undo, redo, compactNow, usage, permissions, mcp, init, exportSession]
+
+const fromTemplate = ({ name, description, hint, body }: Template, preface = ""): Command => ({
+  name,
+  description,
+  hint,
+  run: (args) => Effect.succeed({ tell: [textBlock(preface + expand(body, args))] }),
+})
+
+/** Words fill a prompt's parameters in order, and the last takes all that are left. */
+const fromServer = (server: McpServer): ReadonlyArray<Command> =>
+  (server.status().connection?.prompts() ?? []).map(({ name, description, parameters }) => ({
+    name: qualifiedName(server.name, name),
+    description: description || `A prompt from ${server.name}`,
+    hint: parameters.join(" ") || undefined,
+    run: Effect.fnUntraced(function* (args) {
+      const words = args.split(/\s+/).filter(Boolean)
+      const given = parameters
+        .slice(0, words.length)
+        .map(
+          (key, index) =>
+            [key, words.slice(index, index < parameters.length - 1 ? index + 1 : undefined).join(" ")] as const,
+        )
+      return { tell: yield* (yield* server.connect).prompt(name, Object.fromEntries(given)) }
+    }),
+  }))
+
+export const commandsOf = ({ commands, skills }: Library, servers: ReadonlyArray<McpServer>): ReadonlyArray<Command> =>
+  Arr.dedupeWith(
+    [
+      ...BUILT_IN,
+      ...commands.map((template) => fromTemplate(template)),
+      ...skills.map((skill) => fromTemplate(skill, `Follow this skill. Its files are in ${dirname(skill.path)}.\n\n`)),
+      ...servers.flatMap(fromServer),
+    ],
+    (a, b) => a.name === b.name,
+  )
+
+/** What the model should be told for a prompt; undefined when a command has answered it already. */
+export const interpret = Effect.fnUntraced(function* (
+  prompt: Prompt,
+): Effect.fn.Return<ReadonlyArray<UserBlock> | undefined, ModelError | StoreError, AgentServices | Turn> {
+  const { session, library, record } = yield* Turn
+  // Zed splits the text around a mention, which belongs among the arguments as its path.
+  const text =
+    prompt[0]?.type === "text"
+      ? prompt.map((block) => (block.type === "text" ? block.text : ` ${readings(block)[0]?.path ?? ""} `))
+      : []
+  const [, name, rest = ""] =
+    /^\/(\S+)([^]*)$/.exec(
+      text.reduce((all, part) => (/\s$/.test(all) ? all + part.trimStart() : all + part), "").trim(),
+    ) ?? []
+  const args = rest.trim()
+  const command =
+    name === undefined ? undefined : commandsOf(library, session.servers.all()).find((known) => known.name === name)
+  if (!command || (args !== "" && (command.hint === undefined || command.accepts?.test(args) === false)))
+    return yield* readPrompt(prompt)
+
+  const action = yield* Effect.catch(command.run(args), (error): Effect.Effect<Action, ModelError | StoreError> =>
+    error instanceof ModelError || error instanceof StoreError
+      ? Effect.fail(error)
+      : Effect.succeed({ say: error.message }),
+  )
+  if ("say" in action) return yield* Effect.as(record([{ _tag: "Said", text: action.say }]), undefined)
+  const attachments = prompt.filter((block) => block.type !== "text")
+  return [
+    ...action.tell,
+    ...(attachments.length > 0 || action.tell.every(isBlank) ? yield* readPrompt(attachments) : []),
+  ]
+})

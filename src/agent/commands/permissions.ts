@@ -1,0 +1,58 @@
+import { Effect } from "effect"
+import type { Verdict } from "../../domain/events.ts"
+import { bullets, code } from "../../domain/markdown.ts"
+import { namesKnownTool, parseRule } from "../../domain/rules.ts"
+import { Host } from "../../services/host.ts"
+import type { ToolEffect } from "../../services/tool-runner.ts"
+import { Turn } from "../../services/turn.ts"
+import type { Action, Command } from "./command.ts"
+
+const VERDICTS: ReadonlyArray<Verdict> = ["deny", "ask", "allow"]
+const HOW = "Change this session's rules with `/permissions allow|ask|deny RULE` and `/permissions remove RULE`."
+
+const list = Turn.useSync(({ session, settings }): Action => {
+  const { remembered, options } = session.journal.state()
+  const lines = VERDICTS.flatMap((verdict) => [
+    ...settings[verdict].map(({ source }) => `${verdict} ${code(source)} (settings)`),
+    ...remembered
+      .filter((entry) => entry.verdict === verdict)
+      .map(({ rule }) => `${verdict} ${code(rule)} (this session)`),
+  ])
+  return { say: [`Mode: ${options.mode}.`, bullets(lines) || "There are no rules.", HOW].join("\n\n") }
+})
+
+const add = Effect.fnUntraced(function* (verdict: Verdict, rule: string) {
+  const [{ session, record }, { home }] = [yield* Turn, yield* Host]
+  const parsed = parseRule(rule, session.cwd, home)
+  if (!parsed || /^[^(]*\s\w/.test(rule))
+    return { say: `${code(rule)} is not a rule. Rules look like \`bash(npm test *)\` or \`edit(src/**)\`.` }
+  yield* record([{ _tag: "Remembered", verdict, rule }])
+  return {
+    say: `Added for this session: ${verdict} ${code(rule)}.${namesKnownTool(parsed) ? "" : " No built-in tool has that name."}`,
+  }
+})
+
+const remove = Effect.fnUntraced(function* (rule: string) {
+  const { session, settings, record } = yield* Turn
+  if (session.journal.state().remembered.some((entry) => entry.rule === rule)) {
+    return yield* Effect.as(record([{ _tag: "Forgot", rule }]), { say: `Removed ${code(rule)}.` })
+  }
+  const isSet = VERDICTS.some((verdict) => settings[verdict].some(({ source }) => source === rule))
+  return {
+    say: isSet
+      ? `${code(rule)} comes from a settings file. Remove it there.`
+      : `This session has no rule ${code(rule)}.`,
+  }
+})
+
+export const permissions: Command = {
+  name: "permissions",
+  description: "List the permission rules, or add or remove one for this session",
+  hint: "allow|ask|deny|remove RULE",
+  accepts: /^(list|add|allow|ask|deny|remove)\b/,
+  run: (args): ToolEffect<Action> => {
+    const [, verb, rule] = /^(?:add\s+)?(allow|ask|deny|remove)\s+(.+)$/s.exec(args) ?? []
+    const verdict = VERDICTS.find((known) => known === verb)
+    return rule === undefined ? list : verdict ? add(verdict, rule) : remove(rule.replace(/^(allow|ask|deny)\s+/, ""))
+  },
+}

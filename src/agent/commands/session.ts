@@ -1,0 +1,74 @@
+/** The small commands about the session itself. */
+import { Effect } from "effect"
+import { bullets, code } from "../../domain/markdown.ts"
+import { textBlock } from "../../domain/message.ts"
+import { count } from "../../domain/text.ts"
+import { ModelClient } from "../../services/model-client.ts"
+import { type McpServer, Turn } from "../../services/turn.ts"
+import { compact } from "../compaction.ts"
+import type { Command } from "./command.ts"
+
+export const compactNow: Command = {
+  name: "compact",
+  description: "Replace the model's history with a summary",
+  hint: "what the summary should keep",
+  run: Effect.fnUntraced(function* (focus) {
+    if ((yield* Turn).transcript().history === undefined) return { say: "There is nothing to compact yet." }
+    yield* compact(focus)
+    return { say: "Compacted. The model goes on from a summary; you still see everything." }
+  }),
+}
+
+const tokens = (amount: number): string => String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",")
+
+export const usage: Command = {
+  name: "usage",
+  description: "Show this session's tokens and cost",
+  run: Effect.fnUntraced(function* () {
+    const { options, usage: spent, cost, transcript } = (yield* Turn).session.journal.state()
+    const window = yield* (yield* ModelClient).contextWindow(options.model)
+    const say = bullets([
+      `Model: ${code(options.model)}`,
+      `Context: ${tokens(transcript.tokens)} of ${tokens(window)} tokens (${Math.round((100 * transcript.tokens) / window)}%)`,
+      `Input: ${tokens(spent.input)} tokens, plus ${tokens(spent.cacheRead)} read from the cache and ${tokens(spent.cacheWrite)} written to it`,
+      `Output: ${tokens(spent.output)} tokens`,
+      `Cost: ${cost === undefined ? "unknown, since a model has no entry in the `prices` setting" : `$${cost.toFixed(4)}`}`,
+    ])
+    return { say }
+  }),
+}
+
+const stateOf = ({ status }: McpServer): string => {
+  const { starting, connection, error = "" } = status()
+  if (starting) return "starting"
+  if (!connection) return `failed: ${code(error)}`
+  const offers = `${count(connection.tools().length, "tool")}, ${count(connection.prompts().length, "prompt")}`
+  return connection.isOpen() ? `connected, ${offers}` : `stopped; it starts again at its next call (${offers})`
+}
+
+export const mcp: Command = {
+  name: "mcp",
+  description: "Show the state of each MCP server",
+  run: () =>
+    Turn.useSync(({ session, settings }) => {
+      const running = session.servers.all()
+      const untrusted = (settings.project?.servers ?? []).filter(
+        ({ name }) => !running.some((server) => server.name === name),
+      )
+      const lines = [
+        ...running.map((server) => `${code(server.name)}: ${stateOf(server)}`),
+        ...untrusted.map(({ name }) => `${code(name)}: not started, since this project is not trusted`),
+      ]
+      return { say: bullets(lines) || "This session has no MCP servers." }
+    }),
+}
+
+const INIT = `Write an AGENTS.md at the root of this project, for coding agents that will work here. If there is one, improve it instead.
+Look first: the README, the build and CI configuration, any other instruction files, and some of the code.
+Include only what is true and not obvious: the commands to build, lint and test (and to run one test), how the code is laid out, and the conventions that a newcomer would get wrong. Keep it under 60 lines.`
+
+export const init: Command = {
+  name: "init",
+  description: "Write an AGENTS.md for this project",
+  run: () => Effect.succeed({ tell: [textBlock(INIT)] }),
+}

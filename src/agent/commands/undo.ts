@@ -1,0 +1,58 @@
+/** `/undo` and `/redo` move the conversation and the files together, one turn at a time. */
+import { Effect } from "effect"
+import { reversed } from "../../domain/changes.ts"
+import { bullets, code } from "../../domain/markdown.ts"
+import { shorten } from "../../domain/path.ts"
+import { count } from "../../domain/text.ts"
+import { Disk } from "../../services/disk.ts"
+import { Turn } from "../../services/turn.ts"
+import { applyChanges } from "../restore.ts"
+import type { Command } from "./command.ts"
+
+const MAX_NAMED = 20
+
+const step = Effect.fnUntraced(function* (to: "back" | "forward") {
+  const { session, record } = yield* Turn
+  const { timeline, plan } = session.journal.state()
+  const turn = (to === "back" ? timeline.done : timeline.undone)?.top
+  if (turn === undefined) return undefined
+  const { changes } = turn
+  const { restored, left } = yield* applyChanges(to === "back" ? reversed(changes) : changes)
+  const entries = (to === "back" ? turn.before : turn.after).plan
+  yield* record([{ _tag: "Rewound", to }, ...(entries === plan ? [] : [{ _tag: "Planned", entries } as const])])
+
+  const cwd = yield* (yield* Disk).realPath(session.cwd)
+  const name = (path: string): string => code(shorten(path, cwd))
+  const more = restored.length > MAX_NAMED ? ` and ${restored.length - MAX_NAMED} more` : ""
+  const lines = [
+    ...(restored.length > 0
+      ? [`Restored ${count(restored.length, "file")}: ${restored.slice(0, MAX_NAMED).map(name).join(", ")}${more}.`]
+      : []),
+    ...left.map(({ path, why }) => `Left ${name(path)} alone: ${why}`),
+    ...changes.skipped.map((path) => `Left ${name(path)} alone: it was skipped as too large to keep, or unreadable.`),
+    ...(changes.unknown ? [`No file was restored, since ${changes.unknown}.`] : []),
+  ]
+  return `${to === "back" ? "Undid" : "Redid"} ${code(turn.title)}.\n\n${bullets(lines) || "It changed no files."}`
+}, Effect.uninterruptible)
+
+const travelling = (name: string, description: string, to: "back" | "forward", note: string): Command => ({
+  name,
+  description,
+  hint: "how many turns",
+  accepts: /^[1-9]\d*$/,
+  run: Effect.fnUntraced(function* (args) {
+    const reports: Array<string> = []
+    for (let report; reports.length < Number(args || 1) && (report = yield* step(to));) reports.push(report)
+    const touchedFiles = reports.some((report) => report.includes("- Restored"))
+    return { say: [...reports, ...(touchedFiles && note ? [note] : [])].join("\n\n") || `There is nothing to ${name}.` }
+  }),
+})
+
+export const undo: Command = travelling(
+  "undo",
+  "Take back the last turn: its words and its changes to files",
+  "back",
+  "Edits of your own during a turn count as its changes. `/redo` brings it all back.",
+)
+
+export const redo: Command = travelling("redo", "Bring back what /undo took", "forward", "")

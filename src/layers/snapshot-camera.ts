@@ -1,0 +1,184 @@
+/** Compares a snapshot from before a turn's first change with one from its end, and keeps only what differs. */
+import * as fs from "node:fs"
+import { Effect, Result, type Scope, Semaphore } from "effect"
+import { type Changes, type FileChange, NO_CHANGES, type Version } from "../domain/changes.ts"
+import { digest } from "../domain/digest.ts"
+import { MAX_SNAPSHOT_BYTES, MAX_UNDO_FILES } from "../domain/limits.ts"
+import { ancestors, dirname, join } from "../domain/path.ts"
+import { type Disk, DiskError } from "../services/disk.ts"
+import type { Host } from "../services/host.ts"
+import type { Camera, NotedWrite } from "../services/snapshots.ts"
+import {
+  capture,
+  contentAt,
+  type Entry,
+  linkStats,
+  openPack,
+  type Pack,
+  scan,
+  type Scan,
+  type Walk,
+} from "./snapshot-scan.ts"
+import { makePrivateFolder, orUndefined, reasonOf } from "./syscalls.ts"
+
+const SLICE_MS = 10
+const NEW_FILE_MODE = 0o644
+
+/** Runs a long synchronous job in slices, so that other sessions and a cancel get their turn. */
+const sliced = Effect.fnUntraced(function* <A>(
+  job: Generator<undefined, A>,
+): Effect.fn.Return<Result.Result<A, string>> {
+  const slice = (): IteratorResult<undefined, A> => {
+    const until = performance.now() + SLICE_MS
+    for (let steps = 1; ; steps++) {
+      const step = job.next()
+      if (step.done || (steps % 16 === 0 && performance.now() > until)) return step
+    }
+  }
+  while (true) {
+    const step = Result.try({ try: slice, catch: reasonOf })
+    if (Result.isFailure(step)) return Result.fail(step.failure)
+    if (step.success.done) return Result.succeed(step.success.value)
+    yield* Effect.yieldNow
+  }
+})
+
+const isUnchanged = (a: Entry | undefined, b: Entry | undefined): boolean =>
+  a && b
+    ? a.offset === b.offset && a.mode === b.mode && a.link === b.link && (a.offset !== undefined || a.stamp === b.stamp)
+    : a === b
+
+export const makeCamera = Effect.fnUntraced(function* (
+  folder: string,
+  disk: Disk["Service"],
+  host: Host["Service"],
+): Effect.fn.Return<Camera, never, Scope.Scope> {
+  const [except, lock] = [yield* disk.realPath(host.dataDir), yield* Semaphore.make(1)]
+  const blobs = join(folder, "undo")
+  let pack: Pack | undefined
+  let latest: Scan | undefined
+  /** Why a first snapshot failed. It is not tried again in this session, since each try costs as much. */
+  let obstacle: string | undefined
+  let turn:
+    | {
+        readonly walk: Walk
+        readonly before: Scan | undefined
+        readonly writes: Map<string, NotedWrite & { readonly isUnsaved: boolean }>
+      }
+    | undefined
+  const discardPack = (): void => {
+    pack?.close()
+    pack = latest = undefined
+  }
+  yield* Effect.addFinalizer(() => Effect.sync(discardPack))
+
+  function* first(walk: Walk): Generator<undefined, Scan> {
+    if (pack && pack.size() > 2 * MAX_SNAPSHOT_BYTES) discardPack()
+    makePrivateFolder(blobs)
+    return yield* scan(walk, latest, (pack ??= openPack(join(blobs, "pack"))))
+  }
+
+  const keep = (bytes: Uint8Array, { mode, link }: Omit<Version, "blob">): Version => {
+    const blob = digest(bytes)
+    if (linkStats(join(blobs, blob))?.size !== bytes.length) fs.writeFileSync(join(blobs, blob), bytes, { mode: 0o600 })
+    return { blob, mode, link }
+  }
+
+  function* compare(
+    { walk, writes }: NonNullable<typeof turn>,
+    before: Scan,
+    store: Pack,
+  ): Generator<undefined, Changes> {
+    const after = (latest = yield* scan(walk, before, store))
+    const versionOf = (entry: Entry | undefined): Version | undefined =>
+      entry && keep(store.get(entry.offset ?? 0, entry.size), entry)
+    const wasHidden = (path: string): boolean => ancestors(path).some((above) => before.ignored.has(above))
+    const files: Array<FileChange> = []
+    const skipped: Array<string> = []
+
+    for (const path of new Set([...before.files.keys(), ...after.files.keys(), ...writes.keys()])) {
+      const [old, write] = [before.files.get(path), writes.get(path)]
+      const now = after.files.get(path) ?? capture(path, old, store)
+      // A file that only a changed ignore rule brought into view is not new, and must not be deleted as if it were.
+      if (!write && (isUnchanged(old, now) || (!old && wasHidden(path)))) continue
+      if ([old, now].some((entry) => entry && entry.offset === undefined)) skipped.push(path)
+      else if (!write) files.push({ path, before: versionOf(old), after: versionOf(now) })
+      else {
+        const like = { mode: (old ?? now)?.mode ?? NEW_FILE_MODE, link: false }
+        const isWatched =
+          old !== undefined || (!wasHidden(path) && ancestors(path).some((above) => before.folders.has(above)))
+        const from = write.wasUnsaved || !isWatched ? write.before && keep(write.before, like) : versionOf(old)
+        const onDisk = versionOf(now)
+        const isInBuffer = isWatched ? isUnchanged(old, now) : onDisk?.blob === from?.blob
+        const to = isInBuffer && write.isUnsaved ? keep(write.after, like) : onDisk
+        if (from?.blob !== to?.blob || from?.mode !== to?.mode) files.push({ path, before: from, after: to })
+      }
+      if (files.length > MAX_UNDO_FILES) throw new Error(`it changed over ${MAX_UNDO_FILES} files`)
+      yield
+    }
+    return {
+      files,
+      skipped,
+      foldersMade: [...after.folders].filter((path) => !before.folders.has(path) && !wasHidden(path)),
+      foldersRemoved: [...before.folders].filter((path) => !after.folders.has(path) && !linkStats(path)?.isDirectory()),
+    }
+  }
+
+  const contentOf = ({ blob }: Version): Effect.Effect<Uint8Array, DiskError> =>
+    Effect.flatMap(disk.read(join(blobs, blob), Infinity), (bytes) =>
+      bytes && digest(bytes) === blob
+        ? Effect.succeed(bytes)
+        : Effect.fail(new DiskError({ message: "Its saved copy is missing or damaged." })),
+    )
+
+  const attempt = (call: () => void): Effect.Effect<void, DiskError> =>
+    Effect.try({ try: call, catch: (error) => new DiskError({ message: reasonOf(error) }) })
+
+  return {
+    beforeChange: (roots) =>
+      lock.withPermit(
+        Effect.gen(function* () {
+          if (turn) return false
+          const walk = { roots, except, userIgnore: join(dirname(host.configDir), "git/ignore") }
+          const taken = obstacle === undefined ? yield* sliced(first(walk)) : Result.fail(obstacle)
+          obstacle = Result.isFailure(taken) ? taken.failure : undefined
+          if (obstacle !== undefined) discardPack()
+          turn = { walk, before: Result.getOrUndefined(taken), writes: new Map() }
+          return true
+        }),
+      ),
+    noteWrite: (write) =>
+      Effect.sync(() => {
+        const earlier = turn?.writes.get(write.path) ?? write
+        const isUnsaved = !orUndefined(() => fs.readFileSync(write.path))?.equals(write.after)
+        turn?.writes.set(write.path, { ...write, before: earlier.before, wasUnsaved: earlier.wasUnsaved, isUnsaved })
+      }),
+    finish: Effect.gen(function* () {
+      const ended = turn
+      turn = undefined
+      if (!ended) return undefined
+      const changes = ended.before && pack ? yield* sliced(compare(ended, ended.before, pack)) : Result.fail(obstacle)
+      return Result.getOrElse(changes, (why) => ({ ...NO_CHANGES, unknown: `no snapshot could be taken: ${why}` }))
+    }),
+    contentOf,
+    holds: Effect.fnUntraced(function* (path, version) {
+      // A folder above it that has become a link would send the write somewhere else.
+      if ((yield* disk.realPath(dirname(path))) !== dirname(path)) return false
+      const stats = linkStats(path)
+      if (!stats || !version) return !stats && !version
+      const bytes = (version.link ? stats.isSymbolicLink() : stats.isFile()) && contentAt(path, stats)
+      return bytes ? digest(bytes) === version.blob : false
+    }),
+    put: Effect.fnUntraced(function* (path, version) {
+      const content = version && (yield* contentOf(version))
+      if (!version || version.link || linkStats(path)?.isSymbolicLink()) yield* disk.remove(path)
+      if (!version || !content) return
+      yield* disk.makeFolder(dirname(path))
+      if (version.link) return yield* attempt(() => fs.symlinkSync(Buffer.from(content), path))
+      if (!(yield* disk.swap(path, yield* disk.read(path, Infinity), content)))
+        return yield* new DiskError({ message: "It is being written." })
+      yield* attempt(() => fs.chmodSync(path, version.mode))
+    }),
+    removeIfEmpty: (path) => Effect.sync(() => orUndefined(() => fs.rmdirSync(path))),
+  }
+})

@@ -1,0 +1,25 @@
+import { Effect, Schema } from "effect"
+import { defineTool } from "../services/tool-runner.ts"
+import { Turn } from "../services/turn.ts"
+import { text } from "./parameters.ts"
+
+const IN_WORDS =
+  "The form got no answer, or cannot be shown here. Ask the question in your reply instead, and end your turn."
+
+export const ask = defineTool({
+  name: "ask",
+  description:
+    "Asks the user a question and waits for the answer. Use it only for a choice that is theirs to make and that blocks the work.",
+  kind: "other",
+  readOnly: true,
+  topLevel: true,
+  input: Schema.Struct({ question: text("One question"), options: Schema.optionalKey(Schema.Array(Schema.String)) }),
+  title: ({ question }) => question,
+  run: Effect.fnUntraced(function* ({ question, options = [] }, { started }) {
+    const { session, prompter } = yield* Turn
+    const form = { callId: started.id, question, options: [...new Set(options)] }
+    const answer = yield* session.asking.withPermit(session.audience.poll(prompter, ({ fill }) => fill?.(form)))
+    if (answer === undefined) return { text: IN_WORDS }
+    return { text: answer === "" ? "The user declined to answer." : `The user answered: ${answer}` }
+  }),
+})

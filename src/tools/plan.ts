@@ -1,0 +1,25 @@
+import { Effect, Schema } from "effect"
+import { PlanEntry } from "../domain/events.ts"
+import { defineTool } from "../services/tool-runner.ts"
+import { Turn } from "../services/turn.ts"
+
+export const plan = defineTool({
+  name: "plan",
+  description:
+    "Shows the user your to-do list, for work of three or more steps. Send the whole list each time, as steps start and finish.",
+  kind: "think",
+  readOnly: true,
+  topLevel: true,
+  input: Schema.Struct({
+    entries: Schema.Array(
+      Schema.Struct({ ...PlanEntry.fields, priority: Schema.optionalKey(PlanEntry.fields.priority) }),
+    ),
+  }),
+  title: () => "Update the plan",
+  run: Effect.fnUntraced(function* ({ entries }) {
+    yield* (yield* Turn).record([
+      { _tag: "Planned", entries: entries.map((entry) => ({ priority: "medium", ...entry })) },
+    ])
+    return { text: `${entries.filter(({ status }) => status === "completed").length} of ${entries.length} done.` }
+  }),
+})
