@@ -1,5 +1,12 @@
 import { defineConfig } from "vitest/config"
 
+// Vitest uses this to report failures, and Node 20 lacks it.
+Map.groupBy ??= (items, keyOf) =>
+  [...items].reduce(
+    (groups, item, index) => groups.set(keyOf(item, index), [...(groups.get(keyOf(item, index)) ?? []), item]),
+    new Map(),
+  )
+
 export default defineConfig({
   test: { include: ["test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000, maxWorkers: 2 },
 })

@@ -1,0 +1,42 @@
+import { expect } from "vitest"
+import { call } from "../support/model-server.ts"
+import { pidIn, test } from "../support/test.ts"
+
+const steer = async (editor, text: string) =>
+  (await editor.send("_session/steering", { prompt: [{ type: "text", text }] })).outcome
+
+test("a watcher's message joins the turn at its next step, and everyone else sees it", async ({ box }) => {
+  const holder = await box.editor()
+  const relay = await box.editor({ session: { sessionId: holder.sessionId } })
+  expect(await steer(relay, "TOO-EARLY")).toBe("promptRequired")
+  box.model.will(call("bash", { command: "echo $$ > pid; until [ -e go ]; do sleep 0.02; done" }))
+  const turn = holder.prompt()
+  await pidIn(box, "pid")
+  expect(await steer(relay, "USE-TABS")).toBe("injected")
+  box.write("go", "")
+  await turn
+
+  expect(box.model.requests[1].messages.at(-1).content).toMatchObject([{ type: "tool_result" }, { text: "USE-TABS" }])
+  expect([holder.text("user_message_chunk"), relay.text("user_message_chunk")]).toEqual(["USE-TABS", "Go."])
+})
+
+test("a message during the last reply gets an answer in the same turn", async ({ box }) => {
+  const editor = await box.editor()
+  box.model.will({ text: ["First. ", () => steer(editor, "ONE-MORE").then(() => {})] }, "Second.")
+  expect([await editor.prompt(), editor.text()]).toEqual(["end_turn", "First. Second."])
+  expect(box.model.sent()).toContain("ONE-MORE")
+})
+
+test("a message right behind its prompt follows it, and one that a cancel left unread is not lost", async ({ box }) => {
+  const editor = await box.editor()
+  box.model.otherwise = { text: "Working.", breaks: "hang" }
+  const turn = editor.prompt("FIRST")
+  expect(await steer(editor, "SECOND")).toBe("injected")
+  await editor.until(() => editor.text() === "Working.")
+  await steer(editor, "THIRD")
+  await Promise.all([editor.cancel(), turn])
+
+  box.model.will("Done.")
+  await editor.prompt("FOURTH")
+  expect(box.model.sent()).toMatch(/FIRST.*SECOND.*THIRD.*FOURTH/)
+})

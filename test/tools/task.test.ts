@@ -1,0 +1,61 @@
+import { expect } from "vitest"
+import { call } from "../support/model-server.ts"
+import { death, pidIn, test } from "../support/test.ts"
+
+const tasks = (...briefs: Array<string>) => ({
+  calls: briefs.map((prompt) => ({ name: "task", input: { description: prompt, prompt } })),
+})
+const isChild = (request) => !request.tools.some(({ name }) => name === "task")
+const briefOf = (request) => request.messages[0].content.at(-1).text
+
+test("subagents run at once, ask the user, show progress, and return only their answers", async ({ box }) => {
+  const editor = await box.editor()
+  box.model.will(tasks("a", "b"))
+  // Each waits for the other's file, so they can only finish together.
+  const meet = (name: string) =>
+    call("bash", { command: `touch ${name}; until [ -e a -a -e b ]; do sleep 0.02; done; echo NOISE` })
+  box.model.otherwise = (request) =>
+    !isChild(request)
+      ? "Both done."
+      : request.messages.length === 1
+        ? meet(briefOf(request))
+        : `Answer ${briefOf(request)}.`
+  await editor.prompt("PARENT-WORDS")
+
+  expect(box.model.results().map(({ text }) => text)).toEqual(["Answer a.", "Answer b."])
+  expect(box.model.sent()).not.toContain("NOISE")
+  expect(JSON.stringify(box.model.requests.filter(isChild))).not.toContain("PARENT-WORDS")
+  expect([editor.questions().length, editor.text()]).toEqual([2, "Both done."])
+  const [{ toolCallId }] = editor.cards()
+  expect(JSON.stringify(editor.updates().filter((update) => update.toolCallId === toolCallId))).toContain("touch a")
+})
+
+test("a subagent keeps to the rules, cannot start another, and its failure is only a result", async ({ box }) => {
+  box.settings({ permissions: { deny: ["bash(touch *)"] } })
+  const editor = await box.editor({ args: ["--yes"] })
+  box.model.will(tasks("outer"), tasks("inner"), call("bash", { command: "touch made" }), {
+    error: { status: 404, message: "No such model" },
+  })
+  expect(await editor.prompt()).toBe("end_turn")
+
+  expect(JSON.stringify(box.model.requests[3].messages)).toMatch(/no tool named task.*denies it/)
+  expect([box.exists("made"), box.model.results()]).toEqual([
+    false,
+    [{ failed: true, text: expect.stringContaining("No such model") }],
+  ])
+})
+
+test("cancel stops every subagent and its commands", async ({ box }) => {
+  const editor = await box.editor({ args: ["--yes"] })
+  box.model.will(tasks("a", "b"))
+  box.model.otherwise = (request) =>
+    isChild(request) ? call("bash", { command: `echo $$ > ${briefOf(request)}; sleep 600` }) : "Fine."
+  const turn = editor.prompt()
+  const pids = [await pidIn(box, "a"), await pidIn(box, "b")]
+  await editor.cancel()
+
+  expect(await turn).toBe("cancelled")
+  await Promise.all(pids.map(death))
+  expect(editor.cards().map(({ status }) => status)).toEqual(["failed", "failed", "failed", "failed"])
+  expect(await editor.prompt()).toBe("end_turn")
+})
