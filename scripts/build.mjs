@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process"
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { fileURLToPath } from "node:url"
 import { build } from "rolldown"
+import { buildWeb } from "./build-web.mjs"
 import { licenceNotices } from "./licences.mjs"
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)))
@@ -18,6 +19,7 @@ const forNode = (external) => ({
 
 rmSync("dist", { recursive: true, force: true })
 const bundles = await Promise.all([
+  buildWeb(),
   build({ ...forNode([]), input: "src/main.ts", output: { dir: "dist/command", minify: true } }),
   build({
     ...forNode([/^effect(\/|$)/]),

@@ -49,3 +49,7 @@ export const MAX_UNDO_FILES = 20_000
 export const MAX_PAGE_BYTES = 2 * MiB
 export const FETCH_TIMEOUT_MS = 30 * SECOND
 export const MAX_FETCH_REDIRECTS = 10
+
+export const PAGE_SILENCE_MS = 5 * SECOND
+export const MAX_MARKDOWN_CHARS = 200_000
+export const MAX_HIGHLIGHT_CHARS = 20_000

@@ -9,6 +9,7 @@ import { type Line, TOO_LONG } from "../domain/lines.ts"
 import { webSocketTransport } from "../layers/websocket-transport.ts"
 import { Transport } from "../services/transport.ts"
 import type { Guard } from "./guard.ts"
+import { loadPage } from "./page.ts"
 import { makePostAcp } from "./post-acp.ts"
 
 export interface Routes {
@@ -76,11 +77,13 @@ export const makeRoutes = Effect.fnUntraced(function* (
   guard: Guard,
 ): Effect.fn.Return<Routes, never, ConnectionServices | Scope.Scope> {
   const postAcp = yield* makePostAcp
+  const page = yield* loadPage
   const sockets = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: MAX_LINE_BYTES })
 
   const pair = Effect.fnUntraced(function* (request: IncomingMessage): Effect.fn.Return<Reply> {
     const cookie = guard.pair(
-      urlOf(request).searchParams.get("code") ?? undefined,
+      // The page's form takes a whole pasted link.
+      urlOf(request).searchParams.get("code")?.trim().split("code=").at(-1),
       request.headers,
       yield* Clock.currentTimeMillis,
     )
@@ -114,7 +117,10 @@ export const makeRoutes = Effect.fnUntraced(function* (
     const { pathname } = urlOf(request)
     if (!guard.isOurs(request.headers)) return Effect.succeed(FOREIGN)
     if (pathname === "/pair") return pair(request)
-    if (!guard.isAuthorised(request.headers)) return Effect.succeed(UNKNOWN)
+    const isAuthorised = guard.isAuthorised(request.headers)
+    const file = page(request, pathname, isAuthorised)
+    if (file) return Effect.succeed(isAuthorised ? file : { ...file, headers: { ...file.headers, ...LAST } })
+    if (!isAuthorised) return Effect.succeed(UNKNOWN)
     if (pathname === "/acp")
       return Effect.succeed({ status: 426, body: "This is a WebSocket.\n", headers: { upgrade: "websocket" } })
     if (pathname !== "/v1/acp") return Effect.succeed(NOT_FOUND)

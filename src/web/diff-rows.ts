@@ -1,0 +1,78 @@
+/** Two versions of a text as the rows of a unified diff, with the words that changed marked. */
+import { type Change, diffWordsWithSpace, structuredPatch } from "diff"
+import { head } from "../domain/text.ts"
+
+/** Past this many edits a comparison gives up, and all counts as replaced. */
+const MAX_LINE_EDITS = 1000
+const MAX_WORD_EDITS = 40
+
+export interface DiffRow {
+  readonly kind: "same" | "added" | "removed" | "gap"
+  readonly number?: number
+  readonly parts: ReadonlyArray<{ readonly text: string; readonly changed?: boolean }>
+}
+
+const KINDS: Readonly<Record<string, DiffRow["kind"]>> = { "+": "added", "-": "removed", " ": "same" }
+
+const linesOf = (text: string): ReadonlyArray<string> => (text === "" ? [] : text.replace(/\n$/, "").split("\n"))
+const textOf = (row: DiffRow): string => row.parts.map(({ text }) => text).join("")
+
+/** A plain insertion or deletion is one piece. A word diff would break it up at each bracket that happens to match. */
+const compare = (before: string, after: string): ReadonlyArray<Omit<Change, "count">> | undefined => {
+  const added = after.length > before.length
+  const [short, long] = added ? [before, after] : [after, before]
+  let shared = 0
+  while (shared < short.length && short[shared] === long[shared]) shared++
+  const start = head(short, shared).length
+  if (!long.endsWith(short.slice(start))) return diffWordsWithSpace(before, after, { maxEditLength: MAX_WORD_EDITS })
+  return [
+    { value: short.slice(0, start), added: false, removed: false },
+    { value: long.slice(start, start + long.length - short.length), added, removed: !added },
+    { value: short.slice(start), added: false, removed: false },
+  ]
+}
+
+/** Pairs each run of removed rows with an equally long run of added ones that follows it. */
+const markWords = (rows: Array<DiffRow>): void => {
+  for (const { index, 0: run } of rows
+    .map(({ kind }) => kind[0])
+    .join("")
+    .matchAll(/r+a*/g)) {
+    const size = run.indexOf("a")
+    if (2 * size !== run.length) continue
+    for (let at = index; at < index + size; at++) {
+      const [before, after] = [rows[at], rows[at + size]]
+      if (!before || !after) continue
+      const words = compare(textOf(before), textOf(after))
+      if (!words?.some(({ added, removed, value }) => !added && !removed && value.trim())) continue
+      const side = (other: "added" | "removed"): DiffRow["parts"] =>
+        words.filter((word) => !word[other]).map((word) => ({ text: word.value, changed: word.added || word.removed }))
+      rows[at] = { ...before, parts: side("added") }
+      rows[at + size] = { ...after, parts: side("removed") }
+    }
+  }
+}
+
+/** The texts may be only a region of a large file. `firstChange` is the file's line where they first differ. */
+export const diffRows = (oldText: string, newText: string, firstChange?: number): ReadonlyArray<DiffRow> => {
+  const [before, after] = [linesOf(oldText), linesOf(newText)]
+  const differs = before.findIndex((line, index) => line !== after[index])
+  const offset = Math.max(0, (firstChange ?? 0) - 1 - (differs < 0 ? before.length : differs))
+  const patch = structuredPatch("", "", oldText, newText, "", "", { context: 3, maxEditLength: MAX_LINE_EDITS })
+  const hunks = patch?.hunks ?? [
+    { oldStart: 1, newStart: 1, lines: [...before.map((line) => `-${line}`), ...after.map((line) => `+${line}`)] },
+  ]
+  const rows: Array<DiffRow> = []
+  for (let { oldStart, newStart, lines } of hunks) {
+    if (rows.length > 0) rows.push({ kind: "gap", parts: [] })
+    for (const line of lines) {
+      const kind = KINDS[line.charAt(0)]
+      if (kind === undefined) continue
+      rows.push({ kind, number: offset + (kind === "removed" ? oldStart : newStart), parts: [{ text: line.slice(1) }] })
+      if (kind !== "added") oldStart++
+      if (kind !== "removed") newStart++
+    }
+  }
+  markWords(rows)
+  return rows
+}

@@ -1,0 +1,41 @@
+import type { VNode } from "preact"
+import { useCell } from "../cell.ts"
+import type { Directory } from "../directory.ts"
+import type { Navigation } from "../navigation.ts"
+import { SessionScreen } from "./session.tsx"
+import { Sessions } from "./sessions.tsx"
+
+export const App = ({
+  directory,
+  navigation,
+}: {
+  readonly directory: Directory
+  readonly navigation: Navigation
+}): VNode => {
+  const [{ session }, { status }] = [useCell(navigation.place), useCell(directory.listing)]
+  if (status === "unpaired") {
+    return (
+      <main class="blank">
+        <h1>This browser is no longer paired</h1>
+        <p role="alert">The gateway's token has changed, or the pairing has expired.</p>
+        <a class="button primary" href="/">
+          Pair it again
+        </a>
+      </main>
+    )
+  }
+  return (
+    <div class={session ? "app in-session" : "app"}>
+      <Sessions directory={directory} navigation={navigation} />
+      {session ? (
+        <SessionScreen key={session} session={session} directory={directory} />
+      ) : (
+        <main class="blank">
+          <img src="/icon.svg" alt="" width={56} height={56} />
+          <h1>Pick up where you left off</h1>
+          <p>Open a session to watch it, answer it and steer it, wherever it began.</p>
+        </main>
+      )}
+    </div>
+  )
+}
