@@ -3,6 +3,7 @@ import { fileNeed } from "../agent/permission.ts"
 import { MAX_RESULT_CHARS } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { decide } from "../domain/policy.ts"
+import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
 import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
@@ -13,15 +14,22 @@ const MAX_LINES = 500
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]
 const SHORT_LINES = ["--max-columns=400", "--max-columns-preview"]
 
-/** The text of each file that the session knows and that ripgrep would see otherwise than `read` does. */
+/** The text of a file that ripgrep would see otherwise than `read` does. */
+const hiddenText = (path: string): ToolEffect<string | undefined> =>
+  EditorFs.use((files) => files.read(path)).pipe(
+    Effect.catchTag(["ToolError", "DiskError"], () => Effect.undefined),
+    Effect.map((file) => (file?.unsaved || file?.encoding === "latin1" ? file.text : undefined)),
+  )
+
+/** The hidden text of each file that the session knows. */
 const knownTexts = (isVisible: (path: string) => boolean): ToolEffect<ReadonlyMap<string, string>> =>
   Effect.gen(function* () {
-    const [files, { session, policy }] = [yield* EditorFs, yield* Turn]
+    const { session, policy } = yield* Turn
     const texts = new Map<string, string>()
     const look = Effect.fnUntraced(function* (path: string) {
       if (decide([yield* fileNeed("Read", path)], policy())._tag !== "Allow") return
-      const file = yield* files.read(path).pipe(Effect.catchTag(["ToolError", "DiskError"], () => Effect.undefined))
-      if (file?.unsaved || file?.encoding === "latin1") texts.set(path, file.text)
+      const content = yield* hiddenText(path)
+      if (content !== undefined) texts.set(path, content)
     })
     yield* Effect.forEach([...HashMap.keys(session.journal.state().files)].filter(isVisible), look, { concurrency: 8 })
     return texts
@@ -45,8 +53,12 @@ export const grep = defineTool({
   needs: ({ path = "." }, place) => Effect.all([fileNeed("Read", place.resolve(path))]),
   run: Effect.fnUntraced(function* (input, call) {
     const root = call.resolve(input.path ?? ".")
-    const isVisible = yield* visibleBelow(root, input.glob)
-    const known = yield* knownTexts(isVisible)
+    const isFolder = (yield* (yield* Disk).stat(root))?.type === "folder"
+    const own = isFolder ? undefined : yield* hiddenText(root)
+    const isVisible = yield* visibleBelow(root, input.glob, own !== undefined)
+    const known = isFolder
+      ? yield* knownTexts(isVisible)
+      : new Map(own !== undefined && isVisible(root) ? [[root, own]] : [])
     const args = [
       ...FORMAT,
       ...SHORT_LINES,
@@ -80,7 +92,7 @@ export const grep = defineTool({
         )
     }
     const fromDisk = hitsIn((file, hit) => known.has(file) || !isVisible(file) || add(file, hit))
-    if (hasRoom()) yield* ripgrep([...args, "--", root], fromDisk)
+    if (own === undefined && hasRoom()) yield* ripgrep([...args, "--", root], fromDisk)
 
     const found = [...byFile.keys()].toSorted().flatMap((name) => byFile.get(name) ?? [])
     const note = hasRoom() ? "" : `\n[Stopped after ${lines} lines. Narrow the pattern, the path or the glob.]`

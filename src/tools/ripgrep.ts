@@ -44,16 +44,23 @@ export const ripgrep = (
     }),
   )
 
-/** Tests paths below `root` against a glob and the rules. A glob without a slash matches names at any depth. */
-export const visibleBelow = (root: string, pattern: string | undefined): ToolEffect<(path: string) => boolean> =>
+/**
+ * Tests paths below `root` against a glob and the rules. A glob without a slash matches names at any depth.
+ * `isBuffer` says that `root` is a file in an editor, which the disk may not have.
+ */
+export const visibleBelow = (
+  root: string,
+  pattern: string | undefined,
+  isBuffer = false,
+): ToolEffect<(path: string) => boolean> =>
   Effect.gen(function* () {
     const [disk, { rules, mode, unattended }] = [yield* Disk, (yield* Turn).policy()]
-    const [info, realRoot] = [yield* disk.stat(root), yield* disk.realPath(root)]
-    if (info === undefined) return yield* new ToolError({ message: `${root} does not exist.` })
-    if (info.type === "other") return yield* new ToolError({ message: `${root} is not a regular file or a folder.` })
+    const [type, realRoot] = [isBuffer ? "file" : (yield* disk.stat(root))?.type, yield* disk.realPath(root)]
+    if (type === undefined) return yield* new ToolError({ message: `${root} does not exist.` })
+    if (type === "other") return yield* new ToolError({ message: `${root} is not a regular file or a folder.` })
 
     const glob = Glob.make(pattern?.replace(/^!|^\.\//, "") ?? "*", { dot: true })
-    const from = info.type === "file" ? dirname(root) : root
+    const from = type === "file" ? dirname(root) : root
     const name = (path: string): string =>
       glob.pattern.startsWith("/") ? path : glob.pattern.includes("/") ? relative(from, path) : basename(path)
     const asks = mode === "bypassPermissions" || unattended ? [] : rules.ask
