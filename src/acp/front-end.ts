@@ -2,6 +2,7 @@
 import { Effect, Fiber, Predicate, Schema, type Scope } from "effect"
 import { MAX_SPILL_BYTES } from "../domain/limits.ts"
 import { maybe } from "../domain/maybe.ts"
+import { oneLine } from "../domain/text.ts"
 import { EditorError, type EditorTerminal, type Form, type FrontEnd, type Question } from "../services/front-end.ts"
 import { cardOf, showDiff, textContent } from "./call-updates.ts"
 import { type ConnectionLost, NOT_FOUND, type RemoteError } from "./errors.ts"
@@ -22,6 +23,16 @@ export interface Attachment {
   readonly flush: Effect.Effect<void>
 }
 
+/** The official SDKs answer "Internal error", and put the cause in `data`. */
+const causeOf = (error: { readonly message: string }): string => {
+  const detail = [dig(error, "data"), dig(error, "data", "details")].find(Predicate.isString)
+  return detail && !error.message.includes(detail) ? `${error.message}: ${oneLine(detail, 500)}` : error.message
+}
+
+/** For a path outside its project Zed answers "not found", and acpx an error with no code of its own. */
+const isUnknownFile = (error: RemoteError | ConnectionLost): boolean =>
+  error._tag === "RemoteError" && (error.code === NOT_FOUND || causeOf(error).includes("outside allowed cwd subtree"))
+
 export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flush }: Attachment): FrontEnd => {
   const { peer, can } = client
   const request = (method: string, params: object): Effect.Effect<unknown, RemoteError | ConnectionLost> =>
@@ -34,7 +45,7 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
   ): Effect.Effect<A, EditorError> =>
     reply.pipe(
       Effect.flatMap(Schema.decodeUnknownEffect(schema)),
-      Effect.mapError(({ message }) => new EditorError({ message: `The editor failed ${method}: ${message}` })),
+      Effect.mapError((error) => new EditorError({ message: `The editor failed ${method}: ${causeOf(error)}` })),
     )
   const inTime = <A>(method: string, call: Effect.Effect<A, EditorError>): Effect.Effect<A, EditorError> =>
     Effect.timeoutOrElse(call, {
@@ -82,11 +93,7 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
   const readFile = (path: string): Effect.Effect<string | undefined, EditorError> => {
     const method = "fs/read_text_file"
     // The whole buffer is asked for, since avante gets `line` and `limit` wrong.
-    const reply = Effect.catchIf(
-      request(method, { path }),
-      (error) => error._tag === "RemoteError" && error.code === NOT_FOUND,
-      () => Effect.undefined,
-    )
+    const reply = Effect.catchIf(request(method, { path }), isUnknownFile, () => Effect.undefined)
     return Effect.map(
       inTime(method, checked(method, Schema.UndefinedOr(Schema.Struct({ content: Schema.String })), reply)),
       (file) => file?.content,

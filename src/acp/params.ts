@@ -32,6 +32,21 @@ export const positionIn = (message: unknown, key: "at" | "after"): Position | un
 
 const KNOWN_BLOCKS = new Set(["text", "image", "resource_link", "resource"])
 
+/** CodeCompanion's rule files and shared files, which it sends as plain text. */
+const asAttachment = (block: PromptBlock): PromptBlock | undefined => {
+  const text = block.type === "text" ? block.text : ""
+  const [, name, rules] = /^Sharing `([^`\n]+)`:\n\n---\n(.*)\n---$/s.exec(text) ?? []
+  if (rules !== undefined) return { type: "resource", resource: { uri: `rules:${name}`, text: rules } }
+  const [, path] = /^Sharing the following file as context: (.+)$/.exec(text) ?? []
+  return path === undefined ? undefined : { type: "resource_link", uri: path, name: path }
+}
+
+/** CodeCompanion puts its context before the user's words, where it would hide a command and become the title. */
+const wordsFirst = (prompt: Prompt): Prompt => {
+  const attachments = prompt.slice(0, -1).map(asAttachment)
+  return [...prompt.filter((_, index) => !attachments[index]), ...attachments.filter(Predicate.isNotUndefined)]
+}
+
 /** A block of a kind that we do not know is skipped, but a broken one of a known kind is an error. */
 export const promptIn = Effect.fnUntraced(function* (params: unknown): Effect.fn.Return<Prompt, ProtocolError> {
   const { prompt } = yield* decodeParams(
@@ -39,10 +54,8 @@ export const promptIn = Effect.fnUntraced(function* (params: unknown): Effect.fn
     params,
   )
   const known = prompt.filter(({ type }) => !Predicate.isString(type) || KNOWN_BLOCKS.has(type))
-  return yield* decodeParams(
-    Schema.Array(PromptBlock),
-    known.map((block) => ({ name: "", ...block })),
-  )
+  const named = known.map((block) => ({ name: "", ...block }))
+  return wordsFirst(yield* decodeParams(Schema.Array(PromptBlock), named))
 })
 
 const SetupParams = Schema.Struct({

@@ -2,13 +2,16 @@
 import { keepLineEnds, toLf } from "./line-ends.ts"
 import { type TextFile, withoutBom } from "./text-file.ts"
 
+/** Text as a buffer holds it. CodeCompanion takes even a lone CR for a line end. */
+const flat = (text: string): string => text.replaceAll(/\r\n?/g, "\n")
+
 /** The file's text according to a buffer, with the line ends and the final newline that the disk has. */
 export const fromBuffer = (served: string, onDisk: string | undefined): string => {
   const text = withoutBom(served)
   if (onDisk === undefined || text === onDisk) return text
   // avante serves a buffer without its final newline.
   const ended = onDisk.endsWith("\n") && text !== "" && !text.endsWith("\n") ? `${text}\n` : text
-  if (toLf(ended) === toLf(onDisk) || `${toLf(text)}\n` === toLf(onDisk)) return onDisk
+  if ([toLf(onDisk), flat(onDisk)].some((held) => held === toLf(ended) || held === `${toLf(text)}\n`)) return onDisk
   return text.includes("\r\n") ? ended : keepLineEnds(onDisk, ended)
 }
 
@@ -19,9 +22,11 @@ export const toBuffer = (text: string, served: string | undefined, current: Text
   return served.startsWith("\ufeff") ? `\ufeff${text}` : text
 }
 
-/** What an editor saved, less its accidents: lost or doubled line ends, and CodeCompanion's extra last line. */
-export const afterSave = (saved: string, wanted: string): string => {
+/** What an editor saved over `before`, less its accidents: lost or doubled line ends, and an extra one at the end. */
+export const afterSave = (saved: string, wanted: string, before: string | undefined): string => {
   const text = toLf(withoutBom(saved).replaceAll("\r\r\n", "\r\n"))
-  const isAccident = text === toLf(wanted) || (wanted.endsWith("\n") && text === `${toLf(wanted)}\n`)
+  // CodeCompanion adds a blank last line, and Neovim ends the last line of a file that did without.
+  const mayGrow = wanted === "" || wanted.endsWith("\n") || (!!before && !before.endsWith("\n"))
+  const isAccident = [toLf(wanted), flat(wanted)].some((held) => text === held || (mayGrow && text === `${held}\n`))
   return saved === wanted || isAccident ? wanted : keepLineEnds(wanted, text)
 }

@@ -99,7 +99,7 @@ const make = Effect.fnUntraced(function* (lenderOf: (turn: Turn["Service"]) => F
   const review = Effect.fnUntraced(function* (path: string, before: Look, wanted: TextFile, sent: string) {
     let bytes = yield* disk.read(path, MAX_EDIT_BYTES)
     const saved = bytes && versionOf(bytes) !== versionOf(before.bytes) ? decodeText(bytes) : undefined
-    const text = saved ? afterSave(saved.text, wanted.text) : wanted.text
+    const text = saved ? afterSave(saved.text, wanted.text, before.file?.text) : wanted.text
     if (saved && (text !== saved.text || saved.bom !== wanted.bom)) {
       const mended = yield* encode({ ...wanted, text })
       if (yield* disk.swap(path, bytes, mended)) bytes = mended
@@ -128,7 +128,7 @@ const make = Effect.fnUntraced(function* (lenderOf: (turn: Turn["Service"]) => F
         yield* disk.makeFolder(dirname(path))
         const written = yield* Effect.result(before.writeFile(path, sent))
         if (Result.isSuccess(written)) return { ...done, saved: yield* review(path, before, wanted, sent) }
-        // Zed writes nothing outside its project, which a folder from the settings may be.
+        // Zed and acpx write nothing outside the project, which a folder from the settings may be.
         if (!before.mayBeForeign) return yield* written.failure
       }
       // If another process wrote in between, the change is made again on its text.
@@ -153,7 +153,9 @@ export const editorBuffers: Layer.Layer<EditorFs, never, Disk> = Layer.effect(
   EditorFs,
   make(({ prompter, session }) => {
     const lenders = [...session.audience.members].filter(lends)
-    return lenders.find(({ id }) => id === prompter.id) ?? (prompter.halfDuplex ? undefined : lenders[0])
+    // A client that has attached again may still have its old connection here, which no longer answers.
+    const newest = (client: string | undefined): FrontEnd | undefined => lenders.findLast(({ id }) => id === client)
+    return newest(prompter.id) ?? (prompter.halfDuplex ? undefined : newest(lenders[0]?.id))
   }),
 )
 

@@ -1,4 +1,4 @@
-/** The file tools against stand-ins for four editors, each with the habits of its `fs/*` methods. */
+/** The file tools against stand-ins for five clients, each with the habits of its `fs/*` methods. */
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { RequestError } from "@agentclientprotocol/sdk"
@@ -14,6 +14,9 @@ const decoded = (path: string) => onDisk(path) && lf(onDisk(path)).replace(/^\uf
 const notFound = (path: string) => {
   throw RequestError.resourceNotFound(path)
 }
+const outside = (path: string) => {
+  throw RequestError.internalError({ details: `Path is outside allowed cwd subtree: ${path}` })
+}
 /** Saves a buffer with the byte order mark and the line ends that its file was opened with. */
 const save = (path: string, text: string) => {
   const old = onDisk(path) ?? ""
@@ -27,8 +30,12 @@ const EDITORS = {
     write: (path, text) => (path.startsWith(cwd) ? (save(path, (buffers[path] = lf(text))), {}) : notFound(path)),
   }),
   CodeCompanion: () => ({
-    read: (path) => lf(onDisk(path) ?? ""),
-    write: (path, text) => (save(path, fs.existsSync(path) ? text.replace(/\n$/, "\n\n") : text), null),
+    read: (path) => lf(onDisk(path) ?? "").replaceAll("\r", "\n"),
+    write: (path, text) => (save(path, fs.existsSync(path) ? `${text}\n` : text), null),
+  }),
+  acpx: (_, cwd) => ({
+    read: (path) => (path.startsWith(cwd) ? (onDisk(path) ?? notFound(path)) : outside(path)),
+    write: (path, text) => (path.startsWith(cwd) ? (fs.writeFileSync(path, text), {}) : outside(path)),
   }),
   avante: (buffers) => ({
     read: (path) => (buffers[path] ??= decoded(path))?.replace(/\n$/, "") ?? notFound(path),
@@ -61,6 +68,22 @@ describe.each(Object.keys(EDITORS))("in %s", (name) => {
     expect(editor.received("fs/write_text_file").length).toBeGreaterThanOrEqual(files.length)
   })
 
+  test("a lone CR stays, and an emptied file is empty", async ({ box }) => {
+    box.write("cr", "a\n50%\r100%\n")
+    box.write("emptied", "a\n")
+    const results = await play(box, await open(box, name), edit("cr", "a", "A"), edit("emptied", "a\n", ""))
+    expect([box.read("cr"), box.read("emptied")]).toEqual(["A\n50%\r100%\n", ""])
+    expect(JSON.stringify(results)).not.toContain("formatted")
+  })
+
+  test("a folder from the settings is within reach", async ({ box }) => {
+    const path = join(box.root, "library/f")
+    box.write(path, "a\n")
+    box.settings({ permissions: { additionalDirectories: [dirname(path)] } })
+    expect(await play(box, await open(box, name), read(path), edit(path, "a", "b"))).toEqual([success("a"), success()])
+    expect(box.read(path)).toBe("b\n")
+  })
+
   test("a missing file is missing, and a new one is written as given", async ({ box }) => {
     const folder = join(box.root, "library")
     box.settings({ permissions: { additionalDirectories: [folder] } })
@@ -85,12 +108,15 @@ describe.each(Object.keys(EDITORS))("in %s", (name) => {
     expect(box.read("f")).toBe("A\nC\n")
   })
 
-  test.skipIf(name === "CodeCompanion")("unsaved text is read, and kept by an edit", async ({ box }) => {
-    box.write("f", "a\r\n")
-    const editor = await open(box, name, { [box.path("f")]: "a\nunsaved\n" })
-    expect(await play(box, editor, read("f"), edit("f", "a\nu", "A\nu"))).toEqual([success("2\tunsaved"), success()])
-    expect(box.read("f")).toBe("A\r\nunsaved\r\n")
-  })
+  test.skipIf(["CodeCompanion", "acpx"].includes(name))(
+    "unsaved text is read, and kept by an edit",
+    async ({ box }) => {
+      box.write("f", "a\r\n")
+      const editor = await open(box, name, { [box.path("f")]: "a\nunsaved\n" })
+      expect(await play(box, editor, read("f"), edit("f", "a\nu", "A\nu"))).toEqual([success("2\tunsaved"), success()])
+      expect(box.read("f")).toBe("A\r\nunsaved\r\n")
+    },
+  )
 })
 
 test("an edit goes to the editor instead of the disk, unless the file is not UTF-8", async ({ box }) => {
