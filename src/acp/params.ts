@@ -47,6 +47,18 @@ const wordsFirst = (prompt: Prompt): Prompt => {
   return [...prompt.filter((_, index) => !attachments[index]), ...attachments.filter(Predicate.isNotUndefined)]
 }
 
+/** CodeCompanion sends a cancelled prompt again before the next one, so `/undo` would set the model back to work. */
+const commandFirst = (prompt: Prompt): Prompt => {
+  const [before, last] = [prompt.at(-2), prompt.at(-1)]
+  const isOwnMessage = before?.type === "text" && before.text === before.text.trimEnd()
+  if (!isOwnMessage || last?.type !== "text" || !/^\/[\w:-]+(?:\s|$)/.test(last.text)) return prompt
+  const attach = (block: PromptBlock): PromptBlock =>
+    block.type === "text"
+      ? (asAttachment(block) ?? { type: "resource", resource: { uri: "message:earlier", text: block.text } })
+      : block
+  return [last, ...prompt.slice(0, -1).map(attach)]
+}
+
 /** A block of a kind that we do not know is skipped, but a broken one of a known kind is an error. */
 export const promptIn = Effect.fnUntraced(function* (params: unknown): Effect.fn.Return<Prompt, ProtocolError> {
   const { prompt } = yield* decodeParams(
@@ -55,7 +67,7 @@ export const promptIn = Effect.fnUntraced(function* (params: unknown): Effect.fn
   )
   const known = prompt.filter(({ type }) => !Predicate.isString(type) || KNOWN_BLOCKS.has(type))
   const named = known.map((block) => ({ name: "", ...block }))
-  return wordsFirst(yield* decodeParams(Schema.Array(PromptBlock), named))
+  return wordsFirst(commandFirst(yield* decodeParams(Schema.Array(PromptBlock), named)))
 })
 
 const SetupParams = Schema.Struct({

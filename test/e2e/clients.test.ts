@@ -20,6 +20,19 @@ test("context before the user's words hides no command and is no title", async (
   expect(editor.text()).toContain("Undid `/review`")
 })
 
+test("a command behind a prompt that is sent again is still a command", async ({ box }) => {
+  const editor = await box.editor()
+  await editor.prompt("Rename it")
+  await editor.prompt(texts(RULES, "Rename it", "/undo"))
+  expect(editor.text()).toContain("Undid `Rename it`")
+  expect(box.model.requests).toHaveLength(1)
+
+  await editor.prompt(texts("What does this do: ", "/redo"))
+  expect(box.model.sent()).toContain("/redo")
+  await editor.prompt(texts("Clean up", "/tmp is full"))
+  expect(box.model.sent()).toMatch(/tmp is full.*Clean up/)
+})
+
 test("the user's own words stay words, whatever they look like", async ({ box }) => {
   await (await box.editor()).prompt(RULES)
   expect(box.model.requests[0].messages[0].content.at(-1).text).toBe(RULES)
