@@ -64,7 +64,7 @@ export const startAgent = async (box: Sandbox, [command, ...args] = TANDEM, env:
   const client = new Client((line) => child.stdin.write(`${line}\n`))
   createInterface({ input: child.stdout }).on("line", (line) => client.receive(line))
   const stop = async () => {
-    const impatience = setTimeout(() => process.kill(-child.pid, "SIGKILL"), 3000)
+    const impatience = setTimeout(() => child.kill("SIGKILL"), 3000)
     child.stdin.end()
     await once(child, "exit")
     clearTimeout(impatience)

@@ -70,9 +70,11 @@ export const comparePeers = async ({ peers, prepare, rounds }: PeerOptions) => {
     }
     // The first round only warms the caches.
     for (let n = 0; n <= rounds; n++) {
-      for (const { box, command, env, samples } of entrants) {
+      for (const { name, box, command, env, samples } of entrants) {
         bare.push(await bareNode(box))
-        samples[n] = await round(box, command, env)
+        samples[n] = await round(box, command, env).catch((cause) =>
+          Promise.reject(new Error(`${name} failed`, { cause })),
+        )
       }
     }
   } finally {

@@ -61,12 +61,15 @@ export const deltas = async (box: Sandbox, client: Client, count: number) => {
 }
 
 /** From `session/cancel` to the prompt's response. */
-export const cancel = async (box: Sandbox, client: Client, settleMs = 100) => {
+export const cancel = async (box: Sandbox, client: Client, settleMs = 100, tries = 3) => {
   rmSync(box.path("started"), { force: true })
   box.model.script = [run(`touch ${box.path("started")}; tail -f /dev/null`)]
   const turn = client.prompt()
   while (!box.exists("started")) {
-    if (await Promise.race([turn, sleep(1)])) throw new Error("The turn ended without running its command.")
+    if (!(await Promise.race([turn, sleep(1)]))) continue
+    // An agent's own background request can take the scripted reply.
+    if (tries > 1) return cancel(box, client, settleMs, tries - 1)
+    throw new Error("The turn ended without running its command.")
   }
   await sleep(settleMs)
   return timed(() => (client.cancel(), turn))

@@ -137,4 +137,7 @@ const decodeEvent = Schema.decodeUnknownSync(SessionEvent)
  * than storing what cannot be read.
  */
 export const storable = (event: SessionEvent, redact: (text: string) => string): SessionEvent =>
-  decodeEvent(toJson(event, redact))
+  // Deltas are most of any log, and hold nothing but their text.
+  event._tag === "Text" || event._tag === "Thought"
+    ? { _tag: event._tag, text: redact(event.text).toWellFormed() }
+    : decodeEvent(toJson(event, redact))

@@ -1,73 +1,82 @@
 /** Turns any value into one that `JSON.stringify` writes whole and that every JSON parser accepts. */
-import { Result } from "effect"
 import { MAX_JSON_DEPTH, MAX_LINE_BYTES } from "./limits.ts"
 
 const MAX_VALUES = 2_000_000
 
-const isPlain = (value: object): boolean => {
+type Clean = (text: string) => string
+
+/** One value's walk. Every streamed delta takes two, so it allocates as little as it can. */
+interface Walk {
+  readonly clean: Clean | undefined
+  readonly parents: Array<object>
+  values: number
+  characters: number
+}
+
+const textOf = (walk: Walk, value: string): string => {
+  if (walk.characters + value.length > MAX_LINE_BYTES) return "[too long]"
+  walk.characters += value.length
+  return (walk.clean?.(value) ?? value).toWellFormed()
+}
+
+const isPlain = (value: object): value is Readonly<Record<string, unknown>> => {
   const prototype: unknown = Object.getPrototypeOf(value)
   return prototype === Object.prototype || prototype === null
 }
 
-/** Recursion stops at `MAX_JSON_DEPTH`, so no input can exhaust the stack. Every string passes through `clean`. */
-export const toJson = (root: unknown, clean: (text: string) => string = String): unknown => {
-  const parents: Array<object> = []
-  let values = 0
-  let characters = 0
-
-  const text = (value: string): string => {
-    if (characters + value.length > MAX_LINE_BYTES) return "[too long]"
-    characters += value.length
-    return clean(value).toWellFormed()
-  }
-
-  const walkObject = (value: object): unknown => {
-    if (Array.isArray(value))
-      return values + value.length > MAX_VALUES ? "[too long]" : Array.from(value, (item) => walk(item) ?? null)
-    if (value instanceof Date) return Number.isNaN(value.getTime()) ? null : value.toISOString()
-    if (value instanceof Error) return walk(value.message)
-    if (!isPlain(value)) return Object.prototype.toString.call(value)
-    const entries: Array<[string, unknown]> = []
-    for (const [key, inner] of Object.entries(value)) {
-      if (inner !== undefined) entries.push([text(key), walk(inner)])
+const contentOf = (walk: Walk, value: object): unknown => {
+  if (isPlain(value) && !Array.isArray(value)) {
+    const copy: Record<string, unknown> = {}
+    for (const key of Object.keys(value)) {
+      const inner = visit(walk, value[key])
+      if (key === "__proto__") Object.defineProperty(copy, key, { value: inner, enumerable: true })
+      else if (inner !== undefined) copy[textOf(walk, key)] = inner
     }
-    return Object.fromEntries(entries)
+    return copy
   }
-
-  const walk = (value: unknown): unknown => {
-    values++
-    switch (typeof value) {
-      case "string":
-        return text(value)
-      case "number":
-        return Number.isFinite(value) ? value : null
-      case "boolean":
-      case "undefined":
-        return value
-      case "bigint":
-      case "symbol":
-        return text(value.toString())
-      case "function":
-        return "[function]"
-      case "object": {
-        if (value === null) return null
-        if (parents.includes(value)) return "[circular]"
-        if (parents.length >= MAX_JSON_DEPTH) return "[too deep]"
-        if (values > MAX_VALUES) return "[too long]"
-        parents.push(value)
-        // A getter or a proxy can throw.
-        const result = Result.getOrElse(
-          Result.try(() => walkObject(value)),
-          () => "[unreadable]",
-        )
-        parents.pop()
-        return result
-      }
-    }
-  }
-
-  return walk(root)
+  if (Array.isArray(value))
+    return walk.values + value.length > MAX_VALUES
+      ? "[too long]"
+      : Array.from(value, (item) => visit(walk, item) ?? null)
+  if (value instanceof Date) return Number.isNaN(value.getTime()) ? null : value.toISOString()
+  return value instanceof Error ? visit(walk, value.message) : Object.prototype.toString.call(value)
 }
+
+const visit = (walk: Walk, value: unknown): unknown => {
+  walk.values++
+  switch (typeof value) {
+    case "string":
+      return textOf(walk, value)
+    case "number":
+      return Number.isFinite(value) ? value : null
+    case "boolean":
+    case "undefined":
+      return value
+    case "bigint":
+    case "symbol":
+      return textOf(walk, value.toString())
+    case "function":
+      return "[function]"
+    case "object":
+      if (value === null) return null
+      if (walk.parents.includes(value)) return "[circular]"
+      if (walk.parents.length >= MAX_JSON_DEPTH) return "[too deep]"
+      if (walk.values > MAX_VALUES) return "[too long]"
+      walk.parents.push(value)
+      try {
+        return contentOf(walk, value)
+      } catch {
+        // A getter or a proxy can throw.
+        return "[unreadable]"
+      } finally {
+        walk.parents.pop()
+      }
+  }
+}
+
+/** Recursion stops at `MAX_JSON_DEPTH`, so no input can exhaust the stack. Every string passes through `clean`. */
+export const toJson = (root: unknown, clean?: Clean): unknown =>
+  visit({ clean, parents: [], values: 0, characters: 0 }, root)
 
 /** One line of JSON for any value. Some line readers take U+2028 and U+2029 for line ends, so they are escaped. */
 export const jsonLine = (value: unknown): string =>

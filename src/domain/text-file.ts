@@ -41,7 +41,7 @@ export const decodeText = (content: Uint8Array): TextFile | undefined => {
 }
 
 /** The file's bytes, or a sentence that names the character which its encoding cannot hold. */
-export const encodeText = ({ text, encoding, bom }: TextFile): Result.Result<Buffer, string> => {
+export const encodeText = ({ text, encoding, bom }: TextFile): Result.Result<Uint8Array, string> => {
   const whole = bom ? BOM + text : text
   switch (encoding) {
     case "utf8":

@@ -35,8 +35,11 @@ const make = Effect.gen(function* () {
   }
   for (const name of SECRET_VARIABLES) secret(host.env[name])
   for (const header of host.env.ANTHROPIC_CUSTOM_HEADERS?.split("\n") ?? []) secret(header.replace(/^[^:]*:/, ""))
-  const redact = (text: string): string =>
-    [...secrets].reduce((clean, value) => clean.replaceAll(value, "[redacted]"), text)
+  const redact = (text: string): string => {
+    let clean = text
+    if (text.length >= MIN_SECRET_CHARS) for (const value of secrets) clean = clean.replaceAll(value, "[redacted]")
+    return clean
+  }
 
   const path = join(host.dataDir, "api-key")
   const file: Store = {

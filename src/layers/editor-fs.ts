@@ -31,7 +31,7 @@ interface Versions {
 
 const NEW_FILE: TextFile = { text: "", encoding: "utf8", bom: false }
 
-const encode = (file: TextFile): Effect.Effect<Buffer, ToolError> =>
+const encode = (file: TextFile): Effect.Effect<Uint8Array, ToolError> =>
   Effect.fromResult(Result.mapError(encodeText(file), (message) => new ToolError({ message })))
 
 /** `file` with new text. A byte order mark at its start belongs to the file, not to the text. */

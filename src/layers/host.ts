@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto"
+import { createRequire } from "node:module"
 import { homedir } from "node:os"
 import { Effect, Layer } from "effect"
 import { EDITOR_FILE_TIMEOUT_MS, QUESTION_TIMEOUT_MS } from "../domain/limits.ts"
@@ -18,6 +19,12 @@ export const SECRET_VARIABLES = [
   "ANTHROPIC_CUSTOM_HEADERS",
   "TANDEM_TOKEN",
 ]
+
+/** Where `@vscode/ripgrep` keeps its binary. Importing the package to ask would start Node's ES module loader. */
+const ripgrepPath = (): string =>
+  createRequire(createRequire(import.meta.url).resolve("@vscode/ripgrep")).resolve(
+    `@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`,
+  )
 
 export const nodeHost = (env: Environment = process.env): Layer.Layer<Host> =>
   Layer.sync(Host, () => {
@@ -41,9 +48,10 @@ export const nodeHost = (env: Environment = process.env): Layer.Layer<Host> =>
       self: { command: process.execPath, args: process.argv.slice(1, 2) },
       fileTimeoutMs: timeout ?? EDITOR_FILE_TIMEOUT_MS,
       questionTimeoutMs: timeout ?? QUESTION_TIMEOUT_MS,
-      ripgrep: Effect.tryPromise({
-        try: async () => (await import("@vscode/ripgrep")).rgPath,
-        catch: (error) => new ToolError({ message: `ripgrep is not installed: ${messageOf(error)}` }),
+      ripgrep: Effect.try({
+        try: ripgrepPath,
+        catch: (error) =>
+          new ToolError({ message: `ripgrep is not installed: ${messageOf(error).split("\n", 1).join()}` }),
       }),
       randomHex: (digits) =>
         Effect.sync(() =>

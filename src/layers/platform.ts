@@ -1,5 +1,5 @@
 /** All that differs between Linux and macOS. */
-import { readdirSync, readFileSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync } from "node:fs"
 import type { Program } from "../services/processes.ts"
 import { orUndefined } from "./syscalls.ts"
 
@@ -9,17 +9,29 @@ export const MAX_SOCKET_PATH_BYTES = 103
 export const signal = (pid: number, name: NodeJS.Signals | 0): boolean =>
   orUndefined(() => process.kill(pid, name)) ?? false
 
+/** Too short a time for process ids to come all the way round. */
+const YOUNG_MS = 1000
+
+const readProc = (path: string): string => orUndefined(() => readFileSync(`/proc/${path}`, "latin1")) ?? ""
+
+/** Ids are given out in order, so a young process's descendants are among the few that came after it. */
+const candidates = (leader: number, ageMs: number): ReadonlyArray<number> => {
+  const newest = ageMs < YOUNG_MS ? Number(readProc("loadavg").split(" ")[4]) : 0
+  return readdirSync("/proc")
+    .map(Number)
+    .filter((pid) => pid >= (newest >= leader ? leader : 1))
+}
+
 /**
  * What to signal to reach everything that `leader` started: its process group, and on Linux each live process
  * of its session too, which takes in those that, like `timeout`, move to a group of their own.
  */
-export const descendantsOf = (leader: number): ReadonlyArray<number> => {
+export const descendantsOf = (leader: number, ageMs: number): ReadonlyArray<number> => {
   if (process.platform !== "linux") return signal(-leader, 0) ? [-leader] : []
-  return readdirSync("/proc").flatMap((name) => {
-    if (!(Number(name) > 0)) return []
-    const stat = orUndefined(() => readFileSync(`/proc/${name}/stat`, "latin1")) ?? ""
+  return candidates(leader, ageMs).filter((pid) => {
+    const stat = existsSync(`/proc/${pid}`) ? readProc(`${pid}/stat`) : ""
     const [state, , , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 4)
-    return Number(session) === leader && state !== "Z" ? [Number(name)] : []
+    return Number(session) === leader && state !== "Z"
   })
 }
 

@@ -15,6 +15,8 @@ import { descendantsOf, signal } from "./platform.ts"
 import { codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
 
 const FORCE_KILL_AFTER_MS = 400
+const FIRST_LOOK_MS = 100
+const LOOK_EVERY_MS = 5000
 const WATCHER_IDLE_MS = 1000
 const LOGIN_SHELL_TIMEOUT_MS = 3000
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin"]
@@ -61,6 +63,7 @@ const make = Effect.gen(function* () {
   ): Effect.fn.Return<Child, SpawnError, Scope.Scope> {
     const { watcher, leaders } = yield* RcRef.get(watcherRef)
     const tellWatcher = (): boolean => watcher.stdin.write(`${[...leaders].join(" ")}\n`)
+    const startedAt = performance.now()
     const exit = Deferred.makeUnsafe<ExitStatus>()
     const closed = Deferred.makeUnsafe<void>()
 
@@ -91,7 +94,7 @@ const make = Effect.gen(function* () {
 
     /** Once nothing is left the number may go to another process, so it is never signalled again. */
     const survivors = (): ReadonlyArray<number> => {
-      const left = leaders.has(pid) ? descendantsOf(pid) : []
+      const left = leaders.has(pid) ? descendantsOf(pid, performance.now() - startedAt) : []
       if (left.length === 0 && leaders.delete(pid)) tellWatcher()
       return left
     }
@@ -117,14 +120,8 @@ const make = Effect.gen(function* () {
       gone: Effect.gen(function* () {
         yield* Deferred.await(exit)
         // The first look waits too, which keeps it off the path from one step to the next.
-        for (
-          let wait = 100;
-          yield* Effect.delay(
-            Effect.sync(() => survivors().length > 0),
-            wait,
-          );
-        )
-          wait = 1000
+        yield* Effect.sleep(FIRST_LOOK_MS)
+        while (survivors().length > 0) yield* Effect.sleep(LOOK_EVERY_MS)
       }),
     }
   }, Effect.uninterruptible)

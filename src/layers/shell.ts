@@ -34,7 +34,7 @@ const CLOCK_SLACK_MS = 10
  * Node's pipes are sockets, which Linux cannot reopen as `/dev/stderr`, and any script may try. So output goes
  * through a real pipe, to a `cat` that is nobody's child and that no `wait` waits for.
  */
-const THROUGH_A_PIPE = 'exec > >(command -p cat <&0 &) 2>&1; exec "$BASH" -c "$0" bash'
+const THROUGH_A_PIPE = "exec > >(command -p cat <&0 &) 2>&1;"
 
 const OVERLAP_CHARS = 1000
 
@@ -93,7 +93,7 @@ export const shell: Layer.Layer<Shell, never, Credentials | Processes> = Layer.e
       )
       const child = yield* processes.spawn({
         command: "bash",
-        args: ["-c", THROUGH_A_PIPE, line],
+        args: ["-c", `${THROUGH_A_PIPE} ${line}`],
         cwd,
         env: UNATTENDED,
       })

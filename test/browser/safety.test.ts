@@ -70,7 +70,7 @@ test("the page wants the token, its manifest and icons do not, and its policy is
   expect([refused.status, refused.body]).toEqual([401, expect.stringContaining("pairing link")])
   for (const path of ["/main.js", "/index.html", "/icon.svg/../main.js"])
     expect((await http("GET", path)).status).toBe(401)
-  for (const path of ["/../tandem.js", "/..%2ftandem.js"]) expect((await http("GET", path, BEARER)).status).toBe(404)
+  for (const path of ["/../tandem.cjs", "/..%2ftandem.cjs"]) expect((await http("GET", path, BEARER)).status).toBe(404)
   const { icons } = JSON.parse((await http("GET", "/manifest.webmanifest")).body)
   for (const { src, type } of icons) expect((await http("GET", src)).headers["content-type"]).toBe(type)
 

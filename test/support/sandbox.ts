@@ -9,7 +9,7 @@ import { ndJsonStream, RequestError } from "@agentclientprotocol/sdk"
 import { Editor } from "./editor.ts"
 import { ModelServer } from "./model-server.ts"
 
-export const COMMAND = resolve("dist/tandem.js")
+export const COMMAND = resolve("dist/tandem.cjs")
 export const API_KEY = "sk-ant-dummy-key-for-tests"
 
 export type Env = Record<string, string | undefined>
