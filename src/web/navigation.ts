@@ -37,6 +37,8 @@ export const makeNavigation = ({ listing }: Directory): Navigation => {
     place,
     start: (cwd) =>
       new Promise((resolve, reject) => {
+        if (listing.get().status === "offline") return reject(new Error("The gateway cannot be reached just now."))
+        if (!cwd.startsWith("/")) return reject(new Error("Give the folder's whole path, starting with /."))
         const session = openSession({ cwd })
         const unwatch = session.state.watch(() => {
           const { id, status, problem } = session.state.get()

@@ -52,6 +52,8 @@ const GONE = new Refusal({ code: UNKNOWN_SESSION, message: "This session no long
 
 /** Opens the session `id`, or starts one in `cwd`. */
 export const openSession = (target: { readonly id?: string; readonly cwd?: string }): OpenSession => {
+  let lastKey = 0
+  const unechoed = recall(`outbox ${target.id}`).split("\0").filter(Boolean)
   const state = makeCell<SessionState>({
     id: target.id,
     cwd: target.cwd,
@@ -59,12 +61,17 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
     problem: undefined,
     view: emptyView,
     questions: [],
-    outbox: [],
+    outbox: unechoed.map((text) => ({ key: ++lastKey, text, inFlight: false })),
   })
   let position: Position | undefined
   let undrawn: Array<SessionUpdate> = []
   let timer: ReturnType<typeof setTimeout> | undefined
-  let lastKey = 0
+
+  // A phone may discard the tab at any time.
+  state.watch(() => {
+    const { id, outbox } = state.get()
+    if (id !== undefined) remember(`outbox ${id}`, outbox.map(({ text }) => text).join("\0"))
+  })
 
   const draw = (): void => {
     clearTimeout(timer)
@@ -142,11 +149,13 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
   /** Whether it is known to have been taken up. */
   const deliver = async (rpc: Rpc, text: string): Promise<boolean> => {
     const params = { sessionId: state.get().id ?? "", prompt: [{ type: "text", text }] } as const
-    if (state.get().view.running) {
+    const { running, commands } = state.get().view
+    // A command is a turn of its own, so it queues.
+    if (running && !commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`)) {
       const steered = await rpc
         .call("_session/steering", params)
         .catch((error) => (isRefusal(error, METHOD_NOT_FOUND) ? undefined : Promise.reject(error)))
-      if (steered?.outcome === "injected") return false
+      if (steered?.outcome === "injected") return true
     }
     return (await rpc.call("session/prompt", params)).stopReason !== "cancelled"
   }
@@ -176,12 +185,6 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
         .call("session/set_config_option", { sessionId: state.get().id ?? "", configId, value })
         .catch((error) => state.set({ problem: messageOf(error) })),
     reconnect: () => link.rpc().close(),
-    leave: () => {
-      const { id, outbox, view } = state.get()
-      const unsent = outbox.filter(({ inFlight, error }) => !inFlight && (error !== undefined || !view.running))
-      const draft = `draft ${id}`
-      remember(draft, [...unsent.map(({ text }) => text), recall(draft)].filter(Boolean).join("\n\n"))
-      link.close()
-    },
+    leave: link.close,
   }
 }

@@ -10,6 +10,7 @@ export const recall = (key: string): string => {
 }
 
 export const remember = (key: string, value: string): void => {
+  if (kept.get(key) === value) return
   kept.set(key, value)
   try {
     if (value === "") sessionStorage.removeItem(key)

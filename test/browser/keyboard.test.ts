@@ -41,6 +41,32 @@ test("a session is opened, prompted, answered and stopped by keyboard alone", as
   expect(box.exists("made")).toBe(true)
 })
 
+test("a slash command is completed, and one sent during a turn waits for it", async ({ box, visit }) => {
+  const sent = gate()
+  box.model.will({ text: ["Wait.", sent.wait] })
+  const editor = await box.editor()
+  const turn = editor.prompt()
+  await editor.until(() => editor.text())
+  const page = await visit({ device: DESKTOP, session: editor.sessionId })
+  await shows(page, "Wait.")
+  await page.keyboard.type("/u")
+  await texts(page.getByRole("listbox", { name: "Commands" }).getByRole("option")).toEqual([
+    expect.stringMatching(/^\/undo/),
+    expect.stringMatching(/^\/usage/),
+  ])
+  await page.keyboard.press("ArrowDown")
+  await page.keyboard.press("Tab")
+  expect(await message(page).inputValue()).toBe("/usage ")
+  await page.keyboard.press("Enter")
+  await shows(page, "Queued")
+
+  sent.open()
+  await turn
+  await shows(page, /tokens/i)
+  await texts(page.locator(".user p")).toEqual(["Go.", "/usage"])
+  expect(box.model.requests).toHaveLength(1)
+})
+
 test("a question does not take the keyboard from someone who is typing", async ({ box, visit }) => {
   const typing = gate()
   box.model.will({ text: ["Wait.", typing.wait], ...call("bash", { command: "touch made" }) })

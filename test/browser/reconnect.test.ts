@@ -108,6 +108,8 @@ test("a prompt sent into a dead socket is kept, and goes only when the user says
   sleep()
   await say(page, "Important.")
   await button(page, "Send again").waitFor()
+  await page.reload()
+  await button(page, "Send again").waitFor()
   expect(box.model.requests).toHaveLength(1)
   await button(page, "Send again").tap()
   await texts(page.locator(".user p, .markdown")).toEqual(["Before.", "Done.", "Important.", "Done."])

@@ -141,27 +141,40 @@ test("a session deleted elsewhere says so", async ({ box, visit }) => {
   await texts(page.getByRole("alert")).toEqual([expect.stringContaining("This session no longer exists.")])
 })
 
-test("a long session draws only its end, and keeps the reader's place as earlier messages load", async ({
+test("a long session draws a window of its messages, and keeps the reader's place as it moves", async ({
   box,
   visit,
 }) => {
   const editor = await box.editor()
-  for (let turn = 1; turn <= 40; turn++) await editor.prompt(`Prompt ${turn}.`)
+  for (let turn = 1; turn <= 80; turn++) await editor.prompt(`Prompt ${turn}.`)
   const page = await visit({ session: editor.sessionId })
-  await shows(page, "Prompt 40.")
-  const prompts = page.locator(".user p")
-  expect(await prompts.first().textContent()).toBe("Prompt 16.")
+  const drawn = () =>
+    expect.poll(async () =>
+      (await page.locator(".user p").allTextContents()).filter((_, at, all) => at % (all.length - 1) === 0),
+    )
+  const scrollTo = (top: number) => conversation(page).evaluate((scroller, to) => scroller.scrollTo(0, to), top)
+  const placeOf = async (text: string) => (await page.getByText(text).boundingBox()).y
+  await drawn().toEqual(["Prompt 61.", "Prompt 80."])
 
-  await conversation(page).evaluate((scroller) => scroller.scrollTo(0, 0))
-  await expect.poll(() => prompts.count()).toBe(40)
-  const place = async () => (await page.getByText("Prompt 16.").boundingBox()).y
-  const before = await place()
-  expect(before).toBeGreaterThan(0)
-  expect(before).toBeLessThan(200)
-  await editor.prompt("Prompt 41.")
-  await shows(page, "Prompt 41.")
-  expect(await place()).toBe(before)
+  await scrollTo(0)
+  await drawn().toEqual(["Prompt 41.", "Prompt 80."])
+  const place = await placeOf("Prompt 61.")
+  expect(place).toBeGreaterThan(0)
+  expect(place).toBeLessThan(200)
+  await editor.prompt("Prompt 81.")
+  await shows(page, "Prompt 81.")
+  expect(await placeOf("Prompt 61.")).toBe(place)
+
+  await scrollTo(0)
+  await drawn().toEqual(["Prompt 21.", "Prompt 80."])
+  await scrollTo(0)
+  await drawn().toEqual(["Prompt 1.", "Prompt 60."])
+  await scrollTo(1e6)
+  await drawn().toEqual(["Prompt 21.", "Prompt 80."])
+  expect(await placeOf("Prompt 60.")).toBeGreaterThan(400)
+  expect(await placeOf("Prompt 60.")).toBeLessThan(844)
 
   await button(page, "Go to the latest").tap()
-  await expect.poll(async () => (await page.getByText("Prompt 41.").boundingBox()).y).toBeLessThan(844)
+  await drawn().toEqual(["Prompt 62.", "Prompt 81."])
+  expect(await placeOf("Prompt 81.")).toBeLessThan(844)
 })

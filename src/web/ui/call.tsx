@@ -84,7 +84,8 @@ export const Call = ({ call }: { readonly call: ToolCall }): VNode => {
       <span class="status">{STATUSES[status]}</span>
     </>
   )
-  const speaksForItself = hasDiff(call) || status === "failed" || kind === "execute" || kind === "switch_mode"
+  const speaksForItself =
+    hasDiff(call) || status === "failed" || status === "in_progress" || kind === "execute" || kind === "switch_mode"
   return (
     <Fold class={`call ${kind} ${status}`} summary={summary} open={content.length > 0 && speaksForItself}>
       {() => (

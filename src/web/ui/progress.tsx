@@ -51,7 +51,7 @@ export const Usage = ({ used, size, cost }: NonNullable<View["usage"]>): VNode =
       aria-valuetext={detail}
       title={detail}
     >
-      <svg class="icon" viewBox="0 0 24 24">
+      <svg class="icon" viewBox="0 0 24 24" aria-hidden>
         <circle cx="12" cy="12" r="9" />
         <circle cx="12" cy="12" r="9" pathLength={100} stroke-dasharray={`${percent} 100`} />
       </svg>

@@ -54,7 +54,7 @@ const Permission = ({ params: { toolCall, options }, isReady, answer }: Props<Pe
       <h2>
         {heading} {lines > 1 && <small>{lines} lines</small>}
       </h2>
-      <div class="subject" tabIndex={0}>
+      <div class="subject">
         {heading !== title && (
           <pre class={`exact ${kind}`}>
             <Exact text={title} />

@@ -55,7 +55,8 @@ interface Props {
 }
 
 export const SessionScreen = ({ session, directory }: Props): VNode => {
-  const [state, { sessions = [] }] = [useCell(session.state), useCell(directory.listing)]
+  const [state, listing] = [useCell(session.state), useCell(directory.listing)]
+  const { sessions = [] } = listing
   const { id = "", cwd = "", status, problem, view, outbox, questions } = state
   const [question] = questions
   const main = useRef<HTMLElement>(null)
@@ -82,7 +83,7 @@ export const SessionScreen = ({ session, directory }: Props): VNode => {
         {view.usage && <Usage {...view.usage} />}
         <IconButton icon="trash" label="Delete this session" onClick={() => setDeleting(true)} />
       </header>
-      {status === "reconnecting" && (
+      {(status === "reconnecting" || (status === "opening" && listing.status === "offline")) && (
         <p class="banner" role="status">
           <Icon name="spinner" /> Reconnecting…
         </p>

@@ -19,6 +19,13 @@ const ageOf = (time: string): string => {
   return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h` : DAY.format(Date.parse(time))
 }
 
+/** Sessions at work come first, in an order that does not change under a finger as their turns go on. */
+const steadily = (sessions: ReadonlyArray<SessionInfo>): ReadonlyArray<SessionInfo> => {
+  const isIdle = ({ _meta }: SessionInfo): boolean => _meta.tandem.activity === "idle"
+  const atWork = sessions.filter((info) => !isIdle(info)).toSorted((a, b) => a.sessionId.localeCompare(b.sessionId))
+  return [...atWork, ...sessions.filter(isIdle)]
+}
+
 const Entry = ({ info, isOpen }: { readonly info: SessionInfo; readonly isOpen: boolean }): VNode => {
   const { activity } = info._meta.tandem
   return (
@@ -47,7 +54,7 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
   const [folder, setFolder] = useState<string>()
   const [mayAsk, setMayAsk] = useState(canNotify && Notification.permission === "default")
   const projects = new Map<string, Array<SessionInfo>>()
-  for (const info of sessions ?? []) projects.set(info.cwd, [...(projects.get(info.cwd) ?? []), info])
+  for (const info of steadily(sessions ?? [])) projects.set(info.cwd, [...(projects.get(info.cwd) ?? []), info])
 
   const askToNotify = (): void => void Notification.requestPermission().then((given) => setMayAsk(given === "default"))
 
@@ -93,7 +100,7 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
           </div>
         )}
         {hasMore && (
-          <button type="button" class="button earlier" onClick={directory.showMore}>
+          <button type="button" class="button more-items" onClick={directory.showMore}>
             Show older sessions
           </button>
         )}

@@ -1,4 +1,4 @@
-/** The conversation. Only its latest items are in the document until the user scrolls back for more. */
+/** The conversation. Only a window of its items is in the document, and the window moves as the user scrolls. */
 import type { ComponentChildren, VNode } from "preact"
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
 import type { PromptBlock } from "../../domain/prompt.ts"
@@ -8,9 +8,10 @@ import { Fold } from "./fold.tsx"
 import { Icon, IconButton } from "./icon.tsx"
 import { Markdown } from "./markdown.tsx"
 
-const PAGE_ITEMS = 50
-const NEAR_END_PX = 40
-const NEAR_START_PX = 600
+const WINDOW_ITEMS = 120
+const STEP_ITEMS = 40
+const AT_END_PX = 40
+const NEAR_EDGE_PX = 600
 
 const Block = (block: PromptBlock): VNode => {
   if (block.type === "text") return <p>{block.text}</p>
@@ -47,7 +48,9 @@ const draw = (item: Item): VNode => {
       return (
         <p class={`notice ${item.severity}`}>
           <Icon name="alert" />
-          <span>{item.text}</span>
+          <span>
+            {item.text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 0 ? part : <code>{part}</code>))}
+          </span>
         </p>
       )
   }
@@ -69,60 +72,77 @@ interface Props {
   readonly children: ComponentChildren
 }
 
+/** Where the reader is. It changes with every scroll, so it is not state. */
+interface Reading {
+  follows: boolean
+  top: number
+  /** An item in sight, and where it must still be once the window has moved. */
+  anchor?: { readonly element: Element; readonly top: number }
+}
+
 export const Transcript = ({ items, askedId, sent, children }: Props): VNode => {
   const [scroller, column] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)]
   /** The first item drawn while the user reads back. Undefined while the view follows the end. */
   const [held, setHeld] = useState<number>()
-  const scroll = useRef({ follows: true, top: 0, fromEnd: 0 }).current
-  const first = held ?? Math.max(0, items.length - PAGE_ITEMS)
+  const reading = useRef<Reading>({ follows: true, top: 0 }).current
+  const first = held ?? Math.max(0, items.length - STEP_ITEMS)
+  const hasLater = first + WINDOW_ITEMS < items.length
 
-  const toEnd = (): void => {
-    scroller.current?.scrollTo(0, scroller.current.scrollHeight)
-    scroll.top = scroller.current?.scrollTop ?? 0
+  const scrollBy = (distance: number): void => {
+    scroller.current?.scrollBy(0, distance)
+    reading.top = scroller.current?.scrollTop ?? 0
   }
-  const hold = (index: number): void => ((scroll.follows = false), setHeld(index))
-  const follow = (): void => ((scroll.follows = true), setHeld(undefined), toEnd())
-  const showEarlier = (): void => {
-    scroll.fromEnd = (scroller.current?.scrollHeight ?? 0) - (scroller.current?.scrollTop ?? 0)
-    hold(Math.max(0, first - PAGE_ITEMS))
+  const toEnd = (): void => scrollBy(scroller.current?.scrollHeight ?? 0)
+  const hold = (index: number | undefined): void => {
+    reading.follows = index === undefined
+    setHeld(index)
+  }
+  const follow = (): void => (hold(undefined), toEnd())
+  const move = (by: number): void => {
+    const element = [...(column.current?.querySelectorAll(":scope > div") ?? [])].find(
+      (item) => item.getBoundingClientRect().bottom > 0,
+    )
+    reading.anchor = element && { element, top: element.getBoundingClientRect().top }
+    hold(Math.max(0, first + by))
   }
   const onScroll = ({ currentTarget: box }: { readonly currentTarget: HTMLElement }): void => {
-    const wentUp = box.scrollTop < scroll.top
-    scroll.top = box.scrollTop
-    if (box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_END_PX) {
-      scroll.follows = true
-      setHeld(undefined)
-    } else if (wentUp && first > 0 && box.scrollTop < NEAR_START_PX) showEarlier()
-    else if (wentUp) hold(first)
+    const [went, left] = [box.scrollTop - reading.top, box.scrollHeight - box.scrollTop - box.clientHeight]
+    reading.top = box.scrollTop
+    if (!hasLater && left < AT_END_PX) hold(undefined)
+    else if (went > 0 && hasLater && left < NEAR_EDGE_PX) move(STEP_ITEMS)
+    else if (went < 0 && first > 0 && box.scrollTop < NEAR_EDGE_PX) move(-STEP_ITEMS)
+    else if (went < 0) hold(first)
   }
 
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(() => scroll.follows && toEnd())
+    const observer = new ResizeObserver(() => reading.follows && toEnd())
     for (const { current } of [scroller, column]) if (current) observer.observe(current)
     return () => observer.disconnect()
   }, [])
   useLayoutEffect(follow, [sent])
   useLayoutEffect(() => {
-    if (scroll.follows) toEnd()
-    else if (scroll.fromEnd > 0) scroller.current?.scrollTo(0, scroller.current.scrollHeight - scroll.fromEnd)
-    scroll.fromEnd = 0
+    const { follows, anchor } = reading
+    if (follows) toEnd()
+    else if (anchor) scrollBy(anchor.element.getBoundingClientRect().top - anchor.top)
+    reading.anchor = undefined
   }, [first])
 
+  const more = (label: string, by: number): VNode => (
+    <button type="button" class="button more-items" onClick={() => move(by)}>
+      {label}
+    </button>
+  )
   return (
     <div class="transcript">
       <div class="scroller" ref={scroller} onScroll={onScroll} role="region" aria-label="Conversation" tabIndex={0}>
         <div class="column" ref={column}>
-          {first > 0 && (
-            <button type="button" class="button earlier" onClick={showEarlier}>
-              Show earlier messages
-            </button>
-          )}
+          {first > 0 && more("Show earlier messages", -STEP_ITEMS)}
           {items
-            .slice(first)
+            .slice(first, first + WINDOW_ITEMS)
             .map((item, index) =>
               item.kind === "call" && item.call.toolCallId === askedId ? null : <Row key={first + index} item={item} />,
             )}
-          {children}
+          {hasLater ? more("Show later messages", STEP_ITEMS) : children}
         </div>
       </div>
       {held !== undefined && <IconButton class="to-end" icon="down" label="Go to the latest" onClick={follow} />}
