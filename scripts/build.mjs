@@ -45,8 +45,11 @@ const { fileName } = (await command).output.find((chunk) => chunk.isEntry)
 writeFileSync("dist/tandem.cjs", readFileSync("scripts/launcher.cjs", "utf8").replace("ENTRY", fileName), {
   mode: 0o755,
 })
+// pi-tui is published without its licence file, so its notice is kept here.
+const bundled = bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []))
 writeFileSync(
   "dist/THIRD_PARTY_NOTICES.txt",
-  licenceNotices(bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []))),
+  licenceNotices(bundled.filter((id) => !id.includes("/@mariozechner/pi-tui/dist/"))) +
+    `\n${"-".repeat(80)}\n\n${readFileSync("scripts/pi-tui-licence.txt", "utf8")}`,
 )
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], { stdio: "inherit" })

@@ -33,6 +33,14 @@ const programFor = (invocation: Invocation): Program => {
               ({ connect }) => connect(address),
             ),
       )
+    case "terminal":
+    case "attach":
+      return withAgent(
+        lazy(
+          () => import("./cli/terminal.ts"),
+          (module) => module[command](invocation),
+        ),
+      )
     case "serve":
       return withAgent(
         lazy(

@@ -6,6 +6,8 @@ import { messageOf } from "../domain/text.ts"
 export const USAGE = `Tandem, a coding agent for your editor, terminal and phone.
 
 Usage
+  tandem                       Start a session in this terminal
+  tandem attach [ID]           Join a session, even in mid-turn; with no ID, pick one
   tandem --acp                 Speak the Agent Client Protocol on stdio (also: tandem acp)
   tandem -p "PROMPT"           Run one turn and print the answer; also reads piped stdin
   tandem sessions              List sessions: all, or those of -C DIR
@@ -48,12 +50,12 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const
 
-const COMMANDS = ["acp", "serve", "sessions", "login", "logout", "doctor"] as const
+const COMMANDS = ["acp", "attach", "serve", "sessions", "login", "logout", "doctor"] as const
 
 export type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"]
 
 export interface Invocation {
-  readonly command: (typeof COMMANDS)[number] | "help" | "version" | "self-test" | "print"
+  readonly command: (typeof COMMANDS)[number] | "help" | "version" | "self-test" | "print" | "terminal"
   readonly flags: Flags
   /** The words after the command. */
   readonly words: ReadonlyArray<string>
@@ -76,11 +78,14 @@ export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invo
       // Editors append `login` to the command that they were configured with.
       const [name = flags.acp ? "acp" : undefined, ...words] =
         positionals[0] === "acp" && positionals[1] ? positionals.slice(1) : positionals
-      const command = name === undefined ? "help" : COMMANDS.find((known) => known === name)
+      const command = name === undefined ? "terminal" : COMMANDS.find((known) => known === name)
       if (command === undefined)
         return Result.fail(`There is no command ${JSON.stringify(name)}. For a prompt, use -p.`)
-      return words.length > 0
-        ? Result.fail(`Unexpected argument ${JSON.stringify(words[0])}.`)
+      if (command === "attach" && (flags.acp || flags.continue || flags.model))
+        return Result.fail("attach joins a session as it is, so it takes no --acp, --continue or --model.")
+      const extra = words[command === "attach" ? 1 : 0]
+      return extra !== undefined
+        ? Result.fail(`Unexpected argument ${JSON.stringify(extra)}.`)
         : Result.succeed({ command, flags, words })
     }),
   )

@@ -53,3 +53,7 @@ export const MAX_FETCH_REDIRECTS = 10
 export const PAGE_SILENCE_MS = 5 * SECOND
 export const MAX_MARKDOWN_CHARS = 200_000
 export const MAX_HIGHLIGHT_CHARS = 20_000
+
+export const TERMINAL_OUTPUT_LINES = 5
+export const TERMINAL_DIFF_LINES = 40
+export const TERMINAL_QUESTION_PAUSE_MS = 500

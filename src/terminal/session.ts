@@ -1,0 +1,131 @@
+/** Being in one session: its updates and questions go to the screen, and the user's prompts to the agent. */
+import { Effect, FiberSet, Result, type Scope } from "effect"
+import type { AgentClient, ClientError, ClientHandlers } from "../acp/client.ts"
+import type { ConnectionServices } from "../acp/connection.ts"
+import { AUTH_REQUIRED } from "../acp/errors.ts"
+import type { SessionGreeting, SessionUpdate } from "../acp/wire.ts"
+import type { StopReason } from "../domain/events.ts"
+import { localClient } from "../layers/local-client.ts"
+import { type View, VIEW_CAPABILITIES } from "../view/view.ts"
+import { withAgents } from "./commands.ts"
+import { makeConversation } from "./conversation.ts"
+import { textOfPrompt } from "./items.ts"
+import { formSubject, permissionSubject } from "./subject.ts"
+import type { Ui } from "./ui.ts"
+
+const METHOD_NOT_FOUND = -32601
+
+export interface Entrance<E> {
+  readonly cwd: string
+  readonly open: (client: AgentClient) => Effect.Effect<SessionGreeting & { readonly sessionId: string }, E>
+}
+
+export interface Joined {
+  readonly ui: Ui
+  readonly client: AgentClient
+  readonly sessionId: string
+  readonly view: () => View
+  readonly logIn: Effect.Effect<void>
+  /** Returns at once. Text that could not be delivered goes back into the draft. */
+  readonly send: (text: string) => Effect.Effect<void>
+  /** Whether a prompt from here is running or queued. */
+  readonly isPrompting: () => boolean
+}
+
+export interface Login {
+  readonly run: Effect.Effect<void>
+  readonly offer: Effect.Effect<void>
+}
+
+/** Each session has a connection of its own, so that leaving it neither archives it nor stops another's turn. */
+export const join = Effect.fnUntraced(function* <E>(
+  ui: Ui,
+  { cwd, open }: Entrance<E>,
+  login: Login,
+): Effect.fn.Return<
+  Joined & { readonly show: Effect.Effect<void, never, Scope.Scope> },
+  E | ClientError,
+  ConnectionServices | Scope.Scope
+> {
+  const conversation = makeConversation()
+  const { view } = conversation
+  let prompts = 0
+
+  const receive = (update: SessionUpdate): void => {
+    conversation.receive(update)
+    if (update.sessionUpdate === "available_commands_update")
+      ui.composer.complete(withAgents(update.availableCommands), cwd)
+    ui.redraw()
+  }
+  const handlers: ClientHandlers = {
+    "session/update": ({ update }) => Effect.sync(() => receive(update)),
+    "session/request_permission": (request) =>
+      Effect.map(ui.ask(permissionSubject(request)), (optionId) => ({ outcome: { outcome: "selected", optionId } })),
+    "elicitation/create": (request) => ui.ask(formSubject(request)),
+  }
+
+  const client = yield* localClient(VIEW_CAPABILITIES, handlers)
+  const { sessionId, configOptions } = yield* open(client)
+  receive({ sessionUpdate: "config_option_update", configOptions })
+  const sending = yield* FiberSet.make()
+
+  const steer = (text: string): Effect.Effect<boolean, ClientError> =>
+    client.call("_session/steering", { sessionId, prompt: [{ type: "text", text }] }).pipe(
+      Effect.map(({ outcome }) => outcome === "injected"),
+      Effect.catchIf(
+        (error) => error._tag === "RemoteError" && error.code === METHOD_NOT_FOUND,
+        () => Effect.succeed(false),
+      ),
+    )
+  const prompt = (text: string): Effect.Effect<StopReason, ClientError> =>
+    Effect.acquireUseRelease(
+      Effect.sync(() => prompts++),
+      () =>
+        Effect.map(
+          client.call("session/prompt", { sessionId, prompt: [{ type: "text", text }] }),
+          ({ stopReason }) => stopReason,
+        ),
+      () => Effect.sync(() => prompts--),
+    )
+
+  const deliver = Effect.fnUntraced(function* (text: string) {
+    const [settle, itemsBefore] = [conversation.expect(text), view().items.length]
+    // A command is not something to tell the model, so it waits for a turn of its own.
+    const isCommand = view().commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`)
+    ui.redraw()
+    const outcome = yield* Effect.result(
+      Effect.gen(function* () {
+        return view().running && !isCommand && (yield* steer(text)) ? "steered" : yield* prompt(text)
+      }),
+    )
+
+    const error = Result.isFailure(outcome) ? outcome.failure : undefined
+    const needsKey = error?._tag === "RemoteError" && error.code === AUTH_REQUIRED
+    const isLost = settle() && (Result.isFailure(outcome) || outcome.success === "cancelled")
+    if (isLost || needsKey) ui.composer.restore(text)
+    const isTold = (message: string): boolean =>
+      view()
+        .items.slice(itemsBefore)
+        .some((item) => item.kind === "notice" && item.text === message)
+    if (error && !isTold(error.message)) ui.tell("error", error.message)
+    ui.redraw()
+    if (needsKey) yield* login.offer
+  })
+
+  const show = Effect.suspend(() => {
+    ui.composer.complete(withAgents(view().commands), cwd)
+    for (const item of view().items) if (item.kind === "user") ui.composer.remember(textOfPrompt(item.prompt))
+    return ui.show(conversation)
+  })
+
+  return {
+    ui,
+    client,
+    sessionId,
+    view,
+    show,
+    logIn: login.run,
+    send: (text) => Effect.asVoid(FiberSet.run(sending, deliver(text))),
+    isPrompting: () => prompts > 0,
+  }
+})

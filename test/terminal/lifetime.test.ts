@@ -1,0 +1,116 @@
+import { expect } from "vitest"
+import { call } from "../support/model-server.ts"
+import { death, eventually, pidIn } from "../support/test.ts"
+import { KEY, READY, test } from "./terminal.ts"
+
+const SLEEP = call("bash", { command: "sleep 600 & echo $! > pid; wait" })
+
+test.for([[[]], [["attach"]]])("without a terminal, tandem %j points to -p and --acp", async ([args], { box }) => {
+  expect(await box.finish(args)).toEqual({ code: 2, out: "", err: expect.stringMatching(/-p .*--acp/) })
+})
+
+test.for([
+  [["-C", "missing"], 2, "missing"],
+  [["--continue"], 2, "There is no session"],
+  [["attach", "abc"], 2, 'No session has an id that starts with "abc"'],
+  [["attach"], 1, "There is no session yet"],
+] as const)("tandem %j says what is wrong", async ([args, code, message], { open }) => {
+  const terminal = await open({ args: [...args], columns: 200 }, message)
+  expect(await terminal.ended()).toEqual({ code, restored: true })
+})
+
+test.for([
+  ["Ctrl-D", (terminal) => terminal.type(KEY.ctrlD), 0],
+  ["/quit", (terminal) => terminal.send("/quit"), 0],
+  ["SIGTERM", (terminal) => process.kill(terminal.pid, "SIGTERM"), 130],
+  ["SIGINT", (terminal) => process.kill(terminal.pid, "SIGINT"), 130],
+] as const)("%s in mid-turn ends the command and restores the terminal", async ([, leave, code], { box, open }) => {
+  const terminal = await open({ args: ["--yes"] })
+  box.model.will(SLEEP)
+  terminal.send("Go")
+  const pid = await pidIn(box, "pid")
+
+  leave(terminal)
+  expect(await terminal.ended()).toEqual({ code, restored: true })
+  expect(terminal.text()).not.toContain("Steer the turn")
+  await death(pid)
+})
+
+test("closing the window leaves no process behind", async ({ box, open }) => {
+  const terminal = await open({ args: ["--yes"] })
+  box.model.will(SLEEP)
+  terminal.send("Go")
+  const pid = await pidIn(box, "pid")
+
+  await terminal.hangUp()
+  expect(await death(pid)).toBe(true)
+})
+
+test("a crash restores the terminal before it is reported", async ({ box, open }) => {
+  box.write(
+    "fault.cjs",
+    `const write = process.stdout.write.bind(process.stdout)
+     process.stdout.write = (text, ...rest) => {
+       if (text.includes("boom")) throw new Error("The screen broke")
+       return write(text, ...rest)
+     }`,
+  )
+  const terminal = await open({ env: { NODE_OPTIONS: `--require ${box.path("fault.cjs")}` } })
+  terminal.type("boom")
+  expect(await terminal.ended()).toEqual({ code: 1, restored: true })
+  expect(terminal.text()).toContain("The screen broke")
+})
+
+test("--continue replays the folder's session, with its prompts as history", async ({ box, open }) => {
+  await box.finish(["-C", box.cwd, "-p", "An earlier prompt"])
+  const terminal = await open({ args: ["--continue", "--model", "claude-haiku-4-5"] })
+  expect(terminal.text()).toMatch(/› An earlier prompt\n\n {2}Done\.[^]*Haiku/i)
+
+  terminal.type(KEY.up)
+  await terminal.shows("─\n› An earlier prompt")
+})
+
+test("the picker finds a session, and /new and /sessions move between them", async ({ box, open }) => {
+  box.model.will("About apples.", "About pears.")
+  for (const prompt of ["Apples", "Pears"]) await box.finish(["-C", box.cwd, "-p", prompt])
+  const terminal = await open({ args: ["attach"] }, "Open a session")
+  expect(terminal.text()).toMatch(/▸ Pears .*project\n {2}Apples/)
+  terminal.send("app")
+  expect(await terminal.shows(READY)).toContain("About apples.")
+
+  terminal.send("/new")
+  terminal.send("Plums")
+  await terminal.shows(/Done\.[^]*Ask anything/)
+  expect(box.model.sent()).not.toContain("Apples")
+
+  terminal.send("/sessions")
+  await terminal.shows("Open a session")
+  terminal.send("pears")
+  await terminal.shows("About pears.")
+})
+
+test("with no key it offers the login, and never shows the key", async ({ box, open }) => {
+  const terminal = await open({ env: { ANTHROPIC_API_KEY: undefined } }, "Log in with an API key")
+  terminal.type(KEY.enter)
+  await terminal.shows("Paste your")
+  await eventually(() => /-echo\s/.test(terminal.stty("-a")))
+  terminal.send("sk-ant-typed-dummy")
+  await terminal.shows(READY)
+  terminal.send("Go")
+
+  await terminal.shows("Done.")
+  expect(Object.values(box.model.headers[0]).join()).toContain("sk-ant-typed-dummy")
+  expect(terminal.output).not.toContain("typed-dummy")
+  terminal.type(KEY.ctrlD)
+  expect(await terminal.ended()).toEqual({ code: 0, restored: true })
+})
+
+test("a refused key brings the offer, and the prompt is kept", async ({ box, open }) => {
+  const terminal = await open()
+  box.model.will({ error: { status: 401, type: "authentication_error", message: "invalid x-api-key" } })
+  terminal.send("My long prompt")
+  await terminal.shows("Log in with an API key")
+
+  terminal.type(KEY.escape)
+  expect(await terminal.drops("Log in with")).toContain("─\n› My long prompt")
+})
