@@ -13,6 +13,8 @@ const MAX_THROUGH_EDITOR = 200
 
 export interface Restoration {
   readonly restored: ReadonlyArray<string>
+  /** Restored through an editor that then formatted them on saving. */
+  readonly reformatted: ReadonlyArray<string>
   readonly left: ReadonlyArray<{ readonly path: string; readonly why: string }>
 }
 
@@ -38,21 +40,20 @@ const viaEditor = Effect.fnUntraced(function* (change: FileChange) {
   const cwd = yield* disk.realPath(session.cwd)
   const path = isInside(cwd, change.path) ? join(session.cwd, relative(cwd, change.path)) : change.path
   const current = yield* files.read(path)
-  if (current?.text !== from.text)
-    return yield* current?.unsaved && current.text !== to?.text
-      ? changedSince()
-      : current?.unsaved
-        ? Effect.void
-        : onDisk(change)
+  if (current?.text !== from.text) {
+    // A buffer that already has the wanted text has only missed the change that is being taken back.
+    return yield* current?.unsaved && current.text !== to?.text ? changedSince() : onDisk(change)
+  }
 
   const onlyTextDiffers =
     to?.encoding === current.encoding && to.bom === current.bom && change.before?.mode === change.after?.mode
   // A new file that the editor never saved can only be emptied.
   const isBufferOnly = change.after === undefined && (yield* disk.stat(path)) === undefined
   if (!onlyTextDiffers && !isBufferOnly) return yield* onDisk(change)
-  yield* files.update(path, (now) =>
+  const { saved, wanted } = yield* files.update(path, (now) =>
     now?.text === from.text ? Effect.succeed(to?.text ?? "") : Effect.fail(changedSince()),
   )
+  return saved === wanted ? undefined : "reformatted"
 })
 
 export const applyChanges = Effect.fnUntraced(function* (
@@ -60,10 +61,11 @@ export const applyChanges = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Restoration, never, Disk | EditorFs | Turn> {
   const [disk, { session }] = [yield* Disk, yield* Turn]
   const restored: Array<string> = []
+  const reformatted: Array<string> = []
   const left: Array<Restoration["left"][number]> = []
   const apply = (change: FileChange): Effect.Effect<unknown, never, Disk | EditorFs | Turn> =>
     Effect.match(changes.files.length <= MAX_THROUGH_EDITOR ? viaEditor(change) : onDisk(change), {
-      onSuccess: () => restored.push(change.path),
+      onSuccess: (how) => (how === "reformatted" ? reformatted : restored).push(change.path),
       onFailure: ({ message }) => left.push({ path: change.path, why: message }),
     })
 
@@ -78,5 +80,5 @@ export const applyChanges = Effect.fnUntraced(function* (
     changes.files.filter(({ after }) => after),
     apply,
   )
-  return { restored: restored.toSorted(), left }
+  return { restored: restored.toSorted(), reformatted, left }
 })

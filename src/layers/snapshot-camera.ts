@@ -1,28 +1,19 @@
 /** Compares a snapshot from before a turn's first change with one from its end, and keeps only what differs. */
 import * as fs from "node:fs"
 import { Effect, Result, type Scope, Semaphore } from "effect"
-import { type Changes, type FileChange, NO_CHANGES, type Version } from "../domain/changes.ts"
+import { type Changes, NO_CHANGES, type Version } from "../domain/changes.ts"
 import { digest } from "../domain/digest.ts"
-import { MAX_SNAPSHOT_BYTES, MAX_UNDO_FILES } from "../domain/limits.ts"
-import { ancestors, dirname, join } from "../domain/path.ts"
-import { type Disk, DiskError } from "../services/disk.ts"
-import type { Host } from "../services/host.ts"
+import { MAX_SNAPSHOT_BYTES } from "../domain/limits.ts"
+import { dirname, join } from "../domain/path.ts"
+import { Disk, DiskError } from "../services/disk.ts"
+import { Host } from "../services/host.ts"
 import type { Camera, NotedWrite } from "../services/snapshots.ts"
-import {
-  capture,
-  contentAt,
-  type Entry,
-  linkStats,
-  openPack,
-  type Pack,
-  scan,
-  type Scan,
-  type Walk,
-} from "./snapshot-scan.ts"
+import { contentAt, linkStats, openPack, type Pack, scan, type Scan, type Walk } from "./snapshot-scan.ts"
 import { makePrivateFolder, orUndefined, reasonOf } from "./syscalls.ts"
+import { compare, type Content } from "./snapshot-diff.ts"
+import { Credentials } from "../services/credentials.ts"
 
 const SLICE_MS = 10
-const NEW_FILE_MODE = 0o644
 
 /** Runs a long synchronous job in slices, so that other sessions and a cancel get their turn. */
 const sliced = Effect.fnUntraced(function* <A>(
@@ -43,16 +34,10 @@ const sliced = Effect.fnUntraced(function* <A>(
   }
 })
 
-const isUnchanged = (a: Entry | undefined, b: Entry | undefined): boolean =>
-  a && b
-    ? a.offset === b.offset && a.mode === b.mode && a.link === b.link && (a.offset !== undefined || a.stamp === b.stamp)
-    : a === b
-
 export const makeCamera = Effect.fnUntraced(function* (
   folder: string,
-  disk: Disk["Service"],
-  host: Host["Service"],
-): Effect.fn.Return<Camera, never, Scope.Scope> {
+): Effect.fn.Return<Camera, never, Credentials | Disk | Host | Scope.Scope> {
+  const [disk, host, { redact }] = [yield* Disk, yield* Host, yield* Credentials]
   const [except, lock] = [yield* disk.realPath(host.dataDir), yield* Semaphore.make(1)]
   const blobs = join(folder, "undo")
   let pack: Pack | undefined
@@ -78,50 +63,20 @@ export const makeCamera = Effect.fnUntraced(function* (
     return yield* scan(walk, latest, (pack ??= openPack(join(blobs, "pack"))))
   }
 
-  const keep = (bytes: Uint8Array, { mode, link }: Omit<Version, "blob">): Version => {
+  const keep = ({ bytes, mode, link }: Content): Version => {
     const blob = digest(bytes)
     if (linkStats(join(blobs, blob))?.size !== bytes.length) fs.writeFileSync(join(blobs, blob), bytes, { mode: 0o600 })
     return { blob, mode, link }
   }
 
-  function* compare(
-    { walk, writes }: NonNullable<typeof turn>,
-    before: Scan,
-    store: Pack,
-  ): Generator<undefined, Changes> {
-    const after = (latest = yield* scan(walk, before, store))
-    const versionOf = (entry: Entry | undefined): Version | undefined =>
-      entry && keep(store.get(entry.offset ?? 0, entry.size), entry)
-    const wasHidden = (path: string): boolean => ancestors(path).some((above) => before.ignored.has(above))
-    const files: Array<FileChange> = []
-    const skipped: Array<string> = []
+  const mayKeep = ({ bytes }: Content): boolean => {
+    const text = Buffer.from(bytes).toString("latin1")
+    return redact(text) === text
+  }
 
-    for (const path of new Set([...before.files.keys(), ...after.files.keys(), ...writes.keys()])) {
-      const [old, write] = [before.files.get(path), writes.get(path)]
-      const now = after.files.get(path) ?? capture(path, old, store)
-      // A file that only a changed ignore rule brought into view is not new, and must not be deleted as if it were.
-      if (!write && (isUnchanged(old, now) || (!old && wasHidden(path)))) continue
-      if ([old, now].some((entry) => entry && entry.offset === undefined)) skipped.push(path)
-      else if (!write) files.push({ path, before: versionOf(old), after: versionOf(now) })
-      else {
-        const like = { mode: (old ?? now)?.mode ?? NEW_FILE_MODE, link: false }
-        const isWatched =
-          old !== undefined || (!wasHidden(path) && ancestors(path).some((above) => before.folders.has(above)))
-        const from = write.wasUnsaved || !isWatched ? write.before && keep(write.before, like) : versionOf(old)
-        const onDisk = versionOf(now)
-        const isInBuffer = isWatched ? isUnchanged(old, now) : onDisk?.blob === from?.blob
-        const to = isInBuffer && write.isUnsaved ? keep(write.after, like) : onDisk
-        if (from?.blob !== to?.blob || from?.mode !== to?.mode) files.push({ path, before: from, after: to })
-      }
-      if (files.length > MAX_UNDO_FILES) throw new Error(`it changed over ${MAX_UNDO_FILES} files`)
-      yield
-    }
-    return {
-      files,
-      skipped,
-      foldersMade: [...after.folders].filter((path) => !before.folders.has(path) && !wasHidden(path)),
-      foldersRemoved: [...before.folders].filter((path) => !after.folders.has(path) && !linkStats(path)?.isDirectory()),
-    }
+  function* last({ walk, writes }: NonNullable<typeof turn>, before: Scan, store: Pack): Generator<undefined, Changes> {
+    latest = yield* scan(walk, before, store)
+    return yield* compare({ before, after: latest, pack: store, writes, mayKeep, keep })
   }
 
   const contentOf = ({ blob }: Version): Effect.Effect<Uint8Array, DiskError> =>
@@ -157,7 +112,7 @@ export const makeCamera = Effect.fnUntraced(function* (
       const ended = turn
       turn = undefined
       if (!ended) return undefined
-      const changes = ended.before && pack ? yield* sliced(compare(ended, ended.before, pack)) : Result.fail(obstacle)
+      const changes = ended.before && pack ? yield* sliced(last(ended, ended.before, pack)) : Result.fail(obstacle)
       return Result.getOrElse(changes, (why) => ({ ...NO_CHANGES, unknown: `no snapshot could be taken: ${why}` }))
     }),
     contentOf,

@@ -1,21 +1,24 @@
 import { Effect, Layer, Scope } from "effect"
-import { Disk } from "../services/disk.ts"
-import { Host } from "../services/host.ts"
+import type { Disk } from "../services/disk.ts"
+import type { Host } from "../services/host.ts"
 import { type Camera, Snapshots } from "../services/snapshots.ts"
 import { once } from "./once.ts"
+import type { Credentials } from "../services/credentials.ts"
 
 /** The code behind it is loaded at a session's first change, so a session that only reads pays nothing. */
-export const fileSnapshots: Layer.Layer<Snapshots, never, Disk | Host> = Layer.effect(
+export const fileSnapshots: Layer.Layer<Snapshots, never, Credentials | Disk | Host> = Layer.effect(
   Snapshots,
   Effect.gen(function* () {
-    const [disk, host] = [yield* Disk, yield* Host]
+    const services = yield* Effect.context<Credentials | Disk | Host>()
     return {
       open: Effect.fnUntraced(function* (folder) {
         const scope = yield* Effect.scope
         let loaded: Camera | undefined
         const camera = yield* once(
           Effect.promise(() => import("./snapshot-camera.ts")).pipe(
-            Effect.flatMap(({ makeCamera }) => Scope.provide(makeCamera(folder, disk, host), scope)),
+            Effect.flatMap(({ makeCamera }) =>
+              Effect.provideContext(Scope.provide(makeCamera(folder), scope), services),
+            ),
             Effect.map((made) => (loaded = made)),
           ),
         )

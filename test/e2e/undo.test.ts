@@ -5,8 +5,9 @@ import { expect } from "vitest"
 import { MAX_SNAPSHOT_FILE_BYTES } from "../../src/domain/limits.ts"
 import type { Editor } from "../support/editor.ts"
 import { call, type Step } from "../support/model-server.ts"
-import type { Sandbox } from "../support/sandbox.ts"
+import { API_KEY, type Sandbox } from "../support/sandbox.ts"
 import { pidIn, test } from "../support/test.ts"
+import { SessionEvent } from "../../src/domain/events.ts"
 
 const sh = (command: string) => call("bash", { command })
 const edit = (path: string, old_string: string, new_string: string) => call("edit", { path, old_string, new_string })
@@ -172,4 +173,36 @@ test("where no snapshot can be kept the turn still runs, and copies go with thei
   expect(box.exists("made")).toBe(true)
   await editor.send("session/delete")
   expect(fs.existsSync(folder)).toBe(false)
+})
+
+test("a file that holds the key is not copied, and is named", async ({ box }) => {
+  box.write("keys.txt", `${API_KEY}\n`)
+  const editor = await box.editor()
+  await turn(box, editor, "Go.", sh("echo more >> keys.txt"))
+  expect(await say(editor, "/undo")).toMatch(/keys.txt.*API key/)
+  expect(fs.readdirSync(join(dirname(box.logOf(editor.sessionId)), "undo"))).toEqual([])
+})
+
+test("a command's change is undone on disk even if the buffer never followed it", async ({ box }) => {
+  box.write("a.txt", "old\n")
+  const editor = await box.editor({ buffers: { [box.path("a.txt")]: "old\n" } })
+  await turn(box, editor, "Go.", sh("echo new > a.txt"))
+  await editor.prompt("/undo")
+  expect(box.read("a.txt")).toBe("old\n")
+})
+
+test("a turn that was undone in a log of format 1 can be redone, and the samples hold every event", async ({ box }) => {
+  const [sample, other] = ["format-1-undo", "format-1"].map((name) =>
+    fs.readFileSync(`test/fixtures/${name}.jsonl`, "utf8"),
+  )
+  for (const tag of Object.keys(SessionEvent.cases)) expect(sample + other).toContain(`{"_tag":"${tag}"`)
+  const sessionId = "0".repeat(24)
+  box.write(box.logOf(sessionId), sample.replaceAll('"/project', `"${box.cwd}`))
+  box.write(join(dirname(box.logOf(sessionId)), "undo/5891b5b522d5df086d0ff0b110fbd9d2"), "hello\n")
+  const editor = await box.editor({ session: { sessionId } })
+
+  expect(editor.text()).toBe("Greeted.Undid it.")
+  await editor.prompt("/redo")
+  await editor.prompt()
+  expect([box.read("out/greeting"), box.model.sent()]).toEqual(["hello\n", expect.stringContaining("Politely.")])
 })

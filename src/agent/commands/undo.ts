@@ -17,7 +17,7 @@ const step = Effect.fnUntraced(function* (to: "back" | "forward") {
   const turn = (to === "back" ? timeline.done : timeline.undone)?.top
   if (turn === undefined) return undefined
   const { changes } = turn
-  const { restored, left } = yield* applyChanges(to === "back" ? reversed(changes) : changes)
+  const { restored, reformatted, left } = yield* applyChanges(to === "back" ? reversed(changes) : changes)
   const entries = (to === "back" ? turn.before : turn.after).plan
   yield* record([{ _tag: "Rewound", to }, ...(entries === plan ? [] : [{ _tag: "Planned", entries } as const])])
 
@@ -28,8 +28,11 @@ const step = Effect.fnUntraced(function* (to: "back" | "forward") {
     ...(restored.length > 0
       ? [`Restored ${count(restored.length, "file")}: ${restored.slice(0, MAX_NAMED).map(name).join(", ")}${more}.`]
       : []),
+    ...reformatted.map((path) => `Restored ${name(path)}, but the editor reformatted it on saving.`),
     ...left.map(({ path, why }) => `Left ${name(path)} alone: ${why}`),
-    ...changes.skipped.map((path) => `Left ${name(path)} alone: it was skipped as too large to keep, or unreadable.`),
+    ...changes.skipped.map(
+      (path) => `Left ${name(path)} alone: it was skipped as too large, unreadable or holding your API key.`,
+    ),
     ...(changes.unknown ? [`No file was restored, since ${changes.unknown}.`] : []),
   ]
   return `${to === "back" ? "Undid" : "Redid"} ${code(turn.title)}.\n\n${bullets(lines) || "It changed no files."}`
