@@ -5,8 +5,8 @@ import { Sessions } from "../services/sessions.ts"
 import { type Failure, invalidParams } from "./errors.ts"
 import { absoluteFolder, decodeParams } from "./params.ts"
 import type { SessionList } from "./wire.ts"
+import { SESSIONS_PER_PAGE } from "../domain/limits.ts"
 
-const PAGE_SIZE = 50
 const Params = Schema.Struct({ cwd: maybe(Schema.String), cursor: maybe(Schema.String) })
 
 export const listSessions = Effect.fnUntraced(function* (
@@ -19,7 +19,7 @@ export const listSessions = Effect.fnUntraced(function* (
   const { entries, unreadable, more } = yield* (yield* Sessions).list({
     folder: typeof cwd === "string" ? yield* absoluteFolder(cwd) : undefined,
     after: id === undefined ? undefined : { id, updatedMs: Number(time) },
-    limit: PAGE_SIZE,
+    limit: SESSIONS_PER_PAGE,
   })
   for (const path of unreadable) yield* Effect.logError(`The session log ${path} cannot be read, so it is not listed.`)
   const last = entries.at(-1)

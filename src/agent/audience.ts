@@ -44,6 +44,7 @@ export const makeAudience = (timeoutMs: number, report: Journal["report"]): Audi
         if (!asked || !left) return Effect.void
         unanswered++
         return asked.pipe(
+          Effect.catchDefect((defect) => Effect.as(Effect.logError("A front end failed to ask", defect), undefined)),
           Effect.flatMap((given) =>
             given !== undefined || frontEnd.id === prompter.id ? Deferred.succeed(answer, given) : Effect.void,
           ),

@@ -8,9 +8,8 @@ import { ModelClient, ModelError } from "../services/model-client.ts"
 import type { StoreError } from "../services/session-store.ts"
 import { Turn } from "../services/turn.ts"
 import { callModel } from "./model-call.ts"
+import { COMPACT_AT_SHARE } from "../domain/limits.ts"
 
-/** The share of the window at which the history is compacted. */
-const FULL = 0.8
 /** The least share of the window that a compaction must be able to free. */
 const WORTHWHILE = 0.1
 /** A piece is cut to this many characters for each token of the window, which leaves room to spare. */
@@ -109,7 +108,8 @@ export const compactIfFull: Effect.Effect<void, StoreError, ModelClient | Turn> 
   const [turn, window] = [yield* Turn, yield* contextWindow]
   const { tokens, history, request } = turn.transcript()
   // A first message has nothing before it to summarise, and the request in hand is kept whatever its size.
-  if (!history?.earlier || tokens <= FULL * window || tokens - estimate(request) < WORTHWHILE * window) return
+  if (!history?.earlier || tokens <= COMPACT_AT_SHARE * window || tokens - estimate(request) < WORTHWHILE * window)
+    return
   yield* Effect.catchTag(compact(), "ModelError", ({ message }) =>
     turn.record([notice("warning", `The conversation was not compacted. ${message}`)]),
   )

@@ -1,6 +1,6 @@
 /** `AGENTS.md` and `CLAUDE.md`, with their `@path` imports. */
 import { Effect, Predicate } from "effect"
-import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
+import { MAX_CONFIG_BYTES, MAX_IMPORT_DEPTH } from "../domain/limits.ts"
 import { toLf } from "../domain/line-ends.ts"
 import { absolute, dirname, isInside, join } from "../domain/path.ts"
 import { decide } from "../domain/policy.ts"
@@ -11,7 +11,6 @@ import type { StoreError } from "../services/session-store.ts"
 import { Turn } from "../services/turn.ts"
 
 const NAMES = ["AGENTS.md", "CLAUDE.md"]
-const MAX_IMPORT_DEPTH = 5
 
 /** A text file that a person wrote, with LF line ends. Undefined when it is absent or is not text. */
 export const readTyped = Effect.fnUntraced(function* (

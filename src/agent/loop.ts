@@ -1,7 +1,7 @@
 /** The turn loop: ask the model, record its reply, run its calls, repeat. Cancelling is interrupting it. */
 import { Effect } from "effect"
 import type { StopReason } from "../domain/events.ts"
-import { MAX_TURN_REQUESTS } from "../domain/limits.ts"
+import { MAX_CUT_REPLIES, MAX_TURN_REQUESTS } from "../domain/limits.ts"
 import { reminder, type UserBlock } from "../domain/message.ts"
 import type { ModelError } from "../services/model-client.ts"
 import type { StoreError } from "../services/session-store.ts"
@@ -10,9 +10,6 @@ import { Turn } from "../services/turn.ts"
 import { makeBriefing } from "./briefing.ts"
 import { compact } from "./compaction.ts"
 import { nextReply } from "./next-reply.ts"
-
-/** How many replies in a row may be cut short before the turn gives up. */
-const MAX_SETBACKS = 3
 
 export const converse = Effect.fnUntraced(function* (
   request: ReadonlyArray<UserBlock>,
@@ -30,7 +27,7 @@ export const converse = Effect.fnUntraced(function* (
 
     if (stop === "refusal") return stop
     setbacks = stop === "max_tokens" || stop === "context_full" || stop === "bad_tool_input" ? setbacks + 1 : 0
-    if (setbacks === MAX_SETBACKS) return stop === "bad_tool_input" ? "max_turn_requests" : "max_tokens"
+    if (setbacks === MAX_CUT_REPLIES) return stop === "bad_tool_input" ? "max_turn_requests" : "max_tokens"
     if (stop === "context_full") yield* compact()
     else if (calls.length > 0) continue
     else if (stop === "max_tokens") return stop

@@ -11,14 +11,12 @@ import type { AgentServices, PendingCall } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { compact, compactIfFull } from "./compaction.ts"
 import { callModel, type Content } from "./model-call.ts"
+import { MAX_REPAIRS } from "../domain/limits.ts"
 
 export interface Step {
   readonly stop: ModelStop
   readonly calls: ReadonlyArray<PendingCall>
 }
-
-/** How many things may be taken out of one request before its refusal stands. */
-const MAX_REPAIRS = 4
 
 const CUT_OFF =
   "Not run: your reply hit the output limit inside this call. Split the work into smaller calls, such as a short write followed by edits."

@@ -117,7 +117,7 @@ export const makeSurroundings = Effect.fnUntraced(function* (
         brought = {
           directories: [...new Set([...brought.directories, ...setup.directories])],
           servers: [...brought.servers, ...setup.servers.filter(({ name }) => !names.has(name))],
-          warnings: setup.warnings,
+          warnings: [...new Set([...brought.warnings, ...setup.warnings])],
         }
         const isBusy = session.journal.state().turn !== undefined
         return isBusy ? Effect.void : Effect.asVoid(resolve(({ digest }) => Effect.succeed(answers.get(digest))))

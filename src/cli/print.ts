@@ -4,7 +4,7 @@ import { Effect, Stream } from "effect"
 import type { ConnectionServices } from "../acp/connection.ts"
 import type { SessionUpdate } from "../acp/wire.ts"
 import { jsonLine } from "../domain/json.ts"
-import { MAX_LINE_BYTES } from "../domain/limits.ts"
+import { MAX_STDIN_BYTES, STDIN_FIRST_BYTE_MS } from "../domain/limits.ts"
 import { decodeText } from "../domain/text-file.ts"
 import { oneLine } from "../domain/text.ts"
 import { localClient } from "../layers/local-client.ts"
@@ -13,18 +13,17 @@ import type { Invocation } from "./arguments.ts"
 import { openSession } from "./open-session.ts"
 import { err, EXIT, out, type Program, UsageError } from "./process.ts"
 
-/** A caller that gave a prompt may have left stdin open with nothing to say. */
-const FIRST_BYTE_MS = 1000
-const MAX_STDIN_BYTES = MAX_LINE_BYTES / 4
-
 const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean) {
   const { stdin } = process
   if (stdin.isTTY) return ""
   if (
     hasPrompt &&
-    (yield* Effect.timeoutOption(anyOf(stdin, ["readable", "end", "error"]), FIRST_BYTE_MS))._tag === "None"
+    (yield* Effect.timeoutOption(anyOf(stdin, ["readable", "end", "error"]), STDIN_FIRST_BYTE_MS))._tag === "None"
   )
-    return yield* Effect.as(err(`tandem: nothing came on stdin within ${FIRST_BYTE_MS} ms, so it is not read.\n`), "")
+    return yield* Effect.as(
+      err(`tandem: nothing came on stdin within ${STDIN_FIRST_BYTE_MS} ms, so it is not read.\n`),
+      "",
+    )
   const chunks: Array<Uint8Array> = []
   let size = 0
   const bytes = stdin.readableEnded ? Stream.empty : Stream.ignore(NodeStream.fromReadable({ evaluate: () => stdin }))

@@ -15,6 +15,15 @@ export const MAX_SPILL_BYTES = 32 * MiB
 export const MAX_CONFIG_BYTES = 1 * MiB
 export const MAX_IMAGE_BYTES = 3.75 * MiB
 export const MAX_IMAGE_SIDE = 8000
+export const DEFAULT_PAGE_LINES = 2000
+export const MAX_SHOWN_LINE_CHARS = 2000
+export const MAX_GREP_LINES = 500
+export const MAX_GLOB_FILES = 500
+export const MAX_PARALLEL_CALLS = 10
+export const MAX_IMPORT_DEPTH = 5
+export const SESSIONS_PER_PAGE = 50
+export const STDIN_FIRST_BYTE_MS = 1 * SECOND
+export const MAX_STDIN_BYTES = 16 * MiB
 export const MAX_COMMAND_CHARS = 100_000
 
 export const EDITOR_FILE_TIMEOUT_MS = 30 * SECOND
@@ -26,6 +35,9 @@ export const MCP_FIRST_WAIT_MS = 10 * SECOND
 export const MCP_CALL_TIMEOUT_MS = 10 * MINUTE
 
 export const MAX_TURN_REQUESTS = 500
+export const MAX_CUT_REPLIES = 3
+export const MAX_REPAIRS = 4
+export const COMPACT_AT_SHARE = 0.8
 export const MAX_MODEL_RETRIES = 5
 export const MAX_RETRY_WAIT_MS = 10 * MINUTE
 export const MODEL_STALL_MS = 2 * MINUTE

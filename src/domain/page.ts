@@ -1,9 +1,7 @@
 /** A window of numbered lines over text that arrives in pieces, in memory bounded by the window. */
-import { MAX_RESULT_CHARS } from "./limits.ts"
+import { MAX_RESULT_CHARS, MAX_SHOWN_LINE_CHARS } from "./limits.ts"
 import { head } from "./text.ts"
 
-export const DEFAULT_PAGE_LINES = 2000
-const MAX_LINE_CHARS = 2000
 const PAGE_CHARS = MAX_RESULT_CHARS - 500
 
 export interface Pager {
@@ -23,8 +21,8 @@ export const pager = (first: number, limit: number): Pager => {
 
   const endLine = (): void => {
     if (number >= first) {
-      const cut = length > MAX_LINE_CHARS ? `… [line cut; it has ${length} characters]` : ""
-      const numbered = `${number}\t${head(line, MAX_LINE_CHARS).replace(/\r$/, "")}${cut}`
+      const cut = length > MAX_SHOWN_LINE_CHARS ? `… [line cut; it has ${length} characters]` : ""
+      const numbered = `${number}\t${head(line, MAX_SHOWN_LINE_CHARS).replace(/\r$/, "")}${cut}`
       isFull = shown.length >= limit || (size += numbered.length + 1) > PAGE_CHARS
       if (isFull) return
       shown.push(numbered)
@@ -39,8 +37,8 @@ export const pager = (first: number, limit: number): Pager => {
       for (let start = 0; start < piece.length && !isFull;) {
         const end = piece.indexOf("\n", start)
         const stop = end < 0 ? piece.length : end
-        if (number >= first && length <= MAX_LINE_CHARS)
-          line += piece.slice(start, Math.min(stop, start + MAX_LINE_CHARS + 1))
+        if (number >= first && length <= MAX_SHOWN_LINE_CHARS)
+          line += piece.slice(start, Math.min(stop, start + MAX_SHOWN_LINE_CHARS + 1))
         length += stop - start
         start = stop + 1
         if (end >= 0) endLine()

@@ -25,7 +25,7 @@ export interface SessionState {
   readonly turn: { readonly title: string; readonly before: Moment; readonly changes?: Changes } | undefined
   readonly timeline: Timeline
   /** Calls that have started and not ended, with the tail of their output. */
-  readonly openCalls: ReadonlyArray<{ readonly id: string; readonly output: string }>
+  readonly openCalls: ReadonlyArray<{ readonly id: string; readonly hasRun: boolean; readonly output: string }>
   readonly callIds: HashSet.HashSet<string>
   /** The files that the session has read, edited or been given, with the version that the model knows. */
   readonly files: HashMap.HashMap<string, string | undefined>
@@ -93,15 +93,15 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     }
     case "CallStarted":
       return {
-        openCalls: [...state.openCalls, { id: event.id, output: "" }],
+        openCalls: [...state.openCalls, { id: event.id, hasRun: false, output: "" }],
         callIds: HashSet.add(state.callIds, event.id),
       }
     // The record that started the call may be damaged, and it must end all the same.
     case "CallPreviewed":
-    case "CallRunning":
-      return state.openCalls.some(({ id }) => id === event.id)
-        ? undefined
-        : { openCalls: [...state.openCalls, { id: event.id, output: "" }] }
+    case "CallRunning": {
+      const call = { id: event.id, hasRun: event._tag === "CallRunning", output: "" }
+      return { openCalls: [...state.openCalls.filter(({ id }) => id !== event.id), call] }
+    }
     case "Replied":
       return {
         callIds: event.blocks.reduce(
@@ -111,10 +111,9 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
       }
     case "CallOutput":
       return {
-        openCalls: state.openCalls.map(({ id, output }) => ({
-          id,
-          output: id === event.id ? tail(output + event.text, LIVE_TAIL_CHARS) : output,
-        })),
+        openCalls: state.openCalls.map((call) =>
+          call.id === event.id ? { ...call, output: tail(call.output + event.text, LIVE_TAIL_CHARS) } : call,
+        ),
       }
     case "CallEnded":
       return { openCalls: state.openCalls.filter(({ id }) => id !== event.id) }
@@ -145,9 +144,9 @@ export const advance = (state: SessionState, event: SessionEvent): SessionState 
 
 /** The events that end every open call as failed, keeping the output that was on show. */
 export const failOpenCalls = (state: SessionState): ReadonlyArray<SessionEvent> =>
-  state.openCalls.map(({ id, output }) => ({
+  state.openCalls.map(({ id, hasRun, output }) => ({
     _tag: "CallEnded",
     id,
     failed: true,
-    text: output ? `${output.trimEnd()}\n\n${INTERRUPTED}` : INTERRUPTED,
+    text: (output && `${output.trimEnd()}\n\n`) + (hasRun ? INTERRUPTED : "Not run: the turn ended first."),
   }))

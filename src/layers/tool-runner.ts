@@ -5,8 +5,7 @@ import type { ToolDefinition } from "../domain/message.ts"
 import { type PendingCall, type Tool, ToolRunner } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { mcpTools } from "../tools/mcp.ts"
-
-const MAX_PARALLEL_CALLS = 10
+import { MAX_PARALLEL_CALLS } from "../domain/limits.ts"
 
 /** Drops what a generated schema says that the model would assume anyway. */
 const terse = (key: string, value: unknown): unknown =>

@@ -4,8 +4,7 @@ import { shorten } from "../domain/path.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { text } from "./parameters.ts"
 import { ripgrep, visibleBelow } from "./ripgrep.ts"
-
-const MAX_FILES = 500
+import { MAX_GLOB_FILES } from "../domain/limits.ts"
 
 export const glob = defineTool({
   name: "glob",
@@ -25,9 +24,10 @@ export const glob = defineTool({
     const found: Array<string> = []
     yield* ripgrep(
       ["--files", "--", root],
-      (file) => !isVisible(file) || found.push(shorten(file, call.cwd)) <= MAX_FILES,
+      (file) => !isVisible(file) || found.push(shorten(file, call.cwd)) <= MAX_GLOB_FILES,
     )
-    const note = found.length > MAX_FILES ? `\n[Stopped at ${MAX_FILES} files. Narrow the pattern or the path.]` : ""
-    return { text: found.slice(0, MAX_FILES).toSorted().join("\n") + note || "No files match." }
+    const note =
+      found.length > MAX_GLOB_FILES ? `\n[Stopped at ${MAX_GLOB_FILES} files. Narrow the pattern or the path.]` : ""
+    return { text: found.slice(0, MAX_GLOB_FILES).toSorted().join("\n") + note || "No files match." }
   }),
 })

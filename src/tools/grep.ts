@@ -1,6 +1,6 @@
 import { Effect, HashMap, Schema } from "effect"
 import { fileNeed } from "../agent/permission.ts"
-import { MAX_RESULT_CHARS } from "../domain/limits.ts"
+import { MAX_GREP_LINES, MAX_RESULT_CHARS } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { decide } from "../domain/policy.ts"
 import { Disk } from "../services/disk.ts"
@@ -10,7 +10,6 @@ import { Turn } from "../services/turn.ts"
 import { amount, flag, text } from "./parameters.ts"
 import { ripgrep, visibleBelow } from "./ripgrep.ts"
 
-const MAX_LINES = 500
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]
 const SHORT_LINES = ["--max-columns=400", "--max-columns-preview"]
 
@@ -69,7 +68,7 @@ export const grep = defineTool({
 
     const byFile = new Map<string, Array<string>>()
     let [lines, size] = [0, 0]
-    const hasRoom = (): boolean => lines < MAX_LINES && size < MAX_RESULT_CHARS - 1000
+    const hasRoom = (): boolean => lines < MAX_GREP_LINES && size < MAX_RESULT_CHARS - 1000
     const add = (file: string, hit: string): boolean => {
       const name = shorten(file, call.cwd)
       const line = input.files_only ? name : `${name}:${hit.replace(/\r$/, "")}`
