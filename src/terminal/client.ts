@@ -41,7 +41,9 @@ const obey = (session: Joined, intent: Intent): Effect.Effect<Departure | void, 
   switch (intent._tag) {
     case "Send": {
       const [, name = "", argument = ""] = /^\/(\S+)\s*(.*)$/s.exec(intent.text) ?? []
-      return commandNamed(name)?.run(session, argument) ?? session.send(intent.text)
+      const command = commandNamed(name)
+      // "/new is a route that I need" only looks like a command.
+      return command && (command.input || !argument) ? command.run(session, argument) : session.send(intent.text)
     }
     case "Stop":
       return view().running || session.isPrompting() ? client.cancel(sessionId) : Effect.void

@@ -29,6 +29,7 @@ export const nextMode = (session: Joined): Effect.Effect<void, ClientError> => {
 const optionCommand = (name: ConfigOption["id"], description: string): Command => ({
   name,
   description,
+  input: { hint: "name" },
   run: Effect.fnUntraced(function* (session, argument) {
     const option = optionIn(session.view(), name)
     if (option === undefined) return session.ui.tell("warning", `This session has no choice of ${name}.`)

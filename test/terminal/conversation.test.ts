@@ -209,3 +209,10 @@ test("the plan is shown, and the agent's commands are completed and run", async 
   await terminal.shows("Undid")
   expect(box.exists("a.txt")).toBe(false)
 })
+
+test("text that only starts like a command goes to the model", async ({ box, open }) => {
+  const terminal = await open()
+  terminal.send("/new is a broken route")
+  await terminal.shows("Done.")
+  expect(box.model.sent()).toContain("/new is a broken route")
+})

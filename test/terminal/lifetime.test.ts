@@ -114,3 +114,17 @@ test("a refused key brings the offer, and the prompt is kept", async ({ box, ope
   terminal.type(KEY.escape)
   expect(await terminal.drops("Log in with")).toContain("─\n› My long prompt")
 })
+
+test("a prefix that fits two sessions is refused", async ({ box, open }) => {
+  const editor = await box.editor()
+  const initials = new Set<string>()
+  while (!initials.has(editor.sessionId[0])) {
+    initials.add(editor.sessionId[0])
+    await editor.prompt()
+    await editor.open({ cwd: box.cwd })
+  }
+  await editor.prompt()
+
+  const terminal = await open({ args: ["attach", editor.sessionId[0]] }, "2 sessions have an id")
+  expect((await terminal.ended()).code).toBe(2)
+})
