@@ -14,36 +14,24 @@ export interface Conversation {
   readonly waiting: () => ReadonlyArray<string>
 }
 
-const endsReply = (update: SessionUpdate): boolean =>
-  update.sessionUpdate === "session_info_update"
-    ? update._meta !== undefined
-    : ["usage_update", "tool_call", "notice"].includes(update.sessionUpdate)
-
 export const makeConversation = (): Conversation => {
   let view = emptyView
-  let isReplying = false
   const unread: Array<SessionUpdate> = []
   const sent = new Set<{ readonly text: string }>()
-  /** Steering that came in mid-reply. It follows the reply, as it does for the model, and splits no Markdown. */
-  const held: Array<{ readonly text: string; readonly update: SessionUpdate }> = []
 
   const receive = (update: SessionUpdate): void => {
     if (update.sessionUpdate === "user_message_chunk") {
       const text = textOfPrompt([update.content])
       const echoed = [...sent].find((prompt) => prompt.text === text)
       if (echoed) sent.delete(echoed)
-      if (isReplying) return void held.push({ text, update })
     }
-    if (endsReply(update)) {
-      isReplying = false
-      unread.push(...held.splice(0).map((prompt) => prompt.update))
-    }
-    isReplying ||= update.sessionUpdate === "agent_message_chunk" || update.sessionUpdate === "agent_thought_chunk"
     unread.push(update)
   }
 
+  const current = (): View => (unread.length > 0 ? (view = applyUpdates(view, unread.splice(0))) : view)
+
   return {
-    view: () => (unread.length > 0 ? (view = applyUpdates(view, unread.splice(0))) : view),
+    view: current,
     receive,
     transcript: makeTranscript(),
     expect: (text) => {
@@ -51,6 +39,6 @@ export const makeConversation = (): Conversation => {
       sent.add(prompt)
       return () => sent.delete(prompt)
     },
-    waiting: () => [...held, ...sent].map(({ text }) => text),
+    waiting: () => [...current().held.map((block) => textOfPrompt([block])), ...[...sent].map(({ text }) => text)],
   }
 }

@@ -21,6 +21,10 @@ export interface View {
   readonly items: ReadonlyArray<Item>
   /** The next chunk starts an item of its own. */
   readonly atBoundary: boolean
+  /** A reply is streaming. */
+  readonly isReplying: boolean
+  /** Steering that came in mid-reply. It joins the items after the reply, as it does for the model, and splits no Markdown. */
+  readonly held: Prompt
   readonly title: string | undefined
   readonly running: boolean
   readonly options: ReadonlyArray<ConfigOption>
@@ -32,6 +36,8 @@ export interface View {
 export const emptyView: View = {
   items: [],
   atBoundary: true,
+  isReplying: false,
+  held: [],
   title: undefined,
   running: false,
   options: [],
@@ -56,6 +62,7 @@ const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<Vi
   }
   switch (update.sessionUpdate) {
     case "user_message_chunk":
+      if (view.isReplying) return { held: [...view.held, update.content] }
       return put(
         { kind: "user", prompt: [...(last?.kind === "user" ? last.prompt : []), update.content] },
         last?.kind === "user",
@@ -64,7 +71,10 @@ const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<Vi
     case "agent_thought_chunk": {
       const kind = update.sessionUpdate === "agent_message_chunk" ? "agent" : "thought"
       const text = update.content.type === "text" ? update.content.text : ""
-      return last?.kind === kind ? put({ kind, text: last.text + text }, true) : put({ kind, text })
+      return {
+        ...(last?.kind === kind ? put({ kind, text: last.text + text }, true) : put({ kind, text })),
+        isReplying: true,
+      }
     }
     case "tool_call":
     case "tool_call_update": {
@@ -97,11 +107,23 @@ const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<Vi
   }
 }
 
+const endsReply = (update: SessionUpdate): boolean =>
+  update.sessionUpdate === "session_info_update"
+    ? update._meta !== undefined
+    : ["usage_update", "tool_call", "notice"].includes(update.sessionUpdate)
+
+const afterReply = (view: View, items: Array<Item>): View => {
+  if (view.held.length > 0) items.push({ kind: "user", prompt: view.held })
+  return { ...view, isReplying: false, held: [] }
+}
+
 /** The items are copied once for each call, so pass all the updates that are at hand. */
 export const applyUpdates = (view: View, updates: ReadonlyArray<SessionUpdate>): View => {
   const items = [...view.items]
-  return updates.reduce<View>((current, update) => ({ ...current, ...step(current, items, update) }), {
-    ...view,
-    items,
-  })
+  let current: View = { ...view, items }
+  for (const update of updates) {
+    if (current.isReplying && endsReply(update)) current = afterReply(current, items)
+    current = { ...current, ...step(current, items, update) }
+  }
+  return current
 }

@@ -42,3 +42,17 @@ test("prompts of two turns stay apart", () => {
   const turn = (text: string) => [mark({ running: true }), chunk("user_message", text), mark({ running: false })]
   expect(applyUpdates(emptyView, [...turn("one"), ...turn("two")]).items).toHaveLength(2)
 })
+
+test("steering in mid-reply waits for the reply's end, and splits nothing", () => {
+  const during = applyUpdates(emptyView, [
+    chunk("agent_message", "```\n"),
+    chunk("user_message", "Briefly."),
+    chunk("agent_message", "```"),
+  ])
+  expect([during.items.length, during.held]).toMatchObject([1, [{ text: "Briefly." }]])
+  const after = applyUpdates(during, [
+    { sessionUpdate: "usage_update", used: 1, size: 9 },
+    chunk("agent_message", "Yes."),
+  ])
+  expect(after).toMatchObject({ held: [], items: [{ text: "```\n```" }, { kind: "user" }, { text: "Yes." }] })
+})

@@ -12,7 +12,7 @@ import { Icon, IconButton } from "./icon.tsx"
 import { Plan, Usage } from "./progress.tsx"
 import { QuestionPanel, spokenQuestion } from "./question.tsx"
 import { projectName } from "./sessions.tsx"
-import { Transcript } from "./transcript.tsx"
+import { Block, Transcript } from "./transcript.tsx"
 
 const SPOKEN_CHARS = 600
 
@@ -104,6 +104,12 @@ export const SessionScreen = ({ session, directory }: Props): VNode => {
           <div class="blank">
             <h2>What shall we work on?</h2>
             <p>{cwd}</p>
+          </div>
+        )}
+        {view.held.length > 0 && (
+          <div class="outgoing">
+            <div class="user">{view.held.map(Block)}</div>
+            <p>Follows this reply</p>
           </div>
         )}
         {outbox.map((outgoing) => (

@@ -13,7 +13,7 @@ const STEP_ITEMS = 40
 const AT_END_PX = 40
 const NEAR_EDGE_PX = 600
 
-const Block = (block: PromptBlock): VNode => {
+export const Block = (block: PromptBlock): VNode => {
   if (block.type === "text") return <p>{block.text}</p>
   if (block.type === "image") return <Picture {...block} />
   const { uri } = block.type === "resource" ? block.resource : block
