@@ -30,6 +30,7 @@ export const stepGaps = async (box: Sandbox, client: Client, steps: Array<Return
   await client.on("tool_call_update", check).prompt()
   client.off("tool_call_update", check)
   box.model.off("request", note)
+  if (arrivals.length !== steps.length + 1) throw new Error(`${steps.length} steps took ${arrivals.length} requests.`)
   if (failures.length > 0) throw new Error(`A call failed: ${JSON.stringify(failures[0])}`)
   return arrivals.slice(1).map((at, index) => at - arrivals[index])
 }

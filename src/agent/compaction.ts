@@ -86,7 +86,7 @@ export const compact = Effect.fnUntraced(function* (
   focus: string = "",
 ): Effect.fn.Return<void, ModelError | StoreError, ModelClient | Turn> {
   const turn = yield* Turn
-  yield* turn.record([notice("info", "Compacting the conversation to make room.")])
+  yield* turn.record([notice("info", "Compacting the conversation.")])
   let budget = (yield* contextWindow) * PIECE_CHARS_PER_TOKEN
   let summary = ""
   for (let rest = exchanges(messagesOf(turn.transcript())); rest.length > 0;) {

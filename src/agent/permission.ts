@@ -33,9 +33,12 @@ export const refuseIfDenied = Effect.fnUntraced(function* (needs: ReadonlyArray<
   return decision._tag === "Deny" ? yield* new ToolError({ message: `Not allowed: ${decision.why}.` }) : decision
 })
 
+/** Every rule is named. Only one that repeats a whole command is this long, and the question shows that command. */
+const MAX_RULE_CHARS = 120
+
 const choicesFor = (always: ReadonlyArray<string> | undefined): ReadonlyArray<Choice> => {
   if (always === undefined) return [ALLOW, REJECT]
-  const what = `${oneLine(always.join(", "), 120)} in this session`
+  const what = `${always.map((rule) => oneLine(rule, MAX_RULE_CHARS)).join(", ")} in this session`
   return [
     ALLOW,
     { id: "allow_always", name: `Always allow ${what}`, kind: "allow_always" },

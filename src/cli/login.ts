@@ -8,6 +8,8 @@ import { err, EXIT, out, type Program } from "./process.ts"
 const readSecret = Effect.callback<string | undefined>((resume) => {
   const output = new Writable({ write: (_chunk, _encoding, done) => done() })
   const reader = createInterface({ input: process.stdin, output, terminal: process.stdin.isTTY })
+  // The prompt comes only now that echo is off.
+  if (process.stdin.isTTY) process.stderr.write("Paste your Anthropic API key (it is not shown): ")
   const finish = (line: string | undefined): void => (resume(Effect.succeed(line)), reader.close())
   reader
     .once("line", finish)
@@ -22,7 +24,6 @@ const warnOfEnvironment = Effect.gen(function* () {
 })
 
 export const login: Program<Credentials> = Effect.gen(function* () {
-  if (process.stdin.isTTY) yield* err("Paste your Anthropic API key (it is not shown): ")
   const line = yield* readSecret
   if (process.stdin.isTTY) yield* err("\n")
   if (line === undefined) return EXIT.interrupted

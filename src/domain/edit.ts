@@ -3,6 +3,7 @@ import { Result } from "effect"
 import type { Diff } from "./events.ts"
 import { keepLineEnds, lineAt, linesOf, toLf, usualLineEnd } from "./line-ends.ts"
 import { head } from "./text.ts"
+import { MAX_DIFF_CHARS } from "./limits.ts"
 
 export interface Replacement {
   readonly from: string
@@ -100,7 +101,6 @@ export const replaceText = (text: string, { from, to, all }: Replacement): Resul
 }
 
 const WHOLE_DIFF_CHARS = 32_000
-const MAX_DIFF_CHARS = 500_000
 const CONTEXT_LINES = 3
 
 /** A change as editors show it: the whole of a small file, the changed region of a large one. */
