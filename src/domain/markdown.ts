@@ -15,7 +15,7 @@ export const code = (text: string): string => {
 
 export const bullets = (lines: ReadonlyArray<string>): string => lines.map((line) => `- ${line}`).join("\n")
 
-const fenced = (text: string, language = ""): string =>
+export const fenced = (text: string, language = ""): string =>
   `${ticksFor(text, 3)}${language}\n${text.trimEnd()}\n${ticksFor(text, 3)}`
 
 const promptPart = (block: PromptBlock): string =>

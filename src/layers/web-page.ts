@@ -1,14 +1,13 @@
 /** A response as text that the model can use, in bounded memory. */
-import Turndown from "turndown"
 import { MAX_PAGE_BYTES } from "../domain/limits.ts"
 import { isBinary } from "../domain/text-file.ts"
 import type { Host } from "../services/host.ts"
 import type { Page } from "../services/web.ts"
 import { httpFetch } from "./http-fetch.ts"
 import { orUndefined } from "./syscalls.ts"
+import { htmlToMarkdown } from "./web-markdown.ts"
 
 const ACCEPT = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.1"
-const NOT_CONTENT = /^(script|style|noscript|template|svg|iframe|nav)$/i
 
 /** Up to the limit and one chunk more, counted after decompressing. */
 const readStart = async ({ body, headers }: Response): Promise<Buffer> => {
@@ -25,17 +24,11 @@ const readStart = async ({ body, headers }: Response): Promise<Buffer> => {
 }
 
 const decode = (bytes: Buffer, type: string): string => {
-  const [, charset] = /charset=["']?([\w-]+)/i.exec(`${type} ${bytes.subarray(0, 1024).toString("latin1")}`) ?? []
+  // Only HTML names its own encoding. Other text may just be talking about one.
+  const head = type === "" || /html/i.test(type) ? bytes.subarray(0, 1024).toString("latin1") : ""
+  const [, charset] = /charset=["']?([\w-]+)/i.exec(`${type} ${head}`) ?? []
   return (orUndefined(() => new TextDecoder(charset)) ?? new TextDecoder()).decode(bytes)
 }
-
-const converter = new Turndown({ headingStyle: "atx", codeBlockStyle: "fenced", bulletListMarker: "-" })
-  .addRule("notContent", { filter: ({ nodeName }) => NOT_CONTENT.test(String(nodeName)), replacement: () => "" })
-  .addRule("cell", { filter: ["td", "th"], replacement: (content) => `| ${content.trim()} ` })
-  .addRule("row", { filter: "tr", replacement: (content) => `${content}|\n` })
-
-/** Images that are inlined as data would fill the result. */
-const toMarkdown = (html: string): string => converter.turndown(html).replace(/\(data:[^)\s]*\)/g, "()")
 
 export const getPage = async (url: URL, { env, version }: Host["Service"], signal: AbortSignal): Promise<Page> => {
   const response = await httpFetch(env)(url, {
@@ -57,5 +50,5 @@ export const getPage = async (url: URL, { env, version }: Host["Service"], signa
   const text = decode(bytes.subarray(0, MAX_PAGE_BYTES), type)
   const isHtml = type ? /html/i.test(type) : /^\s*<(!doctype html|html)/i.test(text)
   const note = bytes.length > MAX_PAGE_BYTES ? `\n\n[Only the first ${MAX_PAGE_BYTES} bytes were read.]` : ""
-  return { _tag: "Found", status, text: (isHtml ? toMarkdown(text) : text) + note }
+  return { _tag: "Found", status, text: (isHtml ? htmlToMarkdown(text) : text) + note }
 }
