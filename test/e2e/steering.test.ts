@@ -40,3 +40,25 @@ test("a message right behind its prompt follows it, and one that a cancel left u
   await editor.prompt("FOURTH")
   expect(box.model.sent()).toMatch(/FIRST.*SECOND.*THIRD.*FOURTH/)
 })
+
+test("an unread message outlasts a command and its process, and goes with an undo of its turn", async ({ box }) => {
+  const leaveUnread = async (editor, text: string) => {
+    box.model.will({ text: `Before ${text}.`.toLowerCase(), breaks: "hang" })
+    editor.prompt().catch(() => {})
+    await editor.until(() => editor.text().includes(text.toLowerCase()))
+    await steer(editor, text)
+  }
+  const first = await box.editor()
+  await leaveUnread(first, "KEPT")
+  first.agent.kill("SIGKILL")
+  await first.agent.ended
+
+  const second = await box.editor({ session: { sessionId: first.sessionId } })
+  await second.prompt("/usage")
+  await second.prompt()
+  await leaveUnread(second, "REGRETTED")
+  await second.cancel()
+  await second.prompt("/undo")
+  await second.prompt()
+  expect(box.model.sent().match(/KEPT|REGRETTED/g)).toEqual(["KEPT"])
+})
