@@ -10,7 +10,7 @@ import { Host } from "../services/host.ts"
 import type { Mcp } from "../services/mcp.ts"
 import type { RpcCodec } from "../services/rpc-codec.ts"
 import { type HeldElsewhere, type Link, SessionLocks } from "../services/session-locks.ts"
-import { SessionStore, unknownSession } from "../services/session-store.ts"
+import { type SessionError, SessionStore, type StoreError, unknownSession } from "../services/session-store.ts"
 import { type OpenError, type Session, Sessions, type Setup } from "../services/sessions.ts"
 import { Settings } from "../services/settings.ts"
 import type { Snapshots } from "../services/snapshots.ts"
@@ -25,8 +25,8 @@ const FAREWELL_MS = 200
 interface Holding {
   readonly ready: Deferred.Deferred<OpenSession, OpenError | HeldElsewhere>
   readonly gone: Deferred.Deferred<void>
-  /** The session's turns, servers and log, as against its lock. */
-  readonly contents: Scope.Closeable
+  /** Ends the session's turns and servers, and deletes it. The lock is kept until then, so nobody can take over. */
+  readonly remove: Effect.Effect<void, SessionError | StoreError>
   readonly retain: () => () => void
   readonly isClosing: () => boolean
 }
@@ -46,12 +46,19 @@ const make = Effect.gen(function* () {
 
   const hold = (id: string, setup: Setup, fresh: Options | undefined): readonly [Holding, Effect.Effect<void>] => {
     const [unused, used] = [Latch.makeUnsafe(), Latch.makeUnsafe()]
+    /** The session's turns, servers and log, as against its lock. */
+    const contents = Scope.makeUnsafe()
+    const removed = Deferred.makeUnsafe<void>()
     let users = 0
     let isClosing = false
     const holding: Holding = {
       ready: Deferred.makeUnsafe(),
       gone: Deferred.makeUnsafe(),
-      contents: Scope.makeUnsafe(),
+      remove: Effect.suspend(() => ((isClosing = true), Scope.close(contents, Exit.void))).pipe(
+        Effect.andThen(store.remove(id)),
+        Effect.ensuring(Effect.suspend(() => Effect.andThen(letGo, Deferred.succeed(removed, undefined)))),
+        Effect.uninterruptible,
+      ),
       isClosing: () => isClosing,
       retain: () => {
         users++
@@ -61,14 +68,19 @@ const make = Effect.gen(function* () {
       },
     }
 
+    const letGo: Effect.Effect<unknown> = Effect.suspend(() => {
+      if (holdings.get(id) === holding) holdings.delete(id)
+      return Deferred.succeed(holding.gone, undefined)
+    })
+
     /** A background job keeps an unwatched session open for a while, since a phone that sleeps comes back. */
     const untilIdle = Effect.fnUntraced(function* (session: OpenSession) {
-      while (!isClosing) {
+      do {
         yield* unused.await
         if (session.hasRunningJobs() && !(yield* store.isArchived(id)))
           yield* Effect.timeoutOption(used.await, JOB_LINGER_MS)
-        isClosing = users === 0
-      }
+      } while (users > 0)
+      isClosing = true
     })
     const receive = (link: Link): Effect.Effect<void, never, Needs> =>
       Effect.gen(function* () {
@@ -81,21 +93,16 @@ const make = Effect.gen(function* () {
 
     const keeper = Effect.gen(function* () {
       const visitors = yield* locks.claim(id)
-      yield* Effect.addFinalizer(() => Scope.close(holding.contents, Exit.void))
-      const session = yield* Scope.provide(openSession({ id, setup, fresh, retain: holding.retain }), holding.contents)
+      yield* Effect.addFinalizer(() => Scope.close(contents, Exit.void))
+      const session = yield* Scope.provide(openSession({ id, setup, fresh, retain: holding.retain }), contents)
       yield* Deferred.succeed(holding.ready, session)
       yield* Effect.forkScoped(Stream.runForEach(visitors, (link) => Effect.forkChild(receive(link))))
-      yield* Effect.race(untilIdle(session), Effect.andThen(session.ended, Effect.sleep(FAREWELL_MS)))
+      yield* Effect.race(untilIdle(session), Effect.andThen(Deferred.await(removed), Effect.sleep(FAREWELL_MS)))
     }).pipe(
       Effect.ensuring(Effect.sync(() => (isClosing = true))),
       Effect.scoped,
-      Effect.onExit((exit) =>
-        Effect.suspend(() => {
-          if (holdings.get(id) === holding) holdings.delete(id)
-          const failed = Exit.isFailure(exit) ? Deferred.failCause(holding.ready, exit.cause) : Effect.void
-          return Effect.andThen(failed, Deferred.succeed(holding.gone, undefined))
-        }),
-      ),
+      Effect.onError((cause) => Effect.andThen(letGo, Deferred.failCause(holding.ready, cause))),
+      Effect.ensuring(letGo),
       Effect.ignore,
       Effect.provideContext(services),
     )
@@ -148,10 +155,8 @@ const make = Effect.gen(function* () {
       const holding = holdings.get(id)
       if (holding && !holding.isClosing()) {
         yield* retained(holding)
-        if (Exit.isSuccess(yield* Effect.exit(Deferred.await(holding.ready)))) {
-          yield* Scope.close(holding.contents, Exit.void).pipe(Effect.andThen(store.remove(id)), Effect.uninterruptible)
-          return void holdings.delete(id)
-        }
+        const isReady = Exit.isSuccess(yield* Effect.exit(Deferred.await(holding.ready)))
+        if (isReady && !holding.isClosing()) return yield* holding.remove
       }
       if (holding) yield* Deferred.await(holding.gone)
       yield* Effect.andThen(locks.claim(id), store.remove(id))

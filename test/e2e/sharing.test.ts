@@ -218,3 +218,13 @@ test("sharing works under a data folder too long for a socket, and all of it is 
   relay.agent.stdin.end()
   await Promise.all([holder.agent.ended, relay.agent.ended])
 })
+
+test.for(["holder", "relay"])("nobody takes over a session while its %s deletes it", async (who, { box }) => {
+  const server = (script: string) => ({ mcpServers: [{ name: "own", command: "sh", args: ["-c", script], env: [] }] })
+  const holder = await box.editor({ session: server("trap '' TERM; echo $$ > pid; while :; do sleep 1; done") })
+  const relay = await box.editor({ session: { sessionId: holder.sessionId, ...server("touch taken; cat") } })
+  await pidIn(box, "pid")
+  await (who === "holder" ? holder : relay).send("session/delete")
+  for (const editor of [relay, holder]) await expect(editor.prompt()).rejects.toMatchObject({ code: -32002 })
+  expect(box.exists("taken")).toBe(false)
+})
