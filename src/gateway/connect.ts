@@ -11,12 +11,11 @@ import { Host } from "../services/host.ts"
 import type { RpcCodec } from "../services/rpc-codec.ts"
 import { Transport } from "../services/transport.ts"
 import { dial } from "./dial.ts"
-import { type FollowedSession, followSession, turnMarkIn } from "./followed-session.ts"
+import { type FollowedSession, followSession } from "./followed-session.ts"
+import { askingForTurnMarks, merged, turnMarkIn, wantsTurnMarks } from "./turn-marks.ts"
 
 const MAX_REDIAL_MS = 5000
 const GRACE_MS = 1200
-
-const merged = (base: unknown, more: object): object => ({ ...(Predicate.isObject(base) && base), ...more })
 
 export const connectEditor = Effect.fnUntraced(function* (
   url: URL,
@@ -30,14 +29,9 @@ export const connectEditor = Effect.fnUntraced(function* (
 
   /** Stays connected for good, unless the very first attempt fails. */
   const keepConnected = Effect.fnUntraced(function* (params: unknown, introduced: Deferred.Deferred<unknown, Failure>) {
-    const capabilities = dig(params, "clientCapabilities")
-    const wishes = dig(capabilities, "_meta", "tandem")
-    const clientCapabilities = merged(capabilities, {
-      _meta: merged(dig(capabilities, "_meta"), { tandem: merged(wishes, { turns: true }) }),
-    })
     const handlers = forwardTo(editor, (notification) => {
       sessions.get(dig(notification, "sessionId"))?.note(notification)
-      return turnMarkIn(notification) === undefined || dig(wishes, "turns") === true
+      return turnMarkIn(notification) === undefined || wantsTurnMarks(params)
     })
     let pause = 0
 
@@ -52,7 +46,7 @@ export const connectEditor = Effect.fnUntraced(function* (
       const reading = yield* Effect.forkScoped(gateway.serve(handlers))
       const hello = yield* gateway.request(
         "initialize",
-        merged(params, { clientCapabilities, _meta: { tandem: { client } } }),
+        merged(askingForTurnMarks(params), { _meta: { tandem: { client } } }),
       )
       for (const [id, session] of sessions) {
         yield* Effect.catchTag(gateway.request("session/resume", session.resumption()), "RemoteError", (error) =>

@@ -3,6 +3,7 @@ import { Deferred, Effect, Predicate } from "effect"
 import { ConnectionLost, RemoteError } from "../acp/errors.ts"
 import { dig, positionIn } from "../acp/params.ts"
 import type { Position } from "../acp/wire.ts"
+import { turnMarkIn } from "./turn-marks.ts"
 
 /** A prompt of the editor's, followed through the turn marks in case its response is lost. */
 export interface FollowedPrompt {
@@ -21,8 +22,6 @@ export interface FollowedSession {
   /** It could not be attached again. */
   readonly lose: (error: RemoteError) => void
 }
-
-export const turnMarkIn = (notification: unknown): unknown => dig(notification, "update", "_meta", "tandem")
 
 export const followSession = (sessionId: string, opening: unknown): FollowedSession => {
   const prompts = new Set<{

@@ -1,5 +1,5 @@
 /** One ACP connection as plain HTTP callers use it: a message in, and all that it produced out. */
-import { Effect, Exit, RcMap, type Scope, Semaphore } from "effect"
+import { Effect, Exit, type Scope } from "effect"
 import { type ConnectionServices, serveConnection } from "../acp/connection.ts"
 import { methodNotFound, toRpcError } from "../acp/errors.ts"
 import { dig } from "../acp/params.ts"
@@ -7,6 +7,7 @@ import { makePeer } from "../acp/peer.ts"
 import { memoryTransports } from "../layers/memory-transport.ts"
 import type { RpcMessage } from "../services/rpc-codec.ts"
 import { Transport } from "../services/transport.ts"
+import { askingForTurnMarks, turnMarkIn, wantsTurnMarks } from "./turn-marks.ts"
 
 type Request = Extract<RpcMessage, { _tag: "Request" }>
 
@@ -16,17 +17,30 @@ interface Post {
   readonly request: Request
   readonly messages: Array<RpcMessage>
   readonly withdraw: Effect.Effect<void>
+  /** For a prompt, how far its turn has got. */
+  turn: "queued" | "running" | "over"
 }
 
 const sessionOf = (params: unknown): unknown => dig(params, "sessionId")
 
 /** Which of a session's open requests caused an update. Nothing is kept for a caller that is not there. */
-const causeOf = (update: unknown, posts: ReadonlyArray<Post>): Post | undefined => {
+const causeOf = (notification: unknown, posts: ReadonlyArray<Post>): Post | undefined => {
   const calling = (pattern: RegExp): Post | undefined => posts.find(({ request }) => pattern.test(request.method))
-  const isOption = /^(current_mode|config_option)_update$/.test(String(dig(update, "sessionUpdate")))
-  return (
-    calling(/^session\/load$/) ?? (isOption ? calling(/^session\/set_/) : undefined) ?? calling(/^session\/prompt$/)
-  )
+  const prompt = (turn: Post["turn"]): Post | undefined =>
+    posts.find((post) => post.request.method === "session/prompt" && post.turn === turn)
+  const [mark, kind] = [turnMarkIn(notification), String(dig(notification, "update", "sessionUpdate"))]
+  const load = calling(/^session\/load$/)
+  if (load) return load
+  if (mark !== undefined) {
+    const starts = dig(mark, "running") === true
+    const post = starts ? (dig(mark, "own") === true ? prompt("queued") : undefined) : prompt("running")
+    if (post) post.turn = starts ? "running" : "over"
+    return post
+  }
+  if (/^(current_mode|config_option)_update$/.test(kind)) return calling(/^session\/set_/) ?? prompt("running")
+  // A prompt brings the title and the list of commands just before or after its turn.
+  const isAroundTurn = /^(session_info|available_commands)_update$/.test(kind)
+  return prompt("running") ?? (isAroundTurn ? calling(/^session\/prompt$/) : undefined)
 }
 
 /** Callers may use the same id at once, so each request gets an id of our own on the way in. */
@@ -35,8 +49,8 @@ export const openHalfDuplex: Effect.Effect<Exchange, never, ConnectionServices |
     const { agent, client } = yield* memoryTransports(true)
     yield* Effect.forkScoped(Effect.provideService(serveConnection("guest"), Transport, agent))
     const peer = yield* Effect.provideService(makePeer, Transport, client)
-    const prompting = yield* RcMap.make({ lookup: (_sessionId: string) => Semaphore.make(1) })
     const posts = new Set<Post>()
+    let showsMarks = false
 
     yield* Effect.forkScoped(
       peer.serve({
@@ -44,14 +58,19 @@ export const openHalfDuplex: Effect.Effect<Exchange, never, ConnectionServices |
         notification: (method, params) =>
           Effect.sync(() => {
             const inSession = [...posts].filter(({ request }) => sessionOf(request.params) === sessionOf(params))
-            causeOf(dig(params, "update"), inSession)?.messages.push({ _tag: "Notification", method, params })
+            const cause = causeOf(params, inSession)
+            if (showsMarks || turnMarkIn(params) === undefined)
+              cause?.messages.push({ _tag: "Notification", method, params })
           }),
       }),
     )
 
     const relay = Effect.fnUntraced(function* (request: Request) {
-      const { reply, withdraw } = yield* peer.open(request.method, request.params)
-      const post: Post = { request, messages: [], withdraw }
+      const isHello = request.method === "initialize"
+      if (isHello) showsMarks = wantsTurnMarks(request.params)
+      const params = isHello ? askingForTurnMarks(request.params) : request.params
+      const { reply, withdraw } = yield* peer.open(request.method, params)
+      const post: Post = { request, messages: [], withdraw, turn: "queued" }
       posts.add(post)
       const exit = yield* Effect.ensuring(
         Effect.exit(reply),
@@ -75,14 +94,7 @@ export const openHalfDuplex: Effect.Effect<Exchange, never, ConnectionServices |
           [],
         )
       }
-      if (message._tag !== "Request") return Effect.succeed([])
-      if (message.method !== "session/prompt") return relay(message)
-      // One prompt of a session at a time, so that a turn's updates can only be its own request's.
-      return Effect.scoped(
-        Effect.flatMap(RcMap.get(prompting, String(sessionOf(message.params))), (lock) =>
-          lock.withPermit(relay(message)),
-        ),
-      )
+      return message._tag === "Request" ? relay(message) : Effect.succeed([])
     }
   },
 )

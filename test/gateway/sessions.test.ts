@@ -2,7 +2,7 @@ import { expect } from "vitest"
 import { never } from "../support/editor.ts"
 import { flakyNetwork, startGateway, TOKEN } from "../support/gateway.ts"
 import { call } from "../support/model-server.ts"
-import { death, pidIn, test } from "../support/test.ts"
+import { death, eventually, pidIn, test } from "../support/test.ts"
 
 const HELLO = { method: "initialize", params: { protocolVersion: 1 } }
 const promptOf = (sessionId: string, text: string) => ({
@@ -123,4 +123,36 @@ test("--connect says why it cannot get in", async ({ box }) => {
     box.connect({ args: ["--connect", origin], env: { TANDEM_TOKEN: "wrong" } }).initialize(),
   ).rejects.toThrow(/TANDEM_TOKEN/)
   expect(await box.finish(["--acp", "--connect", "nowhere"])).toMatchObject({ code: 2, out: "" })
+})
+
+test("a posted prompt that waits behind an editor's turn gets none of its updates", async ({ box }) => {
+  const [editor, { post }] = [await box.editor(), await startGateway(box)]
+  const { sessionId } = editor
+  await post(HELLO)
+  await post({ method: "session/resume", params: { sessionId, cwd: box.cwd } })
+  let posted: ReturnType<typeof post>
+  const queue = async () => {
+    posted = post(promptOf(sessionId, "second"))
+    await post({ method: "session/set_mode", params: { sessionId, modeId: "default" } })
+  }
+  box.model.will({ text: ["The ", queue, "editor's."] }, "The caller's.")
+  await editor.prompt()
+  const { messages } = await posted
+  expect(wordsIn(messages)).toBe("The caller's.")
+  expect(messages.filter((message) => message.params?.update._meta)).toEqual([])
+})
+
+test("a posted cancel also drops the caller's prompt that is still waiting", async ({ box }) => {
+  const { post, process } = await startGateway(box, [], { TANDEM_TOKEN: TOKEN, TANDEM_LOG: "debug" })
+  await post(HELLO)
+  const { sessionId } = (await post({ method: "session/new", params: { cwd: box.cwd } })).messages[0].result
+  let waiting: ReturnType<typeof post>
+  const cancel = async () => {
+    waiting = post(promptOf(sessionId, "second"))
+    await eventually(() => process.err.match(/session\/prompt/g).length === 2)
+    await post({ id: undefined, method: "session/cancel", params: { sessionId } })
+  }
+  box.model.will({ text: ["Working.", cancel], breaks: "hang" })
+  const answers = [await post(promptOf(sessionId, "first")), await waiting]
+  expect(answers.map(({ messages }) => messages.at(-1).result.stopReason)).toEqual(["cancelled", "cancelled"])
 })
