@@ -8,20 +8,24 @@ export interface Document {
   readonly body: string
 }
 
-const quoted = (key: string, value: string): string => `${key}: ${JSON.stringify(value.trim())}`
+/** Words that YAML would refuse or cut short. An unclosed quote or bracket is not among them: that is a mistake. */
+const PROSE = [/^[^"'[{|>#].*(:(\s|$)|\s#\S)/, /^[`@*%]/, /^("[^"\\]*"|\[[^[\]]*\]|\{[^{}]*\})\s+[^\s#]/]
 
-/** Two things that people write all the time are not YAML: a colon in a plain value, and a hint such as `[a] [b]`. */
+/** People write front matter as `key: words`, and paste it from pages with no-break spaces. */
 const mended = (yaml: string): string =>
   yaml
-    .replace(/^(argument-hint):[ \t]*(\[.*)$/gm, (_, key: string, value: string) => quoted(key, value))
-    .replace(/^([\w-]+):[ \t]+([^\s"'[{|>].*:(?:\s.*)?|[`@*%].*)$/gm, (line, key: string, value: string) =>
-      value.includes("\n") ? line : quoted(key, value),
+    .replaceAll("\u00a0", " ")
+    .replace(/^description:[ \t]+[^\s"'[{|>#].*(\n[ \t]+[^\s#].*)+/m, (lines) => lines.replace(/\n[ \t]+/g, " "))
+    .replace(/^([\w-]+):[ \t]+(\S.*)$/gm, (line, key: string, value: string) =>
+      PROSE.some((form) => form.test(value)) || (key === "argument-hint" && /^[[{]/.test(value))
+        ? `${key}: ${JSON.stringify(value.trim())}`
+        : line,
     )
 
 /** `text` has LF line ends. Fails with what is wrong. */
 export const parseDocument = (text: string): Result.Result<Document, string> => {
-  if (!/^\s*---[ \t]*\n/.test(text)) return Result.succeed({ fields: new Map(), body: text.trim() })
-  const [, yaml, body] = /^\s*---[ \t]*\n([^]*?)^---[ \t]*$([^]*)/m.exec(text) ?? []
+  if (!/^\s*---[^\S\n]*\n/.test(text)) return Result.succeed({ fields: new Map(), body: text.trim() })
+  const [, yaml, body] = /^\s*---[^\S\n]*\n([^]*?)^---[^\S\n]*$([^]*)/m.exec(text) ?? []
   if (yaml === undefined || body === undefined) return Result.fail("its front matter has no closing ---")
   const parsed = Yaml.parse(mended(yaml))
   if (Result.isFailure(parsed)) return Result.fail(`its front matter is not YAML (${parsed.failure.message})`)
