@@ -79,26 +79,26 @@ export const connectEditor = Effect.fnUntraced(function* (
       orElse: () => Effect.fail(new ConnectionLost({ message: trouble })),
     })
   })
-  const cancel = (params: unknown): Effect.Effect<void> =>
-    Effect.ignore(
-      inLane(
-        "",
-        Effect.flatMap(connected, (gateway) => gateway.notify("session/cancel", [params])),
-      ),
-    )
+  const cancel = (sessionId: unknown): Effect.Effect<void> =>
+    Effect.suspend(() => {
+      const send = Effect.flatMap(connected, (gateway) => gateway.notify("session/cancel", [{ sessionId }]))
+      return Effect.asVoid(FiberSet.run(fibers, Effect.ignore(inLane("", send))))
+    })
 
   /** The turn runs on without the connection, so its end is taken from the session's updates. */
   const prompt = Effect.fnUntraced(function* (gateway: Peer, call: Incoming, session: FollowedSession) {
-    const { outcome, forget } = session.followPrompt()
+    const { outcome, cancelled, forget } = session.followPrompt()
     const reply = yield* forwardRequest(gateway, call)
-    const obey = Effect.andThen(
-      call.withdrawn,
-      Effect.suspend(() => cancel({ sessionId: dig(call.params, "sessionId") })),
+    // The cancel may have been lost with the connection, and the editor must not wait for a gateway that is gone.
+    const obey = Effect.race(call.withdrawn, cancelled).pipe(
+      Effect.andThen(cancel(dig(call.params, "sessionId"))),
+      Effect.andThen(Effect.sleep(GRACE_MS)),
+      Effect.as({ stopReason: "cancelled" }),
     )
-    const afterReconnecting = Effect.suspend(() => (upstream ? Deferred.await(upstream) : Effect.void))
+    const staysAway = Effect.forever(Effect.delay(connected, GRACE_MS))
     return reply.pipe(
       Effect.catchTag("ConnectionLost", () =>
-        Effect.raceFirst(Effect.andThen(afterReconnecting, outcome), Effect.andThen(obey, Effect.never)),
+        Effect.raceAllFirst([Effect.andThen(connected, outcome), obey, staysAway]),
       ),
       Effect.ensuring(forget),
     )
@@ -148,8 +148,12 @@ export const connectEditor = Effect.fnUntraced(function* (
             ),
           ),
         ),
-      notification: (method, params) =>
-        method === "session/cancel" ? Effect.asVoid(FiberSet.run(fibers, cancel(params))) : Effect.void,
+      notification: (method, params) => {
+        if (method !== "session/cancel") return Effect.void
+        const id = dig(params, "sessionId")
+        sessions.get(id)?.cancel()
+        return cancel(id)
+      },
     },
     GRACE_MS,
   )

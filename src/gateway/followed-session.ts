@@ -9,6 +9,8 @@ import { turnMarkIn } from "./turn-marks.ts"
 export interface FollowedPrompt {
   /** To be awaited once the session has caught up. */
   readonly outcome: Effect.Effect<unknown, RemoteError | ConnectionLost>
+  /** Completes if the editor cancels the session's turn. */
+  readonly cancelled: Effect.Effect<void>
   readonly forget: Effect.Effect<void>
 }
 
@@ -19,6 +21,7 @@ export interface FollowedSession {
   readonly start: (greeting: unknown) => void
   readonly note: (notification: unknown) => void
   readonly followPrompt: () => FollowedPrompt
+  readonly cancel: () => void
   /** It could not be attached again. */
   readonly lose: (error: RemoteError) => void
 }
@@ -27,6 +30,7 @@ export const followSession = (sessionId: string, opening: unknown): FollowedSess
   const prompts = new Set<{
     state: "sent" | "running" | "over"
     readonly ended: Deferred.Deferred<unknown, RemoteError>
+    readonly cancelled: Deferred.Deferred<void>
   }>()
   let after: Position | undefined
 
@@ -50,18 +54,25 @@ export const followSession = (sessionId: string, opening: unknown): FollowedSess
       }
     },
     followPrompt: () => {
-      const prompt: Parameters<typeof prompts.add>[0] = { state: "sent", ended: Deferred.makeUnsafe() }
+      const prompt: Parameters<typeof prompts.add>[0] = {
+        state: "sent",
+        ended: Deferred.makeUnsafe(),
+        cancelled: Deferred.makeUnsafe(),
+      }
       prompts.add(prompt)
       const unheard = new ConnectionLost({
-        message: "The connection to the gateway was lost before the turn started. The prompt was not sent again.",
+        message:
+          "The connection to the gateway was lost before the turn started. The prompt may still be waiting there, so it was not sent again.",
       })
       return {
         outcome: Effect.suspend((): FollowedPrompt["outcome"] =>
           prompt.state === "sent" ? Effect.fail(unheard) : Deferred.await(prompt.ended),
         ),
+        cancelled: Deferred.await(prompt.cancelled),
         forget: Effect.sync(() => void prompts.delete(prompt)),
       }
     },
+    cancel: () => prompts.forEach(({ cancelled }) => Deferred.doneUnsafe(cancelled, Effect.void)),
     lose: (error) => prompts.forEach(({ ended }) => Deferred.doneUnsafe(ended, Effect.fail(error))),
   }
 }

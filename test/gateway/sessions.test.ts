@@ -156,3 +156,19 @@ test("a posted cancel also drops the caller's prompt that is still waiting", asy
   const answers = [await post(promptOf(sessionId, "first")), await waiting]
   expect(answers.map(({ messages }) => messages.at(-1).result.stopReason)).toEqual(["cancelled", "cancelled"])
 })
+
+test("--connect answers a cancel though its gateway is out of reach, and passes it on later", async ({ box }) => {
+  const gateway = await startGateway(box)
+  using network = await flakyNetwork(gateway.origin)
+  const editor = await box.editor({ args: ["--connect", network.origin], env: { TANDEM_TOKEN: TOKEN } })
+  box.model.will({ text: "Working.", breaks: "hang" })
+  const turn = editor.prompt()
+  await editor.until(() => editor.text() === "Working.")
+  network.down = true
+  network.cut()
+  await editor.cancel()
+  expect(await turn).toBe("cancelled")
+
+  network.down = false
+  expect([await editor.prompt(), editor.text()]).toEqual(["end_turn", "Working.Done."])
+})
