@@ -25,9 +25,10 @@ const textOf = (version: Version | undefined): Effect.Effect<TextFile | undefine
     ? Turn.use(({ session }) => Effect.map(session.camera.contentOf(version), decodeText))
     : Effect.undefined
 
-const onDisk = Effect.fnUntraced(function* ({ path, before, after }: FileChange) {
+const onDisk = Effect.fnUntraced(function* (change: FileChange) {
+  const { path, before, after } = change
   const { camera } = (yield* Turn).session
-  if (yield* camera.holds(path, before)) return yield* camera.put(path, after)
+  if (yield* camera.holds(path, before)) return yield* camera.put(change)
   if (!(yield* camera.holds(path, after))) return yield* changedSince()
 })
 

@@ -124,7 +124,7 @@ export const makeCamera = Effect.fnUntraced(function* (
       const bytes = (version.link ? stats.isSymbolicLink() : stats.isFile()) && contentAt(path, stats)
       return bytes ? digest(bytes) === version.blob : false
     }),
-    put: Effect.fnUntraced(function* (path, version) {
+    put: Effect.fnUntraced(function* ({ path, before, after: version }) {
       const content = version && (yield* contentOf(version))
       if (!version || version.link || linkStats(path)?.isSymbolicLink()) yield* disk.remove(path)
       if (!version || !content) return
@@ -132,7 +132,8 @@ export const makeCamera = Effect.fnUntraced(function* (
       if (version.link) return yield* attempt(() => fs.symlinkSync(Buffer.from(content), path))
       if (!(yield* disk.swap(path, yield* disk.read(path, Infinity), content)))
         return yield* new DiskError({ message: "It is being written." })
-      yield* attempt(() => fs.chmodSync(path, version.mode))
+      // A mode that is no part of the change may have been set by the user since.
+      if (before?.link !== false || before.mode !== version.mode) yield* attempt(() => fs.chmodSync(path, version.mode))
     }),
     removeIfEmpty: (path) => Effect.sync(() => orUndefined(() => fs.rmdirSync(path))),
   }

@@ -97,11 +97,15 @@ const inheritedRules = (root: string, userIgnore: string): ReadonlyArray<Rules> 
   const depth = above.findIndex((folder) => fs.existsSync(join(folder, ".git")))
   const top = above[depth] ?? root
   const between = above.slice(1, depth + 1).toReversed()
-  return [
+  const rules = [
     ...rulesAt(top, userIgnore),
     ...rulesIn(top, [".git/info/exclude"]),
     ...between.flatMap((folder) => rulesIn(folder, IGNORE_FILES)),
   ]
+  // A repository that ignores the folder itself, as one of dotfiles ignores all of a home, has no say inside it.
+  const rulesAbove = (path: string): ReadonlyArray<Rules> => rules.filter(({ folder }) => folder.length < path.length)
+  const isDisowned = above.slice(0, Math.max(depth, 0)).some((path) => isIgnored(rulesAbove(path), path, true))
+  return isDisowned ? rulesAt(root, userIgnore) : rules
 }
 
 /** The nearest file that speaks of a path decides. */

@@ -28,7 +28,7 @@ export const fileSnapshots: Layer.Layer<Snapshots, never, Credentials | Disk | H
           finish: Effect.suspend(() => loaded?.finish ?? Effect.undefined),
           contentOf: (version) => Effect.flatMap(camera, (it) => it.contentOf(version)),
           holds: (path, version) => Effect.flatMap(camera, (it) => it.holds(path, version)),
-          put: (path, version) => Effect.flatMap(camera, (it) => it.put(path, version)),
+          put: (change) => Effect.flatMap(camera, (it) => it.put(change)),
           removeIfEmpty: (path) => Effect.flatMap(camera, (it) => it.removeIfEmpty(path)),
         }
       }),

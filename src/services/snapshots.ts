@@ -1,5 +1,5 @@
 import { Context, type Effect, type Scope } from "effect"
-import type { Changes, Version } from "../domain/changes.ts"
+import type { Changes, FileChange, Version } from "../domain/changes.ts"
 import type { DiskError } from "./disk.ts"
 
 /** A write by a file tool. The disk may not show it, since an editor need not save. */
@@ -21,7 +21,7 @@ export interface Camera {
   readonly contentOf: (version: Version) => Effect.Effect<Uint8Array, DiskError>
   /** Whether the disk holds that version, or no file for undefined. */
   readonly holds: (path: string, version: Version | undefined) => Effect.Effect<boolean>
-  readonly put: (path: string, version: Version | undefined) => Effect.Effect<void, DiskError>
+  readonly put: (change: FileChange) => Effect.Effect<void, DiskError>
   readonly removeIfEmpty: (folder: string) => Effect.Effect<void>
 }
 

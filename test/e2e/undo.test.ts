@@ -206,3 +206,22 @@ test("a turn that was undone in a log of format 1 can be redone, and the samples
   await editor.prompt()
   expect([box.read("out/greeting"), box.model.sent()]).toEqual(["hello\n", expect.stringContaining("Politely.")])
 })
+
+test("a project that a repository above it ignores is covered all the same", async ({ box }) => {
+  box.write("../.git/HEAD", "")
+  box.write("../.gitignore", "*\n")
+  box.write("src/a.txt", "old\n")
+  const editor = await box.editor({ args: ["--yes"] })
+  await turn(box, editor, "Go.", sh("echo new > src/a.txt"))
+  await editor.prompt("/undo")
+  expect(box.read("src/a.txt")).toBe("old\n")
+})
+
+test("a mode that the user set since is not undone with the text", async ({ box }) => {
+  box.write("a.txt", "old\n")
+  const editor = await box.editor({ args: ["--yes"] })
+  await turn(box, editor, "Go.", sh("echo new > a.txt"))
+  fs.chmodSync(box.path("a.txt"), 0o600)
+  await editor.prompt("/undo")
+  expect([box.read("a.txt"), fs.statSync(box.path("a.txt")).mode & 0o777]).toEqual(["old\n", 0o600])
+})
