@@ -1,5 +1,6 @@
 /** Tandem beside other agents, round by round, so that whatever the machine does it does to all of them. */
 import { execSync } from "node:child_process"
+import { setTimeout as sleep } from "node:timers/promises"
 import { Sandbox } from "../test/support/sandbox.ts"
 import { startAgent, TANDEM } from "./client.ts"
 import { bareNode, figure, median, printTable, treeMemory } from "./measure.ts"
@@ -25,6 +26,8 @@ const ROWS: Array<[string, number | string]> = [
   ["First request (KB)", "12 KB"],
 ]
 
+const PAUSE_MS = 200
+
 const round = async (box: Sandbox, command: Array<string>, env: Record<string, string>) => {
   const start = performance.now()
   const agent = await startAgent(box, command, env)
@@ -32,12 +35,12 @@ const round = async (box: Sandbox, command: Array<string>, env: Record<string, s
   const opened = performance.now()
   const { at, bytes } = await firstToken(box, agent)
   const memory = treeMemory(agent.process.pid)
-  const figures = [
-    await readStep(box, agent),
-    await echoStep(box, agent),
-    await deltas(box, agent, 5000),
-    await cancel(box, agent),
-  ]
+  const figures = []
+  for (const workload of [readStep, echoStep, () => deltas(box, agent, 5000), cancel]) {
+    // An agent may still be finishing one turn when it answers it.
+    await sleep(PAUSE_MS)
+    figures.push(await workload(box, agent))
+  }
   await agent.stop()
   return [opened - start, at - start, memory, ...figures, bytes / 1000]
 }

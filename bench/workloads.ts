@@ -58,6 +58,7 @@ export const deltas = async (box: Sandbox, client: Client, count: number) => {
   box.model.script = [() => ((start = performance.now()), { text: [...Array(count - 1).fill("word "), "END"] })]
   await client.on("agent_message_chunk", watch).prompt()
   client.off("agent_message_chunk", watch)
+  if (end === 0) throw new Error("The turn ended without its last delta.")
   return end - start
 }
 

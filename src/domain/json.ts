@@ -5,7 +5,7 @@ const MAX_VALUES = 2_000_000
 
 type Clean = (text: string) => string
 
-/** One value's walk. Every streamed delta takes two, so it allocates as little as it can. */
+/** The state of one value's walk. */
 interface Walk {
   readonly clean: Clean | undefined
   readonly parents: Array<object>
@@ -78,6 +78,32 @@ const visit = (walk: Walk, value: unknown): unknown => {
 export const toJson = (root: unknown, clean?: Clean): unknown =>
   visit({ clean, parents: [], values: 0, characters: 0 }, root)
 
+const SMALL = { depth: 6, items: 16, characters: 4096 }
+
+/** Whether `JSON.stringify` may take the value as it is. Nearly every message is this small, and is then not copied. */
+const isSmallAndClean = (value: unknown, depth: number): boolean => {
+  if (typeof value === "string") return value.length <= SMALL.characters && value.isWellFormed()
+  if (typeof value !== "object" || value === null)
+    return typeof value === "number" || typeof value === "boolean" || value === undefined || value === null
+  if (depth === SMALL.depth) return false
+  if (Array.isArray(value))
+    return value.length <= SMALL.items && value.every((item) => isSmallAndClean(item, depth + 1))
+  if (!isPlain(value)) return false
+  let items = 0
+  for (const key in value)
+    if (++items > SMALL.items || !isSmallAndClean(key, depth) || !isSmallAndClean(value[key], depth + 1)) return false
+  return true
+}
+
+const stringify = (value: unknown): string => {
+  try {
+    if (isSmallAndClean(value, 0)) return JSON.stringify(value ?? null)
+  } catch {
+    // A getter threw, which the full walk copes with.
+  }
+  return JSON.stringify(toJson(value) ?? null)
+}
+
 /** One line of JSON for any value. Some line readers take U+2028 and U+2029 for line ends, so they are escaped. */
 export const jsonLine = (value: unknown): string =>
-  JSON.stringify(toJson(value) ?? null).replace(/[\u2028\u2029]/g, (end) => `\\u${end.charCodeAt(0).toString(16)}`)
+  stringify(value).replace(/[\u2028\u2029]/g, (end) => `\\u${end.charCodeAt(0).toString(16)}`)

@@ -3,6 +3,7 @@
  * runs after SIGKILL, so a watcher reads a pipe from the agent and kills those sessions when it closes.
  */
 import { type ChildProcess, spawn } from "node:child_process"
+import { closeSync } from "node:fs"
 import { userInfo } from "node:os"
 import type { Readable } from "node:stream"
 import * as NodeStream from "@effect/platform-node/NodeStream"
@@ -13,6 +14,7 @@ import { type Child, Processes, type Program, SpawnError } from "../services/pro
 import { once } from "./once.ts"
 import { descendantsOf, signal } from "./platform.ts"
 import { codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
+import { realPipes } from "./real-pipes.ts"
 
 const FORCE_KILL_AFTER_MS = 400
 const FIRST_LOOK_MS = 100
@@ -55,13 +57,18 @@ const failure = (child: ChildProcess, { command, cwd }: Program): Effect.Effect<
 
 const make = Effect.gen(function* () {
   const { publicEnv, home } = yield* Host
-  const watcherRef = yield* RcRef.make({ acquire: startWatcher, idleTimeToLive: WATCHER_IDLE_MS })
+  const shared = yield* RcRef.make({
+    acquire: Effect.all([startWatcher, realPipes([...SYSTEM_PATH, publicEnv.PATH].join(":"))]),
+    idleTimeToLive: WATCHER_IDLE_MS,
+  })
 
   const start = Effect.fnUntraced(function* (
     program: Program,
     env: Environment,
   ): Effect.fn.Return<Child, SpawnError, Scope.Scope> {
-    const { watcher, leaders } = yield* RcRef.get(watcherRef)
+    const [{ watcher, leaders }, openPipe] = yield* RcRef.get(shared)
+    const pipe = program.reopensOutput ? yield* openPipe : undefined
+    yield* Effect.addFinalizer(() => Effect.sync(() => pipe?.reader.destroy()))
     const tellWatcher = (): boolean => watcher.stdin.write(`${[...leaders].join(" ")}\n`)
     const startedAt = performance.now()
     const exit = Deferred.makeUnsafe<ExitStatus>()
@@ -73,7 +80,7 @@ const make = Effect.gen(function* () {
           cwd: program.cwd,
           env: { ...env, PWD: program.cwd, ...program.env },
           detached: true,
-          stdio: [program.stdin ? "pipe" : "ignore", "pipe", "pipe"],
+          stdio: [program.stdin ? "pipe" : "ignore", pipe?.writer ?? "pipe", pipe?.writer ?? "pipe"],
         })
         if (started.pid !== undefined) leaders.add(started.pid)
         tellWatcher()
@@ -81,14 +88,14 @@ const make = Effect.gen(function* () {
         for (const output of [started.stdout, started.stderr]) output?.on("readable", () => {})
         started.stdin?.on("error", () => {})
         if (typeof program.stdin === "object") started.stdin?.end(program.stdin.text)
-        return started
-          .on("exit", (code, name) =>
-            Deferred.doneUnsafe(exit, Effect.succeed({ code: code ?? undefined, signal: name ?? undefined })),
-          )
-          .on("close", () => Deferred.doneUnsafe(closed, Effect.void))
+        return started.on("exit", (code, name) =>
+          Deferred.doneUnsafe(exit, Effect.succeed({ code: code ?? undefined, signal: name ?? undefined })),
+        )
       },
       catch: (error) => new SpawnError({ message: `Could not start ${program.command}: ${reasonOf(error)}.` }),
-    })
+    }).pipe(Effect.ensuring(Effect.sync(() => pipe && closeSync(pipe.writer))))
+    const stdout = pipe?.reader ?? child.stdout
+    ;(pipe?.reader ?? child).on("close", () => Deferred.doneUnsafe(closed, Effect.void))
     const { pid } = child
     if (pid === undefined) return yield* failure(child, program)
 
@@ -102,18 +109,18 @@ const make = Effect.gen(function* () {
       Effect.gen(function* () {
         child.stdin?.end()
         if (leaders.has(pid) && signal(-pid, "SIGTERM")) {
-          for (const output of [child.stdout, child.stderr]) output?.on("readable", () => void output.read()).read()
-          yield* Effect.timeoutOption(Deferred.await(closed), FORCE_KILL_AFTER_MS)
+          for (const output of [stdout, child.stderr]) output?.on("readable", () => void output.read()).read()
+          yield* Effect.timeoutOption(Effect.andThen(Deferred.await(closed), Deferred.await(exit)), FORCE_KILL_AFTER_MS)
           signal(-pid, "SIGKILL")
         }
         for (const other of survivors()) signal(other, "SIGKILL")
         if (leaders.delete(pid)) tellWatcher()
-        for (const pipe of child.stdio) pipe?.destroy()
+        for (const stream of child.stdio) stream?.destroy()
       }),
     )
 
     return {
-      stdout: bytesOf(child.stdout),
+      stdout: bytesOf(stdout),
       stderr: bytesOf(child.stderr),
       write: (text) => Effect.sync(() => void child.stdin?.write(text)),
       exit: Deferred.await(exit),

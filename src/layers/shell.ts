@@ -30,12 +30,6 @@ const DRAIN_MS = 250
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 10
 
-/**
- * Node's pipes are sockets, which Linux cannot reopen as `/dev/stderr`, and any script may try. So output goes
- * through a real pipe, to a `cat` that is nobody's child and that no `wait` waits for.
- */
-const THROUGH_A_PIPE = "exec > >(command -p cat <&0 &) 2>&1;"
-
 const OVERLAP_CHARS = 1000
 
 /** What `now` adds to `before`. An editor drops the start of a long output, so the place is found by its text. */
@@ -93,7 +87,8 @@ export const shell: Layer.Layer<Shell, never, Credentials | Processes> = Layer.e
       )
       const child = yield* processes.spawn({
         command: "bash",
-        args: ["-c", `${THROUGH_A_PIPE} ${line}`],
+        args: ["-c", `exec 2>&1; ${line}`],
+        reopensOutput: true,
         cwd,
         env: UNATTENDED,
       })

@@ -10,6 +10,8 @@ export interface Program {
   readonly cwd: string
   /** Added to the user's environment, from which the model's credentials are already gone. */
   readonly env?: Environment
+  /** It may open `/dev/stdout` or `/dev/stderr`. Both may then arrive as its stdout. */
+  readonly reopensOutput?: boolean
   /** Text for its stdin, or `open` to keep a pipe for `write`. Without this it has no stdin. */
   readonly stdin?: { readonly text: string } | "open"
 }
