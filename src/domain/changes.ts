@@ -17,7 +17,7 @@ export const Changes = Schema.Struct({
   files: Schema.Array(FileChange),
   foldersMade: Schema.Array(Schema.String),
   foldersRemoved: Schema.Array(Schema.String),
-  /** Files that changed but were too large to keep, could not be read, or held a secret. */
+  /** Files that changed but were too large to keep, could not be read, held a secret, or came from out of view. */
   skipped: Schema.Array(Schema.String),
   /** Why the changes are not known. */
   unknown: Schema.optional(Schema.String),

@@ -6,6 +6,8 @@ import type { NotedWrite } from "../services/snapshots.ts"
 import { capture, type Entry, linkStats, type Pack, type Scan } from "./snapshot-scan.ts"
 
 const NEW_FILE_MODE = 0o644
+/** File times come from a coarser clock than ours. */
+const CLOCK_SLACK_MS = 50
 
 export interface Content extends Omit<Version, "blob"> {
   readonly bytes: Uint8Array
@@ -36,6 +38,12 @@ export function* compare({ before, after, pack, writes, mayKeep, keep }: Compari
   const wasHidden = (path: string): boolean => ancestors(path).some((above) => before.ignored.has(above))
   const wasWatched = (path: string): boolean =>
     !wasHidden(path) && ancestors(path).some((above) => before.folders.has(above))
+  const watchedInodes = new Set(Array.from(before.files.values(), ({ inode }) => inode))
+  /** A file that is older than the turn, yet was nowhere in view, is not new: removing it would lose the only copy. */
+  const wasMovedIn = (path: string, { inode }: Entry): boolean => {
+    const bornMs = linkStats(path)?.birthtimeMs ?? 0
+    return bornMs > 0 && bornMs < before.startedMs - CLOCK_SLACK_MS && !watchedInodes.has(inode)
+  }
   const contentOf = (entry: Entry | undefined): Content | undefined =>
     entry && { ...entry, bytes: pack.get(entry.offset ?? 0, entry.size) }
 
@@ -61,8 +69,9 @@ export function* compare({ before, after, pack, writes, mayKeep, keep }: Compari
     // A file that only a changed ignore rule brought into view is not new, and must not be deleted as if it were.
     if (!writes.has(path) && (isSameEntry(old, now) || (!old && wasHidden(path)))) continue
     const isReadable = [old, now].every((entry) => !entry || entry.offset !== undefined)
-    const [from, to] = isReadable ? sidesOf(path, old, now) : []
-    if (!isReadable || (from && !mayKeep(from)) || (to && !mayKeep(to))) skipped.push(path)
+    const isKnown = isReadable && (old !== undefined || !now || writes.has(path) || !wasMovedIn(path, now))
+    const [from, to] = isKnown ? sidesOf(path, old, now) : []
+    if (!isKnown || (from && !mayKeep(from)) || (to && !mayKeep(to))) skipped.push(path)
     else if (!isSame(from, to)) files.push({ path, before: from && keep(from), after: to && keep(to) })
     if (files.length > MAX_UNDO_FILES) throw new Error(`it changed over ${MAX_UNDO_FILES} files`)
     yield

@@ -14,6 +14,7 @@ const IGNORE_FILES = [".gitignore", ".ignore"]
 
 export interface Entry {
   readonly stamp: string
+  readonly inode: number
   readonly isSettled: boolean
   readonly mode: number
   readonly link: boolean
@@ -23,6 +24,7 @@ export interface Entry {
 }
 
 export interface Scan {
+  readonly startedMs: number
   readonly files: Map<string, Entry>
   readonly folders: Set<string>
   /** Files and folders that are there, but were passed over. */
@@ -74,7 +76,15 @@ export const capture = (path: string, known: Entry | undefined, pack: Pack): Ent
     known.size === bytes.length &&
     pack.get(known.offset, known.size).equals(bytes)
   const offset = isSame ? known.offset : bytes && pack.add(bytes)
-  return { stamp, isSettled, mode: stats.mode & 0o7777, link: stats.isSymbolicLink(), offset, size: bytes?.length ?? 0 }
+  return {
+    stamp,
+    inode: stats.ino,
+    isSettled,
+    mode: stats.mode & 0o7777,
+    link: stats.isSymbolicLink(),
+    offset,
+    size: bytes?.length ?? 0,
+  }
 }
 
 /** One ignore file, with the folder that its patterns start from. */
@@ -130,7 +140,7 @@ export function* scan(
   previous: Scan | undefined,
   pack: Pack,
 ): Generator<undefined, Scan> {
-  const result: Scan = { files: new Map(), folders: new Set(), ignored: new Set() }
+  const result: Scan = { startedMs: Date.now(), files: new Map(), folders: new Set(), ignored: new Set() }
   const found: Array<string> = []
   const pending = roots.map((folder) => ({ folder, rules: inheritedRules(folder, userIgnore) }))
   for (let next = pending.pop(); next; next = pending.pop()) {

@@ -225,3 +225,15 @@ test("a mode that the user set since is not undone with the text", async ({ box 
   await editor.prompt("/undo")
   expect([box.read("a.txt"), fs.statSync(box.path("a.txt")).mode & 0o777]).toEqual(["old\n", 0o600])
 })
+
+test("a file that was moved out of an ignored place is not removed as new", async ({ box, skip }) => {
+  box.write(".gitignore", ".env\n")
+  box.write(".env", "ONLY-COPY")
+  box.write("a.txt", "a")
+  const { birthtimeMs } = fs.statSync(box.path(".env"))
+  skip(birthtimeMs === 0, "this file system does not record when files were created")
+  const editor = await box.editor({ args: ["--yes"] })
+  await turn(box, editor, "Go.", sh("mv .env settings.env; mv a.txt b.txt"))
+  expect(await say(editor, "/undo")).toContain("Left `settings.env` alone")
+  expect(fs.readdirSync(box.cwd).toSorted()).toEqual([".gitignore", "a.txt", "settings.env"])
+})

@@ -31,7 +31,8 @@ const step = Effect.fnUntraced(function* (to: "back" | "forward") {
     ...reformatted.map((path) => `Restored ${name(path)}, but the editor reformatted it on saving.`),
     ...left.map(({ path, why }) => `Left ${name(path)} alone: ${why}`),
     ...changes.skipped.map(
-      (path) => `Left ${name(path)} alone: it was skipped as too large, unreadable or holding your API key.`,
+      (path) =>
+        `Left ${name(path)} alone: it was skipped as too large, unreadable, holding your API key, or moved from a place that undo does not cover.`,
     ),
     ...(changes.unknown ? [`No file was restored, since ${changes.unknown}.`] : []),
   ]
