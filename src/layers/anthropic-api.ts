@@ -38,6 +38,11 @@ const clientFor = ({ baseUrl, credential: { apiKey, authToken }, env, stallMs }:
     baseURL: baseUrl,
     apiKey: apiKey ? Redacted.value(apiKey) : null,
     authToken: authToken ? Redacted.value(authToken) : null,
+    // The SDK sends the key as a bearer token, and many compatible servers know only the older header.
+    defaultHeaders:
+      apiKey && env.ANTHROPIC_BASE_URL && !/^\s*x-api-key:/im.test(env.ANTHROPIC_CUSTOM_HEADERS ?? "")
+        ? { "x-api-key": Redacted.value(apiKey) }
+        : {},
     fetch: httpFetch(env, stallMs),
     maxRetries: 0,
     streamIdleTimeout: null,

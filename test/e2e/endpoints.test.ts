@@ -132,3 +132,8 @@ test("a wrong ANTHROPIC_BASE_URL is named by a prompt and by doctor", async ({ b
     expect(await box.finish(["doctor"], options)).toMatchObject({ code: 1, out: expect.stringContaining(words) })
   }
 })
+
+test("a compatible server gets the key in both of the usual headers", async ({ box }) => {
+  await (await box.editor({ env: { ANTHROPIC_API_KEY: "dummy" } })).prompt()
+  expect(box.model.headers[0]).toMatchObject({ authorization: "Bearer dummy", "x-api-key": "dummy" })
+})
