@@ -6,77 +6,37 @@ import { EXIT, out, type Program, runProgram, UsageError } from "./cli/process.t
 import { VERSION } from "./layers/host.ts"
 import { tandemLayer, type TandemServices } from "./layers/tandem.ts"
 
-const lazy = <Module, R>(load: () => Promise<Module>, pick: (module: Module) => Program<R>): Program<R> =>
-  Effect.flatMap(Effect.promise(load), pick)
+const lazy = <R>(load: () => Promise<Program<R>>): Program<R> => Effect.flatten(Effect.promise(load))
 
 const programFor = (invocation: Invocation): Program => {
   const { command, flags } = invocation
-  const address = flags.connect
-  const withAgent = (program: Program<TandemServices>): Program =>
-    Effect.provide(program, tandemLayer({ yes: flags.yes, modelId: flags.model }))
+  const { connect: address } = flags
+  const agent = tandemLayer({ yes: flags.yes, modelId: flags.model })
+  const withAgent = (load: () => Promise<Program<TandemServices>>): Program => Effect.provide(lazy(load), agent)
   switch (command) {
     case "help":
       return Effect.as(out(USAGE), EXIT.ok)
     case "version":
       return Effect.as(out(`${VERSION}\n`), EXIT.ok)
     case "self-test":
-      return lazy(
-        () => import("./cli/self-test.ts"),
-        ({ selfTest }) => selfTest,
-      )
+      return lazy(async () => (await import("./cli/self-test.ts")).selfTest)
     case "acp":
-      return withAgent(
-        address === undefined
-          ? acp
-          : lazy(
-              () => import("./cli/connect.ts"),
-              ({ connect }) => connect(address),
-            ),
-      )
+      if (address === undefined) return Effect.provide(acp, agent)
+      return withAgent(async () => (await import("./cli/connect.ts")).connect(address))
     case "terminal":
     case "attach":
-      return withAgent(
-        lazy(
-          () => import("./cli/terminal.ts"),
-          (module) => module[command](invocation),
-        ),
-      )
+      return withAgent(async () => (await import("./cli/terminal.ts"))[command](invocation))
     case "serve":
-      return withAgent(
-        lazy(
-          () => import("./cli/serve.ts"),
-          ({ serve }) => serve(invocation),
-        ),
-      )
+      return withAgent(async () => (await import("./cli/serve.ts")).serve(invocation))
     case "print":
-      return withAgent(
-        lazy(
-          () => import("./cli/print.ts"),
-          ({ print }) => print(invocation),
-        ),
-      )
+      return withAgent(async () => (await import("./cli/print.ts")).print(invocation))
     case "sessions":
-      return withAgent(
-        lazy(
-          () => import("./cli/sessions.ts"),
-          ({ sessions }) => sessions(invocation),
-        ),
-      )
+      return withAgent(async () => (await import("./cli/sessions.ts")).sessions(invocation))
     case "doctor":
-      return withAgent(
-        lazy(
-          () => import("./cli/doctor.ts"),
-          ({ doctor }) => doctor(invocation),
-        ),
-      )
+      return withAgent(async () => (await import("./cli/doctor.ts")).doctor(invocation))
     case "login":
     case "logout":
-      return withAgent(
-        lazy(
-          () => import("./cli/login.ts"),
-          (module) => module[command],
-        ),
-      )
+      return withAgent(async () => (await import("./cli/login.ts"))[command])
   }
 }
 

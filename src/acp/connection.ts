@@ -2,7 +2,7 @@
 import { Effect, FiberSet, Predicate, Schema, type Scope } from "effect"
 import { Credentials, HOW_TO_LOG_IN } from "../services/credentials.ts"
 import type { Disk } from "../services/disk.ts"
-import { Flags } from "../services/flags.ts"
+import { Flags, LoginCommand } from "../services/flags.ts"
 import { Host } from "../services/host.ts"
 import { ModelError } from "../services/model-client.ts"
 import type { Transport } from "../services/transport.ts"
@@ -63,7 +63,7 @@ export const serveConnection = Effect.fnUntraced(function* (
       isRelay,
       yes: isRelay ? relayed("yes") : flags.yes,
     }
-    return introduction(capabilities, host)
+    return introduction(capabilities, host.version, yield* LoginCommand)
   })
 
   type Step = Effect.Effect<Answer<ConnectionServices>, Failure, ConnectionServices>

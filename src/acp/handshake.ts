@@ -1,6 +1,5 @@
 /** `initialize`: what the client can do, and what we tell it that we can. */
 import { Predicate } from "effect"
-import type { Host } from "../services/host.ts"
 import { dig } from "./params.ts"
 import type { Peer } from "./peer.ts"
 
@@ -54,7 +53,8 @@ export const abilitiesIn = (capabilities: unknown, halfDuplex: boolean): Abiliti
   }
 }
 
-const authMethods = (capabilities: unknown, { self }: Host["Service"]): ReadonlyArray<object> => {
+const authMethods = (capabilities: unknown, [command, ...args]: ReadonlyArray<string>): ReadonlyArray<object> => {
+  if (command === undefined) return []
   const method = {
     id: LOGIN_METHOD,
     name: "Log in with an API key",
@@ -62,13 +62,13 @@ const authMethods = (capabilities: unknown, { self }: Host["Service"]): Readonly
   }
   if (dig(capabilities, "auth", "terminal") === true) return [{ ...method, type: "terminal", args: ["login"] }]
   if (!dig(capabilities, "_meta", "terminal-auth")) return []
-  const launch = { label: "Tandem login", command: self.command, args: [...self.args, "login"], env: {} }
+  const launch = { label: "Tandem login", command, args, env: {} }
   return [{ ...method, _meta: { "terminal-auth": launch } }]
 }
 
-export const introduction = (capabilities: unknown, host: Host["Service"]): object => ({
+export const introduction = (capabilities: unknown, version: string, login: ReadonlyArray<string>): object => ({
   protocolVersion: 1,
-  agentInfo: { name: "tandem", title: "Tandem", version: host.version },
+  agentInfo: { name: "tandem", title: "Tandem", version },
   agentCapabilities: {
     loadSession: true,
     promptCapabilities: { image: true, embeddedContext: true },
@@ -76,6 +76,6 @@ export const introduction = (capabilities: unknown, host: Host["Service"]): obje
     sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {}, additionalDirectories: {} },
     auth: { logout: {} },
   },
-  authMethods: authMethods(capabilities, host),
+  authMethods: authMethods(capabilities, login),
   _meta: { steering: { supported: true }, tandem: { sharing: SHARING_VERSION } },
 })

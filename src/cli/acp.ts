@@ -3,6 +3,7 @@ import { type ConnectionServices, serveConnection } from "../acp/connection.ts"
 import { stdioTransport } from "../layers/stdio-transport.ts"
 import { Transport } from "../services/transport.ts"
 import { EXIT, exitWithin, type Program } from "./process.ts"
+import { LoginCommand } from "../services/flags.ts"
 
 /** The protocol promises an exit within 2 s of the end of input. */
 const SHUTDOWN_MS = 1800
@@ -18,4 +19,10 @@ export const overStdio = <R>(
     return EXIT.ok
   }).pipe(Effect.provide(stdioTransport))
 
-export const acp: Program<ConnectionServices> = overStdio(serveConnection("owner"))
+export const acp: Program<ConnectionServices> = overStdio(
+  Effect.provideService(serveConnection("owner"), LoginCommand, [
+    process.execPath,
+    ...process.argv.slice(1, 2),
+    "login",
+  ]),
+)

@@ -1,4 +1,4 @@
-/** The command line as a value. */
+/** The command line as a value. Node's parser is already loaded, where Effect's would add to every start. */
 import { parseArgs } from "node:util"
 import { Result } from "effect"
 import { messageOf } from "../domain/text.ts"

@@ -1,7 +1,7 @@
 /** Path arithmetic. Nothing here touches the disk. */
-import { basename, dirname, extname, isAbsolute, join, relative, resolve } from "node:path/posix"
+import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path/posix"
 
-export { basename, dirname, extname, isAbsolute, join, relative, resolve }
+export { basename, dirname, isAbsolute, join, relative, resolve }
 
 /** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
 export const isInside = (folder: string, path: string): boolean =>

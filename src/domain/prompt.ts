@@ -72,8 +72,7 @@ const toUserBlock = (block: PromptBlock, mention: Mention | undefined): UserBloc
 export const toUserBlocks = (block: PromptBlock, mention: Mention | undefined): ReadonlyArray<UserBlock> =>
   [toUserBlock(block, mention)].filter((result) => !isBlank(result))
 
-export const promptText = (prompt: Prompt): string =>
-  prompt.map((block) => (block.type === "text" ? block.text : "")).join("")
+const promptText = (prompt: Prompt): string => prompt.map((block) => (block.type === "text" ? block.text : "")).join("")
 
 /** A session's title: the start of its first prompt. */
 export const titleOf = (prompt: Prompt): string =>

@@ -45,7 +45,6 @@ export const nodeHost = (env: Environment = process.env): Layer.Layer<Host> =>
       home,
       configDir: xdg(env.XDG_CONFIG_HOME, ".config"),
       dataDir: xdg(env.XDG_DATA_HOME, ".local/share"),
-      self: { command: process.execPath, args: process.argv.slice(1, 2) },
       fileTimeoutMs: timeout ?? EDITOR_FILE_TIMEOUT_MS,
       questionTimeoutMs: timeout ?? QUESTION_TIMEOUT_MS,
       ripgrep: Effect.try({

@@ -7,6 +7,12 @@ export interface FlagValues {
   readonly model: string | undefined
 }
 
+/** How a client can run `tandem login`. A program that embeds Tandem has no such command. */
+export const LoginCommand: Context.Reference<ReadonlyArray<string>> = Context.Reference<ReadonlyArray<string>>(
+  "tandem/LoginCommand",
+  { defaultValue: () => [] },
+)
+
 /** How this process was started. */
 export const Flags: Context.Reference<FlagValues> = Context.Reference<FlagValues>("tandem/Flags", {
   defaultValue: () => ({ yes: false, model: undefined }),

@@ -16,8 +16,6 @@ export class Host extends Context.Service<
     readonly home: string
     readonly configDir: string
     readonly dataDir: string
-    /** The command line that starts this program again. */
-    readonly self: { readonly command: string; readonly args: ReadonlyArray<string> }
     readonly fileTimeoutMs: number
     readonly questionTimeoutMs: number
     readonly ripgrep: Effect.Effect<string, ToolError>

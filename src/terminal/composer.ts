@@ -41,7 +41,7 @@ const COMPLETIONS_SHOWN = 7
 /** Marks the editor's own borders among its lines. */
 const BORDER = "\0"
 
-export const pastedIn = (key: string): string | undefined =>
+const pastedIn = (key: string): string | undefined =>
   key.startsWith(PASTE_START)
     ? inert(key.slice(PASTE_START.length, -PASTE_END.length).replace(/\r\n?/g, "\n"))
     : undefined
