@@ -1,10 +1,10 @@
 /** Tandem inside another program, with no protocol in between. */
 import { Effect, Option, type Scope, Stream } from "effect"
-import type { SessionEvent } from "./domain/events.ts"
 import type { McpServerConfig } from "./domain/mcp.ts"
-import type { Mode } from "./domain/options.ts"
 import { resolve } from "./domain/path.ts"
 import type { Prompt } from "./domain/prompt.ts"
+import type { SessionEvent } from "./domain/session/events.ts"
+import type { Mode } from "./domain/session/options.ts"
 import { Disk } from "./services/disk.ts"
 import type { FrontEnd, Question } from "./services/front-end.ts"
 import { Host } from "./services/host.ts"

@@ -3,7 +3,7 @@ import { Effect, Result } from "effect"
 import { acp } from "./cli/acp.ts"
 import { type Invocation, parseInvocation, USAGE } from "./cli/arguments.ts"
 import { EXIT, out, type Program, runProgram, UsageError } from "./cli/process.ts"
-import { VERSION } from "./layers/host.ts"
+import { VERSION } from "./layers/system/host.ts"
 import { tandemLayer, type TandemServices } from "./layers/tandem.ts"
 
 const lazy = <R>(load: () => Promise<Program<R>>): Program<R> => Effect.flatten(Effect.promise(load))

@@ -3,14 +3,14 @@ import { Effect, Layer, type Scope } from "effect"
 import type { AgentClient, ClientError } from "./acp/client.ts"
 import { NOT_FOUND, RemoteError } from "./acp/errors.ts"
 import type { PermissionRequest, SessionUpdate } from "./acp/wire.ts"
-import type { StopReason } from "./domain/events.ts"
+import type { StopReason } from "./domain/session/events.ts"
 import { localClient } from "./layers/local-client.ts"
-import { memoryStore } from "./layers/memory-store.ts"
-import { scriptedModel, type ScriptStep } from "./layers/scripted-model.ts"
+import { scriptedModel, type ScriptStep } from "./layers/model/scripted-model.ts"
+import { memoryStore } from "./layers/store/memory-store.ts"
 import { tandemLayer, type TandemOptions, type TandemServices } from "./layers/tandem.ts"
 import { Disk } from "./services/disk.ts"
 
-export { type ScriptedReply, scriptedModel, type ScriptStep } from "./layers/scripted-model.ts"
+export { type ScriptedReply, scriptedModel, type ScriptStep } from "./layers/model/scripted-model.ts"
 export { cannedTools } from "./layers/tool-runner.ts"
 
 /** Tandem with a scripted model and sessions in memory. It sees none of the user's settings or keys. */

@@ -1,6 +1,6 @@
 /** A tool call's events as updates to its card. */
-import type { Diff, EventOf } from "../domain/events.ts"
-import { LIVE_TAIL_CHARS } from "../domain/session-state.ts"
+import type { Diff, EventOf } from "../domain/session/events.ts"
+import { LIVE_TAIL_CHARS } from "../domain/session/state.ts"
 import { tail } from "../domain/text.ts"
 import type { SessionUpdate, ToolCall, ToolContent } from "./wire.ts"
 

@@ -1,7 +1,7 @@
 /** The client's side of ACP, for the front ends that ship with Tandem. They trust the agent's shapes. */
 import { Effect, Fiber, type Scope } from "effect"
-import type { StopReason } from "../domain/events.ts"
 import type { Prompt } from "../domain/prompt.ts"
+import type { StopReason } from "../domain/session/events.ts"
 import type { RpcCodec } from "../services/rpc-codec.ts"
 import type { Transport } from "../services/transport.ts"
 import { type ConnectionLost, methodNotFound, type RemoteError } from "./errors.ts"

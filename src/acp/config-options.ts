@@ -1,5 +1,5 @@
 /** A session's options as clients see and set them. */
-import { Effort, Mode, type ModelChoice, type Options } from "../domain/options.ts"
+import { Effort, Mode, type ModelChoice, type Options } from "../domain/session/options.ts"
 import type { ConfigOption, SessionGreeting } from "./wire.ts"
 
 const MODES: Readonly<Record<Mode, { readonly name: string; readonly description: string }>> = {

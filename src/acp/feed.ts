@@ -1,6 +1,6 @@
 /** A client's cursor into a session's log. A client that reads slowly holds up only its own cursor. */
 import { Effect, type Scope, Semaphore } from "effect"
-import type { SessionEvent } from "../domain/events.ts"
+import type { SessionEvent } from "../domain/session/events.ts"
 import type { Session } from "../services/sessions.ts"
 import type { Peer } from "./peer.ts"
 import { projector, type Viewer } from "./updates.ts"

@@ -1,11 +1,11 @@
 /** `session/list`. A cursor names the last entry of its page, so sessions that come and go shift nothing. */
 import { DateTime, Effect, Schema } from "effect"
+import { SESSIONS_PER_PAGE } from "../domain/limits.ts"
 import { maybe } from "../domain/maybe.ts"
 import { Sessions } from "../services/sessions.ts"
 import { type Failure, invalidParams } from "./errors.ts"
 import { absoluteFolder, decodeParams } from "./params.ts"
 import type { SessionList } from "./wire.ts"
-import { SESSIONS_PER_PAGE } from "../domain/limits.ts"
 
 const Params = Schema.Struct({ cwd: maybe(Schema.String), cursor: maybe(Schema.String) })
 

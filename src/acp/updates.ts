@@ -1,9 +1,9 @@
-/** The log as one client sees it. A replay and the live stream go through this same projection. */
-import type { EventOf, SessionEvent } from "../domain/events.ts"
-import { contextUsed } from "../domain/message.ts"
-import type { ModelChoice } from "../domain/options.ts"
+import { contextUsed } from "../domain/model/message.ts"
 import type { Prompt } from "../domain/prompt.ts"
-import { addCost } from "../domain/session-state.ts"
+/** The log as one client sees it. A replay and the live stream go through this same projection. */
+import type { EventOf, SessionEvent } from "../domain/session/events.ts"
+import type { ModelChoice } from "../domain/session/options.ts"
+import { addCost } from "../domain/session/state.ts"
 import { type CallEvent, callProjector, type CardViewer } from "./call-updates.ts"
 import { configOptionsOf } from "./config-options.ts"
 import type { SessionUpdate, TurnMark } from "./wire.ts"

@@ -1,6 +1,6 @@
-/** What the agent sends, as plain types. The front ends read these; nothing here exists at run time. */
-import type { PlanEntry, StopReason, ToolKind } from "../domain/events.ts"
 import type { PromptBlock } from "../domain/prompt.ts"
+/** What the agent sends, as plain types. The front ends read these; nothing here exists at run time. */
+import type { PlanEntry, StopReason, ToolKind } from "../domain/session/events.ts"
 
 export type { PlanEntry }
 

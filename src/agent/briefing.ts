@@ -1,9 +1,9 @@
 /** Keeps the model up to date by appending to the conversation, never by rewriting what it was sent. */
 import { DateTime, Effect } from "effect"
-import type { SessionEvent } from "../domain/events.ts"
 import { toJson } from "../domain/json.ts"
 import { describeSkills } from "../domain/library.ts"
 import { ancestors, isInside } from "../domain/path.ts"
+import type { SessionEvent } from "../domain/session/events.ts"
 import { Credentials } from "../services/credentials.ts"
 import type { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"

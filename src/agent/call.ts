@@ -1,9 +1,9 @@
 /** One tool call from announcement to outcome. A tool's failure, even a defect, is a result for the model. */
 import { Cause, Effect, Predicate, Result, Schema } from "effect"
-import { NO_CHANGES } from "../domain/changes.ts"
-import type { EventOf } from "../domain/events.ts"
 import { MAX_RESULT_CHARS } from "../domain/limits.ts"
 import { absolute, dirname } from "../domain/path.ts"
+import { NO_CHANGES } from "../domain/session/changes.ts"
+import type { EventOf } from "../domain/session/events.ts"
 import { clip, messageOf, oneLine } from "../domain/text.ts"
 import { Credentials } from "../services/credentials.ts"
 import { Host } from "../services/host.ts"

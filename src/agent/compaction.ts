@@ -1,14 +1,14 @@
 /** Replaces the model's history with a summary. What the user sees stays whole. */
 import { Effect } from "effect"
-import { notice } from "../domain/events.ts"
-import { type Block, type Message, textBlock } from "../domain/message.ts"
+import { COMPACT_AT_SHARE } from "../domain/limits.ts"
+import { type Block, type Message, textBlock } from "../domain/model/message.ts"
+import { notice } from "../domain/session/events.ts"
+import { estimate, messagesOf } from "../domain/session/transcript.ts"
 import { clip } from "../domain/text.ts"
-import { estimate, messagesOf } from "../domain/transcript.ts"
 import { ModelClient, ModelError } from "../services/model-client.ts"
 import type { StoreError } from "../services/session-store.ts"
 import { Turn } from "../services/turn.ts"
 import { callModel } from "./model-call.ts"
-import { COMPACT_AT_SHARE } from "../domain/limits.ts"
 
 /** The least share of the window that a compaction must be able to free. */
 const WORTHWHILE = 0.1

@@ -1,27 +1,15 @@
 /** `AGENTS.md` and `CLAUDE.md`, with their `@path` imports. */
 import { Effect, Predicate } from "effect"
-import { MAX_CONFIG_BYTES, MAX_IMPORT_DEPTH } from "../domain/limits.ts"
-import { toLf } from "../domain/line-ends.ts"
+import { MAX_IMPORT_DEPTH } from "../domain/limits.ts"
 import { absolute, dirname, isInside, join } from "../domain/path.ts"
-import { decide } from "../domain/policy.ts"
-import { decodeText } from "../domain/text-file.ts"
-import { Disk, type DiskError } from "../services/disk.ts"
+import { decide } from "../domain/permissions/policy.ts"
+import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import type { StoreError } from "../services/session-store.ts"
 import { Turn } from "../services/turn.ts"
+import { readTyped } from "./typed-file.ts"
 
 const NAMES = ["AGENTS.md", "CLAUDE.md"]
-
-/** A text file that a person wrote, with LF line ends. Undefined when it is absent or is not text. */
-export const readTyped = Effect.fnUntraced(function* (
-  path: string,
-): Effect.fn.Return<string | undefined, DiskError, Disk> {
-  const disk = yield* Disk
-  if ((yield* disk.stat(path))?.type !== "file") return undefined
-  const bytes = yield* disk.read(path, MAX_CONFIG_BYTES)
-  const file = bytes && decodeText(bytes)
-  return file && toLf(file.text).replaceAll("\r", "\n").toWellFormed()
-})
 
 const importsIn = (text: string): ReadonlyArray<string> =>
   [...text.replace(/(```|~~~)[^]*?(\1|$)|`[^`\n]*`/g, "").matchAll(/(?<=^|[\s(])@((?:\\ |\S)+)/g)].map(

@@ -1,7 +1,8 @@
 import { Effect, Latch } from "effect"
-import { type SessionEvent, storable } from "../domain/events.ts"
-import { advance, initialState } from "../domain/session-state.ts"
-import type { SessionLog } from "../services/session-store.ts"
+import { type SessionEvent, storable } from "../domain/session/events.ts"
+import type { Options } from "../domain/session/options.ts"
+import { advance, initialState } from "../domain/session/state.ts"
+import type { SessionLog, StoreError } from "../services/session-store.ts"
 import type { Journal } from "../services/turn.ts"
 
 /** A key can turn up in a prompt, a mentioned file, a diff or a command's output, so every event is redacted here. */
@@ -38,3 +39,9 @@ export const makeJournal = (log: SessionLog, redact: (text: string) => string): 
     report: log.report,
   }
 }
+
+export const configure = (journal: Journal, change: Partial<Options>): Effect.Effect<void, StoreError> =>
+  Effect.suspend(() => {
+    const options = { ...journal.state().options, ...change }
+    return journal.record([{ _tag: "Configured", options, modeChanged: change.mode !== undefined }])
+  })

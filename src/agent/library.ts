@@ -5,7 +5,7 @@ import { basename, dirname, join, relative } from "../domain/path.ts"
 import { oneLine } from "../domain/text.ts"
 import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
-import { readTyped } from "./instructions.ts"
+import { readTyped } from "./typed-file.ts"
 
 const MAX_DEPTH = 3
 const MAX_DESCRIPTION_CHARS = 1024

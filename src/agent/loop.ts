@@ -1,8 +1,8 @@
 /** The turn loop: ask the model, record its reply, run its calls, repeat. Cancelling is interrupting it. */
 import { Effect } from "effect"
-import type { StopReason } from "../domain/events.ts"
 import { MAX_CUT_REPLIES, MAX_TURN_REQUESTS } from "../domain/limits.ts"
-import { reminder, type UserBlock } from "../domain/message.ts"
+import { reminder, type UserBlock } from "../domain/model/message.ts"
+import type { StopReason } from "../domain/session/events.ts"
 import type { ModelError } from "../services/model-client.ts"
 import type { StoreError } from "../services/session-store.ts"
 import { type AgentServices, ToolRunner } from "../services/tool-runner.ts"

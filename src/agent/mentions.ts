@@ -1,8 +1,8 @@
 /** Turns a prompt into what the model reads, holding back the files that a rule denies. */
 import { Effect } from "effect"
-import { textBlock, type UserBlock } from "../domain/message.ts"
+import { textBlock, type UserBlock } from "../domain/model/message.ts"
 import { dirname, resolve } from "../domain/path.ts"
-import { decide } from "../domain/policy.ts"
+import { decide } from "../domain/permissions/policy.ts"
 import { type Prompt, type PromptBlock, readings, toUserBlocks } from "../domain/prompt.ts"
 import { Disk } from "../services/disk.ts"
 import type { StoreError } from "../services/session-store.ts"

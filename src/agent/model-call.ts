@@ -1,8 +1,8 @@
 /** One request to the model, retried in the open until it has a whole reply. */
 import { Effect, Random, Stream } from "effect"
-import { notice, type SessionEvent } from "../domain/events.ts"
 import { MAX_MODEL_RETRIES, MAX_RETRY_WAIT_MS } from "../domain/limits.ts"
-import type { Usage } from "../domain/message.ts"
+import type { Usage } from "../domain/model/message.ts"
+import { notice, type SessionEvent } from "../domain/session/events.ts"
 import type { Price } from "../domain/settings.ts"
 import { ModelClient, ModelError, type ModelRequest, type Reply } from "../services/model-client.ts"
 import type { StoreError } from "../services/session-store.ts"

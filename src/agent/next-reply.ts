@@ -1,9 +1,10 @@
 /** Gets the model's next reply into the log, mending the history when the API refuses it. */
 import { Effect, HashSet } from "effect"
-import { notice, type SessionEvent } from "../domain/events.ts"
-import { isBlank, type ReplyBlock } from "../domain/message.ts"
-import { describeRepair, repairsFor } from "../domain/repair.ts"
-import { extendTranscript, messagesOf } from "../domain/transcript.ts"
+import { MAX_REPAIRS } from "../domain/limits.ts"
+import { isBlank, type ReplyBlock } from "../domain/model/message.ts"
+import { describeRepair, repairsFor } from "../domain/model/repair.ts"
+import { notice, type SessionEvent } from "../domain/session/events.ts"
+import { extendTranscript, messagesOf } from "../domain/session/transcript.ts"
 import { Host } from "../services/host.ts"
 import type { ModelError, ModelStop, Reply } from "../services/model-client.ts"
 import type { StoreError } from "../services/session-store.ts"
@@ -11,7 +12,6 @@ import type { AgentServices, PendingCall } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { compact, compactIfFull } from "./compaction.ts"
 import { callModel, type Content } from "./model-call.ts"
-import { MAX_REPAIRS } from "../domain/limits.ts"
 
 export interface Step {
   readonly stop: ModelStop

@@ -1,8 +1,8 @@
 /** Applies the policy to a call, and asks the user where it says to. Anything but a yes is a no. */
 import { Effect } from "effect"
-import type { SessionEvent } from "../domain/events.ts"
-import { decide } from "../domain/policy.ts"
-import type { Need } from "../domain/rules.ts"
+import { decide } from "../domain/permissions/policy.ts"
+import type { Need } from "../domain/permissions/rules.ts"
+import type { SessionEvent } from "../domain/session/events.ts"
 import { oneLine } from "../domain/text.ts"
 import { Disk } from "../services/disk.ts"
 import type { Choice, FrontEnd, Question } from "../services/front-end.ts"

@@ -1,8 +1,8 @@
 /** Applies recorded changes to the files, leaving alone each one that is no longer as they expect. */
 import { Effect } from "effect"
-import type { Changes, FileChange, Version } from "../domain/changes.ts"
+import { decodeText, type TextFile } from "../domain/files/text-file.ts"
 import { isInside, join, relative } from "../domain/path.ts"
-import { decodeText, type TextFile } from "../domain/text-file.ts"
+import type { Changes, FileChange, Version } from "../domain/session/changes.ts"
 import { Disk, type DiskError } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
 import { ToolError } from "../services/tool-error.ts"

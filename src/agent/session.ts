@@ -1,28 +1,28 @@
 /** An open session: its log, its front ends, its servers, and the queue of its turns. */
 import { Deferred, Effect, Exit, Fiber, type Scope, Semaphore } from "effect"
-import { LOG_FORMAT, notice, type SessionEvent, type StopReason } from "../domain/events.ts"
-import type { Options } from "../domain/options.ts"
 import type { Prompt } from "../domain/prompt.ts"
+import { LOG_FORMAT, notice, type SessionEvent, type StopReason } from "../domain/session/events.ts"
+import type { Options } from "../domain/session/options.ts"
 import { count } from "../domain/text.ts"
+import { Credentials } from "../services/credentials.ts"
 import { Disk } from "../services/disk.ts"
 import { Flags } from "../services/flags.ts"
 import type { FrontEnd } from "../services/front-end.ts"
 import { Host } from "../services/host.ts"
 import type { Mcp } from "../services/mcp.ts"
 import { ModelClient } from "../services/model-client.ts"
-import { type SessionLog, SessionStore, type StoreError } from "../services/session-store.ts"
+import { type SessionLog, SessionStore } from "../services/session-store.ts"
 import type { OpenError, Session, Setup, SubmittedTurn, TurnError } from "../services/sessions.ts"
 import { Snapshots } from "../services/snapshots.ts"
 import type { AgentServices } from "../services/tool-runner.ts"
 import type { Journal, SessionParts } from "../services/turn.ts"
 import { makeAudience } from "./audience.ts"
 import { commandsOf } from "./commands/index.ts"
-import { makeJournal } from "./journal.ts"
+import { configure, makeJournal } from "./journal.ts"
 import { makeMcpServers } from "./mcp-servers.ts"
 import { makeInbox } from "./steering.ts"
 import { makeSurroundings } from "./surroundings.ts"
 import { endLostTurn, runTurn, stopOf } from "./turn.ts"
-import { Credentials } from "../services/credentials.ts"
 
 export interface Opening {
   readonly id: string
@@ -36,12 +36,6 @@ export interface Opening {
 export interface OpenSession extends Session {
   readonly hasRunningJobs: () => boolean
 }
-
-export const configure = (journal: Journal, change: Partial<Options>): Effect.Effect<void, StoreError> =>
-  Effect.suspend(() => {
-    const options = { ...journal.state().options, ...change }
-    return journal.record([{ _tag: "Configured", options, modeChanged: change.mode !== undefined }])
-  })
 
 /** Brings a log that another process left, however it left it, to a state that turns can go on from. */
 const recover = Effect.fnUntraced(function* (journal: Journal, log: SessionLog) {

@@ -1,7 +1,7 @@
 /** Messages that the user sends into a running turn. They are shown at once, and reach the model at its next step. */
 import { Effect } from "effect"
-import type { SessionEvent } from "../domain/events.ts"
 import type { Prompt } from "../domain/prompt.ts"
+import type { SessionEvent } from "../domain/session/events.ts"
 import type { FrontEnd } from "../services/front-end.ts"
 import type { StoreError } from "../services/session-store.ts"
 import type { Journal } from "../services/turn.ts"

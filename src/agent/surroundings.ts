@@ -1,10 +1,10 @@
 /** Works out, at each prompt, the settings and permissions that its turn runs under. */
 import { Effect } from "effect"
-import type { Verdict } from "../domain/events.ts"
 import type { Library } from "../domain/library.ts"
 import { dirname, join } from "../domain/path.ts"
-import type { Policy } from "../domain/policy.ts"
-import { parseRule, type Rule } from "../domain/rules.ts"
+import type { Policy } from "../domain/permissions/policy.ts"
+import { parseRule, type Rule } from "../domain/permissions/rules.ts"
+import type { Verdict } from "../domain/session/events.ts"
 import { Disk } from "../services/disk.ts"
 import type { FrontEnd } from "../services/front-end.ts"
 import { Host } from "../services/host.ts"

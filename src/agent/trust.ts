@@ -1,6 +1,6 @@
 /** A project's own servers and allow rules take effect only once the user has seen them and agreed. */
 import { Effect } from "effect"
-import type { EventOf } from "../domain/events.ts"
+import type { EventOf } from "../domain/session/events.ts"
 import type { FrontEnd } from "../services/front-end.ts"
 import { Host } from "../services/host.ts"
 import type { StoreError } from "../services/session-store.ts"

@@ -1,8 +1,8 @@
 /** One prompt from start to end. However it ends, the log is left with no call open. */
 import { Cause, Effect, Exit } from "effect"
-import { notice, type SessionEvent, type StopReason } from "../domain/events.ts"
 import { type Prompt, titleOf } from "../domain/prompt.ts"
-import { failOpenCalls } from "../domain/session-state.ts"
+import { notice, type SessionEvent, type StopReason } from "../domain/session/events.ts"
+import { failOpenCalls } from "../domain/session/state.ts"
 import { messageOf, oneLine } from "../domain/text.ts"
 import { Credentials } from "../services/credentials.ts"
 import type { FrontEnd } from "../services/front-end.ts"

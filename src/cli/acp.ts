@@ -1,9 +1,9 @@
 import { Effect, Stream } from "effect"
 import { type ConnectionServices, serveConnection } from "../acp/connection.ts"
-import { stdioTransport } from "../layers/stdio-transport.ts"
+import { stdioTransport } from "../layers/transport/stdio.ts"
+import { LoginCommand } from "../services/flags.ts"
 import { Transport } from "../services/transport.ts"
 import { EXIT, exitWithin, type Program } from "./process.ts"
-import { LoginCommand } from "../services/flags.ts"
 
 /** The protocol promises an exit within 2 s of the end of input. */
 const SHUTDOWN_MS = 1800

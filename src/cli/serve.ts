@@ -7,7 +7,7 @@ import { MAX_CONFIG_BYTES, MIN_EXPOSED_TOKEN_CHARS, PAIRING_MS } from "../domain
 import { isLoopback, makeGuard } from "../gateway/guard.ts"
 import { type Binding, listen } from "../gateway/server.ts"
 import { gatewayToken, tokenPath } from "../gateway/token.ts"
-import { anyOf } from "../layers/stream-transport.ts"
+import { anyOf } from "../layers/system/emitter.ts"
 import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import type { Flags, Invocation } from "./arguments.ts"

@@ -1,7 +1,7 @@
 /** A prompt as a front end sends it, and as the model reads it. */
 import { Option, Schema } from "effect"
-import { imageBlock } from "./image.ts"
-import { isBlank, textBlock, type UserBlock } from "./message.ts"
+import { imageBlock } from "./files/image.ts"
+import { isBlank, textBlock, type UserBlock } from "./model/message.ts"
 import { oneLine } from "./text.ts"
 
 export const PromptBlock = Schema.Union([

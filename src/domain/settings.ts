@@ -8,9 +8,9 @@ import {
   parseTree,
   printParseErrorCode,
 } from "jsonc-parser"
-import { lineAt } from "./line-ends.ts"
+import { lineAt } from "./files/line-ends.ts"
 import { maybe } from "./maybe.ts"
-import { Effort } from "./options.ts"
+import { Effort } from "./session/options.ts"
 
 const Strings = maybe(Schema.Array(Schema.String))
 

@@ -5,7 +5,7 @@ import { Data, Effect, FiberSet, type Scope } from "effect"
 import type { ConnectionServices } from "../acp/connection.ts"
 import { MAX_GATEWAY_CONNECTIONS, REQUEST_HEAD_TIMEOUT_MS } from "../domain/limits.ts"
 import { messageOf } from "../domain/text.ts"
-import { codeOf } from "../layers/syscalls.ts"
+import { codeOf } from "../layers/system/syscalls.ts"
 import type { Guard } from "./guard.ts"
 import { makeRoutes } from "./routes.ts"
 

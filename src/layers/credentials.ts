@@ -7,8 +7,8 @@ import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import { Processes, type Program } from "../services/processes.ts"
 import { Settings } from "../services/settings.ts"
-import { SECRET_VARIABLES } from "./host.ts"
-import { keychain } from "./platform.ts"
+import { SECRET_VARIABLES } from "./system/host.ts"
+import { keychain } from "./system/platform.ts"
 
 /** Blanking out anything shorter would mangle ordinary text. */
 const MIN_SECRET_CHARS = 12

@@ -1,10 +1,10 @@
 /** Files through an editor's buffers where one lends them, and through the disk otherwise. */
 import { Effect, Layer, RcMap, Result, Semaphore } from "effect"
-import { afterSave, fromBuffer, toBuffer } from "../domain/buffer.ts"
 import { digest } from "../domain/digest.ts"
+import { afterSave, fromBuffer, toBuffer } from "../domain/files/buffer.ts"
+import { decodeText, encodeText, type TextFile } from "../domain/files/text-file.ts"
 import { MAX_EDIT_BYTES, MAX_PUSH_BYTES } from "../domain/limits.ts"
 import { dirname, isInside } from "../domain/path.ts"
-import { decodeText, encodeText, type TextFile } from "../domain/text-file.ts"
 import { Disk } from "../services/disk.ts"
 import { type Change, type CurrentFile, EditorFs, type FileError } from "../services/editor-fs.ts"
 import type { FrontEnd } from "../services/front-end.ts"

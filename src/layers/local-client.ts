@@ -2,7 +2,7 @@ import { Effect, Fiber, type Scope } from "effect"
 import { type AgentClient, type ClientError, type ClientHandlers, connectClient } from "../acp/client.ts"
 import { type ConnectionServices, serveConnection } from "../acp/connection.ts"
 import { Transport } from "../services/transport.ts"
-import { memoryTransports } from "./memory-transport.ts"
+import { memoryTransports } from "./transport/memory.ts"
 
 /** An ACP client of the agent in this very process. Closing its scope is what closing stdin is to an editor. */
 export const localClient = Effect.fnUntraced(function* (

@@ -1,10 +1,10 @@
 import { Effect, Layer, Result, type Schema } from "effect"
-import { readTyped } from "../agent/instructions.ts"
+import { readTyped } from "../agent/typed-file.ts"
 import { digest } from "../domain/digest.ts"
-import type { Verdict } from "../domain/events.ts"
 import { isSwitchedOff, type McpServerConfig, parseServer } from "../domain/mcp.ts"
 import { absolute, ancestors, join, resolve } from "../domain/path.ts"
-import { namesKnownTool, parseRule, type Rule, spell } from "../domain/rules.ts"
+import { namesKnownTool, parseRule, type Rule, spell } from "../domain/permissions/rules.ts"
+import type { Verdict } from "../domain/session/events.ts"
 import {
   expandVariables,
   McpFile,

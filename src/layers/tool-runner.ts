@@ -1,11 +1,11 @@
 import { Array as Arr, Effect, Layer, Predicate, Schema } from "effect"
 import { runCall } from "../agent/call.ts"
+import { MAX_PARALLEL_CALLS } from "../domain/limits.ts"
 import { offeredSchema } from "../domain/mcp.ts"
-import type { ToolDefinition } from "../domain/message.ts"
+import type { ToolDefinition } from "../domain/model/message.ts"
 import { type PendingCall, type Tool, ToolRunner } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { mcpTools } from "../tools/mcp.ts"
-import { MAX_PARALLEL_CALLS } from "../domain/limits.ts"
 
 /** Drops what a generated schema says that the model would assume anyway. */
 const terse = (key: string, value: unknown): unknown =>

@@ -1,5 +1,5 @@
 import { Context, type Effect } from "effect"
-import type { TextFile } from "../domain/text-file.ts"
+import type { TextFile } from "../domain/files/text-file.ts"
 import type { DiskError } from "./disk.ts"
 import type { EditorError } from "./front-end.ts"
 import type { ToolError } from "./tool-error.ts"

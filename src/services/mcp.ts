@@ -1,6 +1,6 @@
 import { Context, Data, type Effect, type Scope } from "effect"
 import type { McpServerConfig } from "../domain/mcp.ts"
-import type { UserBlock } from "../domain/message.ts"
+import type { UserBlock } from "../domain/model/message.ts"
 
 export class McpError extends Data.TaggedError("McpError")<{ readonly message: string }> {}
 

@@ -1,6 +1,6 @@
 import { Context, Data, type Effect, type Stream } from "effect"
-import type { Message, ReplyBlock, ToolDefinition, Usage } from "../domain/message.ts"
-import type { Effort, ModelChoice } from "../domain/options.ts"
+import type { Message, ReplyBlock, ToolDefinition, Usage } from "../domain/model/message.ts"
+import type { Effort, ModelChoice } from "../domain/session/options.ts"
 
 export class ModelError extends Data.TaggedError("ModelError")<{
   /**

@@ -1,5 +1,5 @@
 import { Context, Data, type Effect, type Scope, type Stream } from "effect"
-import type { ExitStatus } from "../domain/events.ts"
+import type { ExitStatus } from "../domain/session/events.ts"
 import type { Environment } from "./host.ts"
 
 export class SpawnError extends Data.TaggedError("SpawnError")<{ readonly message: string }> {}

@@ -1,5 +1,5 @@
 import { Context, Data, type Effect, type Scope } from "effect"
-import type { SessionEvent } from "../domain/events.ts"
+import type { SessionEvent } from "../domain/session/events.ts"
 
 export class StoreError extends Data.TaggedError("StoreError")<{ readonly message: string }> {}
 

@@ -1,7 +1,7 @@
 import { Context, Data, type Effect } from "effect"
 import type { McpServerConfig } from "../domain/mcp.ts"
-import type { Effort } from "../domain/options.ts"
-import type { Rules } from "../domain/policy.ts"
+import type { Rules } from "../domain/permissions/policy.ts"
+import type { Effort } from "../domain/session/options.ts"
 import type { Price, SettingsFile } from "../domain/settings.ts"
 import type { DiskError } from "./disk.ts"
 

@@ -1,5 +1,5 @@
 import { Context, type Effect } from "effect"
-import type { ExitStatus } from "../domain/events.ts"
+import type { ExitStatus } from "../domain/session/events.ts"
 import type { ToolError } from "./tool-error.ts"
 import type { Turn } from "./turn.ts"
 

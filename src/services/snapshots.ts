@@ -1,5 +1,5 @@
 import { Context, type Effect, type Scope } from "effect"
-import type { Changes, FileChange, Version } from "../domain/changes.ts"
+import type { Changes, FileChange, Version } from "../domain/session/changes.ts"
 import type { DiskError } from "./disk.ts"
 
 /** A write by a file tool. The disk may not show it, since an editor need not save. */

@@ -1,8 +1,8 @@
 import { Effect, Fiber, Option, Schema } from "effect"
 import { fileNeed } from "../agent/permission.ts"
-import type { ExitStatus } from "../domain/events.ts"
 import { BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
-import type { Need } from "../domain/rules.ts"
+import type { Need } from "../domain/permissions/rules.ts"
+import type { ExitStatus } from "../domain/session/events.ts"
 import { Disk } from "../services/disk.ts"
 import { type RunningCommand, Shell } from "../services/shell.ts"
 import { ToolError } from "../services/tool-error.ts"
@@ -14,7 +14,7 @@ const LIVE_EVERY_MS = 100
 /** Each update that has something to show waits this much longer, so a long flood costs little. */
 const LIVE_SLOWDOWN_MS = 20
 
-const parser = Effect.promise(() => import("../domain/command-line.ts"))
+const parser = Effect.promise(() => import("../domain/permissions/command-line.ts"))
 
 const needsOf = (typed: string, place: Place): ToolEffect<ReadonlyArray<Need>> =>
   Effect.gen(function* () {

@@ -1,7 +1,7 @@
 import { Effect, Schema } from "effect"
 import { authorise } from "../agent/permission.ts"
 import { FETCH_TIMEOUT_MS, MAX_FETCH_REDIRECTS } from "../domain/limits.ts"
-import type { Need } from "../domain/rules.ts"
+import type { Need } from "../domain/permissions/rules.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { type Page, Web } from "../services/web.ts"

@@ -1,10 +1,10 @@
 /** What `edit` and `write` share: both turn a file's current text into new text. */
 import { Effect, HashMap, Option, Result } from "effect"
 import { digest } from "../domain/digest.ts"
-import { diffOf } from "../domain/edit.ts"
-import type { Diff } from "../domain/events.ts"
+import { diffOf } from "../domain/files/edit.ts"
+import { encodeText } from "../domain/files/text-file.ts"
 import { MAX_EDIT_BYTES } from "../domain/limits.ts"
-import { encodeText } from "../domain/text-file.ts"
+import type { Diff } from "../domain/session/events.ts"
 import { Disk } from "../services/disk.ts"
 import { type CurrentFile, EditorFs } from "../services/editor-fs.ts"
 import { ToolError } from "../services/tool-error.ts"

@@ -1,10 +1,10 @@
 import { Effect, Schema } from "effect"
 import { fileNeed } from "../agent/permission.ts"
+import { MAX_GLOB_FILES } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { text } from "./parameters.ts"
 import { ripgrep, visibleBelow } from "./ripgrep.ts"
-import { MAX_GLOB_FILES } from "../domain/limits.ts"
 
 export const glob = defineTool({
   name: "glob",

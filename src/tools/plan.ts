@@ -1,5 +1,5 @@
 import { Effect, Schema } from "effect"
-import { PlanEntry } from "../domain/events.ts"
+import { PlanEntry } from "../domain/session/events.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 

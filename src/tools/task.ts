@@ -1,14 +1,14 @@
 /** A subagent is the same loop on a transcript of its own, in the call's fiber. Only its calls reach the log. */
 import { Effect, Schema } from "effect"
 import { converse } from "../agent/loop.ts"
-import { type SessionEvent, storable } from "../domain/events.ts"
-import { reminder, textBlock } from "../domain/message.ts"
+import { reminder, textBlock } from "../domain/model/message.ts"
+import { type SessionEvent, storable } from "../domain/session/events.ts"
+import { emptyTranscript, extendTranscript, messagesOf } from "../domain/session/transcript.ts"
 import { oneLine } from "../domain/text.ts"
-import { emptyTranscript, extendTranscript, messagesOf } from "../domain/transcript.ts"
+import { Credentials } from "../services/credentials.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { text } from "./parameters.ts"
-import { Credentials } from "../services/credentials.ts"
 
 const ROLE = reminder(
   "You are a subagent, and the task below is from another agent. You cannot talk to the user. Your last message is all that is returned, so put the whole answer in it.",

@@ -1,7 +1,7 @@
 /** What is on screen, as a pure function of a session's updates. The terminal and the web page both draw this. */
 import type { AvailableCommand, ConfigOption, PlanEntry, SessionUpdate, ToolCall } from "../acp/wire.ts"
-import type { StopReason } from "../domain/events.ts"
 import type { Prompt } from "../domain/prompt.ts"
+import type { StopReason } from "../domain/session/events.ts"
 
 /** What a front end that draws a `View` must advertise. It shows nothing of its own accord, not even its prompts. */
 export const VIEW_CAPABILITIES = {

@@ -1,8 +1,8 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Fiber, Stream } from "effect"
 import { makePeer, unlessWithdrawn } from "../../src/acp/peer.ts"
-import { jsonCodec } from "../../src/layers/json-codec.ts"
-import { memoryTransports } from "../../src/layers/memory-transport.ts"
+import { jsonCodec } from "../../src/layers/transport/json-codec.ts"
+import { memoryTransports } from "../../src/layers/transport/memory.ts"
 import { Transport } from "../../src/services/transport.ts"
 import { request } from "../support/wire.ts"
 

@@ -3,11 +3,11 @@ import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { expect } from "vitest"
 import { MAX_SNAPSHOT_FILE_BYTES } from "../../src/domain/limits.ts"
+import { SessionEvent } from "../../src/domain/session/events.ts"
 import type { Editor } from "../support/editor.ts"
 import { call, type Step } from "../support/model-server.ts"
 import { API_KEY, type Sandbox } from "../support/sandbox.ts"
 import { pidIn, test } from "../support/test.ts"
-import { SessionEvent } from "../../src/domain/events.ts"
 
 const sh = (command: string) => call("bash", { command })
 const edit = (path: string, old_string: string, new_string: string) => call("edit", { path, old_string, new_string })

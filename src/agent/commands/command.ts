@@ -1,5 +1,5 @@
 import type { CommandInfo } from "../../domain/library.ts"
-import type { UserBlock } from "../../domain/message.ts"
+import type { UserBlock } from "../../domain/model/message.ts"
 import type { ToolEffect } from "../../services/tool-runner.ts"
 
 /** A command either answers the user itself, or gives the model something to do. */

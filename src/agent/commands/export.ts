@@ -1,6 +1,6 @@
 import { Effect } from "effect"
-import { code, toMarkdown } from "../../domain/markdown.ts"
 import { absolute } from "../../domain/path.ts"
+import { code, toMarkdown } from "../../domain/session/markdown.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Turn } from "../../services/turn.ts"

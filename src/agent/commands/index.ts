@@ -2,7 +2,7 @@
 import { Array as Arr, Effect } from "effect"
 import { expand, type Library, type Template } from "../../domain/library.ts"
 import { qualifiedName } from "../../domain/mcp.ts"
-import { isBlank, textBlock, type UserBlock } from "../../domain/message.ts"
+import { isBlank, textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { dirname } from "../../domain/path.ts"
 import { type Prompt, readings } from "../../domain/prompt.ts"
 import { ModelError } from "../../services/model-client.ts"

@@ -1,7 +1,7 @@
 /** The small commands about the session itself. */
 import { Effect } from "effect"
-import { bullets, code } from "../../domain/markdown.ts"
-import { textBlock } from "../../domain/message.ts"
+import { textBlock } from "../../domain/model/message.ts"
+import { bullets, code } from "../../domain/session/markdown.ts"
 import { count } from "../../domain/text.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { type McpServer, Turn } from "../../services/turn.ts"

@@ -1,8 +1,8 @@
 /** `/undo` and `/redo` move the conversation and the files together, one turn at a time. */
 import { Effect } from "effect"
-import { reversed } from "../../domain/changes.ts"
-import { bullets, code } from "../../domain/markdown.ts"
 import { shorten } from "../../domain/path.ts"
+import { reversed } from "../../domain/session/changes.ts"
+import { bullets, code } from "../../domain/session/markdown.ts"
 import { count } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { Turn } from "../../services/turn.ts"

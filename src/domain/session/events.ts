@@ -1,0 +1,143 @@
+/**
+ * A session is a log of these events. The model's transcript, what front ends show and the list entry are
+ * all projections of it. This is the storage format: a change that an older reader could not decode
+ * needs a new `LOG_FORMAT`.
+ */
+import { Schema } from "effect"
+import { toJson } from "../json.ts"
+import { ImageBlock, ReplyBlock, ToolDefinition, Usage, UserBlock } from "../model/message.ts"
+import { PromptBlock } from "../prompt.ts"
+import { Changes } from "./changes.ts"
+import { Options } from "./options.ts"
+
+export const LOG_FORMAT = 1
+
+export const StopReason = Schema.Literals(["end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"])
+export type StopReason = typeof StopReason.Type
+
+const ToolKind = Schema.Literals(["read", "edit", "search", "execute", "think", "fetch", "switch_mode", "other"])
+export type ToolKind = typeof ToolKind.Type
+
+/** `oldText` is absent for a new file. `line` is the first line that changes. */
+const Diff = Schema.Struct({
+  path: Schema.String,
+  oldText: Schema.optional(Schema.String),
+  newText: Schema.String,
+  line: Schema.Int,
+})
+export type Diff = typeof Diff.Type
+
+const ExitStatus = Schema.Struct({ code: Schema.optional(Schema.Int), signal: Schema.optional(Schema.String) })
+export type ExitStatus = typeof ExitStatus.Type
+
+const Verdict = Schema.Literals(["allow", "ask", "deny"])
+export type Verdict = typeof Verdict.Type
+
+/**
+ * What is taken out of the transcript after the API refused it. `message` narrows that to one message, and
+ * `block` to one block of it. `tool` names the tool that is no longer offered.
+ */
+const Repair = Schema.Struct({
+  drop: Schema.Literals(["thinking", "images", "content", "tool"]),
+  message: Schema.optional(Schema.Int),
+  block: Schema.optional(Schema.Int),
+  tool: Schema.optional(Schema.String),
+})
+export type Repair = typeof Repair.Type
+
+export const PlanEntry = Schema.Struct({
+  content: Schema.String,
+  status: Schema.Literals(["pending", "in_progress", "completed"]),
+  priority: Schema.Literals(["high", "medium", "low"]),
+})
+export type PlanEntry = typeof PlanEntry.Type
+
+const id = Schema.String
+const text = Schema.String
+
+export const SessionEvent = Schema.TaggedUnion({
+  // The session.
+  Opened: { format: Schema.Int, cwd: Schema.String },
+  Titled: { title: Schema.String },
+  Configured: { options: Options, modeChanged: Schema.Boolean },
+  Remembered: { verdict: Verdict, rule: Schema.String },
+  Forgot: { rule: Schema.String },
+  /** Records were found unreadable on opening; `lost` counts all of them so far. */
+  Recovered: { lost: Schema.Int },
+
+  // What the user sees and the model does not.
+  Prompted: { prompt: Schema.Array(PromptBlock), from: Schema.String },
+  Steered: { prompt: Schema.Array(PromptBlock), from: Schema.String },
+  /** A slash command's answer. */
+  Said: { text },
+  Planned: { entries: Schema.Array(PlanEntry) },
+  Thought: { text },
+  Noticed: { severity: Schema.Literals(["info", "warning", "error"]), text },
+  TurnEnded: { stop: Schema.optional(StopReason), error: Schema.optional(Schema.String) },
+
+  // What the model reads and the user does not.
+  Prefixed: { system: Schema.String, tools: Schema.Array(ToolDefinition) },
+  /** The state of something that can change, such as the date or the mode. Sent only when it has. */
+  Informed: { topic: Schema.String, text },
+  /** `request` marks the user's own words, which survive a compaction of their turn. */
+  Told: { blocks: Schema.Array(UserBlock), request: Schema.Boolean },
+  Repaired: Repair.fields,
+  Compacted: { summary: Schema.String },
+
+  // The model's reply: deltas as they stream, then the whole of it or word that it was given up.
+  Text: { text },
+  Replied: { blocks: Schema.Array(ReplyBlock) },
+  Abandoned: {},
+  /** `window` is absent for a request beside the conversation, such as a summary. */
+  Metered: { usage: Usage, cost: Schema.optional(Schema.Finite), window: Schema.optional(Schema.Int) },
+
+  // Undo. A turn's last `Changed` is the one that counts.
+  Changed: { changes: Changes },
+  Rewound: { to: Schema.Literals(["back", "forward"]) },
+
+  // Tool calls.
+  CallStarted: {
+    id,
+    name: Schema.String,
+    title: Schema.String,
+    kind: ToolKind,
+    input: Schema.Unknown,
+    paths: Schema.Array(Schema.String),
+  },
+  CallPreviewed: { id, diff: Diff },
+  CallRunning: { id },
+  /** The call runs in a terminal that belongs to one front end. */
+  CallHosted: { id, frontEnd: Schema.String, terminal: Schema.String },
+  CallOutput: { id, text },
+  CallEnded: {
+    id,
+    failed: Schema.Boolean,
+    text,
+    images: Schema.optional(Schema.Array(ImageBlock)),
+    diff: Schema.optional(Diff),
+    exit: Schema.optional(ExitStatus),
+  },
+  /** The session knows of this file; with `digest`, the model has seen that version of it. */
+  Saw: { path: Schema.String, digest: Schema.optional(Schema.String) },
+})
+export type SessionEvent = typeof SessionEvent.Type
+
+export type EventOf<Tag extends SessionEvent["_tag"]> = Extract<SessionEvent, { readonly _tag: Tag }>
+
+export const notice = (severity: EventOf<"Noticed">["severity"], text: string): SessionEvent => ({
+  _tag: "Noticed",
+  severity,
+  text,
+})
+
+const decodeEvent = Schema.decodeUnknownSync(SessionEvent)
+
+/**
+ * The event as it will read back from a log, with its secrets blanked out. Failing here is a defect, and far better
+ * than storing what cannot be read.
+ */
+export const storable = (event: SessionEvent, redact: (text: string) => string): SessionEvent =>
+  // Deltas are most of any log, and hold nothing but their text.
+  event._tag === "Text" || event._tag === "Thought"
+    ? { _tag: event._tag, text: redact(event.text).toWellFormed() }
+    : decodeEvent(toJson(event, redact))

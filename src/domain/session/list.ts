@@ -1,0 +1,30 @@
+import { titleOf } from "../prompt.ts"
+/** The order of the session list, and what an entry takes from a log. */
+import type { SessionEvent } from "./events.ts"
+
+export interface Dated {
+  readonly id: string
+  readonly updatedMs: number
+}
+
+const newestFirst = (a: Dated, b: Dated): number =>
+  b.updatedMs - a.updatedMs || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0)
+
+/** In order, from just past `after`. */
+export const listOrder = <A extends Dated>(all: ReadonlyArray<A>, after: Dated | undefined): ReadonlyArray<A> =>
+  all.filter((item) => after === undefined || newestFirst(after, item) < 0).toSorted(newestFirst)
+
+export interface Heading {
+  readonly cwd: string | undefined
+  /** Absent for a session that has had no prompt. */
+  readonly title: string | undefined
+}
+
+/** The first prompt stands in for a title whose record is damaged. */
+export const titleIn = (event: SessionEvent | undefined): string | undefined =>
+  event?._tag === "Titled" ? event.title : event?._tag === "Prompted" ? titleOf(event.prompt) : undefined
+
+export const headingOf = (events: ReadonlyArray<SessionEvent>): Heading => ({
+  cwd: events.find((event) => event._tag === "Opened")?.cwd,
+  title: titleIn(events.find((event) => titleIn(event) !== undefined)),
+})

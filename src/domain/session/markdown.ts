@@ -1,0 +1,70 @@
+/** A session as a Markdown document. */
+import { TextDiff } from "effect"
+import type { PromptBlock } from "../prompt.ts"
+import { oneLine } from "../text.ts"
+import type { EventOf, SessionEvent } from "./events.ts"
+
+const ticksFor = (text: string, least: number): string =>
+  "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least))
+
+/** Text from elsewhere, as inline code that nothing in it can close. */
+export const code = (text: string): string => {
+  const ticks = ticksFor(text, 1)
+  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``
+}
+
+export const bullets = (lines: ReadonlyArray<string>): string => lines.map((line) => `- ${line}`).join("\n")
+
+export const fenced = (text: string, language = ""): string =>
+  `${ticksFor(text, 3)}${language}\n${text.trimEnd()}\n${ticksFor(text, 3)}`
+
+const promptPart = (block: PromptBlock): string =>
+  block.type === "text"
+    ? block.text
+    : block.type === "image"
+      ? "*(an image)*"
+      : code(block.type === "resource" ? block.resource.uri : block.uri)
+
+const outcome = ({ diff, text }: EventOf<"CallEnded">): string =>
+  diff
+    ? fenced(
+        TextDiff.unified(TextDiff.lines(diff.oldText ?? "", diff.newText, { maxEdits: 2000 }), {
+          fromFile: diff.path,
+          toFile: diff.path,
+        }),
+        "diff",
+      )
+    : fenced(text)
+
+export const toMarkdown = (title: string, events: ReadonlyArray<SessionEvent>): string => {
+  const titles = new Map<string, string>()
+  const section = (text: string): string => `\n\n${text}\n\n`
+  const parts = events.map((event) => {
+    switch (event._tag) {
+      case "Prompted":
+      case "Steered":
+        return section(`## User\n\n${event.prompt.map(promptPart).join("\n\n")}\n\n## Tandem`)
+      case "Text":
+      case "Said":
+        return event.text
+      case "Noticed":
+        return section(`> ${oneLine(event.text, 1000)}`)
+      case "Planned":
+        return section(
+          bullets(event.entries.map(({ status, content }) => `[${status === "completed" ? "x" : " "}] ${content}`)),
+        )
+      case "CallStarted":
+        return (titles.set(event.id, event.title), "")
+      case "CallEnded":
+        return section(
+          `**${event.failed ? "Failed" : "Done"}:** ${code(oneLine(titles.get(event.id) ?? "", 1000))}\n\n${outcome(event)}`,
+        )
+      default:
+        return ""
+    }
+  })
+  const joined = parts
+    .filter(Boolean)
+    .map((part, index, all) => (all[index - 1]?.endsWith("\n\n") ? part.replace(/^\n\n/, "") : part))
+  return `# ${title}${joined.join("").trimEnd()}\n`
+}

@@ -1,0 +1,152 @@
+/** All that the agent needs to know about a session, folded from its log. */
+import { HashMap, HashSet } from "effect"
+import { NO_USAGE, type Usage } from "../model/message.ts"
+import { titleOf } from "../prompt.ts"
+import { tail } from "../text.ts"
+import { type Changes, NO_CHANGES } from "./changes.ts"
+import type { PlanEntry, SessionEvent, Verdict } from "./events.ts"
+import { DEFAULT_OPTIONS, type Options } from "./options.ts"
+import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withTurn } from "./timeline.ts"
+import { emptyTranscript, extendTranscript, INTERRUPTED, type Transcript } from "./transcript.ts"
+
+/** How much of a running call's output stays on show. */
+export const LIVE_TAIL_CHARS = 4000
+
+export interface SessionState {
+  readonly cwd: string | undefined
+  readonly title: string | undefined
+  readonly options: Options
+  readonly modelsUsed: ReadonlySet<string>
+  readonly remembered: ReadonlyArray<{ readonly verdict: Verdict; readonly rule: string }>
+  readonly lost: number
+  readonly transcript: Transcript
+  readonly plan: ReadonlyArray<PlanEntry>
+  /** Present while a turn runs. It has `changes` once it has told the model something, and so can be undone. */
+  readonly turn: { readonly title: string; readonly before: Moment; readonly changes?: Changes } | undefined
+  readonly timeline: Timeline
+  /** Calls that have started and not ended, with the tail of their output. */
+  readonly openCalls: ReadonlyArray<{ readonly id: string; readonly hasRun: boolean; readonly output: string }>
+  readonly callIds: HashSet.HashSet<string>
+  /** The files that the session has read, edited or been given, with the version that the model knows. */
+  readonly files: HashMap.HashMap<string, string | undefined>
+  readonly usage: Usage
+  /** In US dollars. Absent once any request had no known price. */
+  readonly cost: number | undefined
+}
+
+export const initialState: SessionState = {
+  cwd: undefined,
+  title: undefined,
+  options: DEFAULT_OPTIONS,
+  modelsUsed: new Set(),
+  remembered: [],
+  lost: 0,
+  transcript: emptyTranscript,
+  plan: [],
+  turn: undefined,
+  timeline: EMPTY_TIMELINE,
+  openCalls: [],
+  callIds: HashSet.empty(),
+  files: HashMap.empty(),
+  usage: NO_USAGE,
+  cost: 0,
+}
+
+export const addCost = (total: number | undefined, cost: number | undefined): number | undefined =>
+  total === undefined || cost === undefined ? undefined : total + cost
+
+const changes = (state: SessionState, event: SessionEvent): Partial<SessionState> | undefined => {
+  switch (event._tag) {
+    case "Opened":
+      return { cwd: event.cwd }
+    case "Titled":
+      return { title: event.title }
+    case "Configured":
+      return { options: event.options, modelsUsed: new Set(state.modelsUsed).add(event.options.model) }
+    case "Remembered":
+      return { remembered: [...state.remembered.filter(({ rule }) => rule !== event.rule), event] }
+    case "Forgot":
+      return { remembered: state.remembered.filter(({ rule }) => rule !== event.rule) }
+    case "Recovered":
+      return { lost: event.lost }
+    case "Prompted":
+      return {
+        turn: { title: titleOf(event.prompt), before: { transcript: state.transcript, plan: state.plan } },
+        title: state.title ?? titleOf(event.prompt),
+      }
+    case "Told":
+      return { turn: state.turn && { changes: NO_CHANGES, ...state.turn } }
+    case "Changed":
+      return { turn: state.turn && { ...state.turn, changes: event.changes } }
+    case "Planned":
+      return { plan: event.entries }
+    case "Rewound": {
+      const arrived = travel(state.timeline, event.to)
+      return arrived && { ...arrived, turn: state.turn && { ...state.turn, before: arrived } }
+    }
+    case "TurnEnded": {
+      if (state.turn?.changes === undefined) return { turn: undefined }
+      const { title, before, changes: made } = state.turn
+      // The protocol leaves a refused prompt, and all that followed it, out of later requests.
+      const after = { transcript: event.stop === "refusal" ? before.transcript : state.transcript, plan: state.plan }
+      return { ...after, turn: undefined, timeline: withTurn(state.timeline, { title, before, after, changes: made }) }
+    }
+    case "CallStarted":
+      return {
+        openCalls: [...state.openCalls, { id: event.id, hasRun: false, output: "" }],
+        callIds: HashSet.add(state.callIds, event.id),
+      }
+    // The record that started the call may be damaged, and it must end all the same.
+    case "CallPreviewed":
+    case "CallRunning": {
+      const call = { id: event.id, hasRun: event._tag === "CallRunning", output: "" }
+      return { openCalls: [...state.openCalls.filter(({ id }) => id !== event.id), call] }
+    }
+    case "Replied":
+      return {
+        callIds: event.blocks.reduce(
+          (ids, block) => (block.type === "tool_use" ? HashSet.add(ids, block.id) : ids),
+          state.callIds,
+        ),
+      }
+    case "CallOutput":
+      return {
+        openCalls: state.openCalls.map((call) =>
+          call.id === event.id ? { ...call, output: tail(call.output + event.text, LIVE_TAIL_CHARS) } : call,
+        ),
+      }
+    case "CallEnded":
+      return { openCalls: state.openCalls.filter(({ id }) => id !== event.id) }
+    case "Saw":
+      return event.digest === undefined && HashMap.has(state.files, event.path)
+        ? undefined
+        : { files: HashMap.set(state.files, event.path, event.digest) }
+    case "Metered":
+      return {
+        cost: addCost(state.cost, event.cost),
+        usage: {
+          input: state.usage.input + event.usage.input,
+          output: state.usage.output + event.usage.output,
+          cacheRead: state.usage.cacheRead + event.usage.cacheRead,
+          cacheWrite: state.usage.cacheWrite + event.usage.cacheWrite,
+        },
+      }
+    default:
+      return undefined
+  }
+}
+
+export const advance = (state: SessionState, event: SessionEvent): SessionState => ({
+  ...state,
+  transcript: extendTranscript(state.transcript, event),
+  ...changes(state, event),
+})
+
+/** The events that end every open call as failed, keeping the output that was on show. */
+export const failOpenCalls = (state: SessionState): ReadonlyArray<SessionEvent> =>
+  state.openCalls.map(({ id, hasRun, output }) => ({
+    _tag: "CallEnded",
+    id,
+    failed: true,
+    text: (output && `${output.trimEnd()}\n\n`) + (hasRun ? INTERRUPTED : "Not run: the turn ended first."),
+  }))

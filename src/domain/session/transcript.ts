@@ -1,0 +1,208 @@
+import {
+  type Block,
+  contextUsed,
+  isBlank,
+  isThinking,
+  type Message,
+  reminder,
+  textBlock,
+  type ToolResult,
+  type UserBlock,
+} from "../model/message.ts"
+/**
+ * The log as the model reads it. Any sequence of events, however cut or damaged, projects to messages that
+ * the API accepts, and a later projection extends an earlier one unless an event says otherwise.
+ */
+import type { EventOf, Repair, SessionEvent } from "./events.ts"
+
+/** Newest first, and shared between transcripts, so keeping an old one costs nothing. */
+type History = { readonly last: Message; readonly earlier: History } | undefined
+
+interface Awaited {
+  readonly id: string
+  readonly started?: boolean
+  readonly result?: ToolResult
+}
+
+export interface Transcript {
+  readonly prefix: EventOf<"Prefixed"> | undefined
+  /** The tool definitions that the API refused, as JSON, so that a mended one is offered again. */
+  readonly withheld: ReadonlyArray<string>
+  readonly history: History
+  /** The text of a reply that is still streaming. */
+  readonly draft: string
+  /** The calls of the last reply. */
+  readonly awaited: ReadonlyArray<Awaited>
+  /** What the model was last told on each topic. */
+  readonly facts: ReadonlyMap<string, string>
+  /** The user's words in this turn. */
+  readonly request: ReadonlyArray<UserBlock>
+  /** The last measured size, plus an estimate for what has been added since. */
+  readonly tokens: number
+}
+
+export const emptyTranscript: Transcript = {
+  prefix: undefined,
+  withheld: [],
+  history: undefined,
+  draft: "",
+  awaited: [],
+  facts: new Map(),
+  request: [],
+  tokens: 0,
+}
+
+const IMAGE_TOKENS = 1600
+
+const tokensOf = (block: Block): number =>
+  block.type === "image"
+    ? IMAGE_TOKENS
+    : Math.ceil((block.type === "text" ? block.text : JSON.stringify(block)).length / 4)
+
+export const estimate = (blocks: ReadonlyArray<Block>): number =>
+  blocks.reduce((sum, block) => sum + tokensOf(block), 0)
+
+/** Adds blocks, keeping the roles alternating and the user first. */
+const push = (history: History, role: Message["role"], blocks: ReadonlyArray<Block>): History => {
+  const content = blocks.filter((block) => !isBlank(block))
+  if (content.every(isThinking)) return history
+  if (history?.last.role === role) {
+    return { last: { role, content: [...history.last.content, ...content] }, earlier: history.earlier }
+  }
+  const earlier = history ?? (role === "user" ? undefined : push(undefined, "user", [textBlock("[missing]")]))
+  return { last: { role, content }, earlier }
+}
+
+const result = (id: string, failed: boolean, blocks: ReadonlyArray<UserBlock>): ToolResult => {
+  const content = blocks.filter((block) => !isBlank(block))
+  return {
+    type: "tool_result",
+    tool_use_id: id,
+    content: content.length > 0 ? content : [textBlock("(no output)")],
+    ...(failed && { is_error: true }),
+  }
+}
+
+export const INTERRUPTED = "Interrupted before it finished. Its outcome is unknown: check before you repeat it."
+
+/** Answers every open call, and keeps what was streamed of an unfinished reply. */
+const settle = (self: Transcript): Transcript => {
+  if (self.awaited.length === 0 && self.draft === "") return self
+  const results = self.awaited.map(
+    (call) => call.result ?? result(call.id, true, [textBlock(call.started ? INTERRUPTED : "Not run.")]),
+  )
+  const history = push(push(self.history, "user", results), "assistant", [textBlock(self.draft)])
+  return { ...self, history, awaited: [], draft: "" }
+}
+
+const tell = (self: Transcript, blocks: ReadonlyArray<UserBlock>): Transcript => {
+  const settled = settle(self)
+  return { ...settled, history: push(settled.history, "user", blocks), tokens: self.tokens + estimate(blocks) }
+}
+
+export const messagesOf = (self: Transcript): ReadonlyArray<Message> => {
+  const messages: Array<Message> = []
+  for (let link = settle(self).history; link; link = link.earlier) messages.push(link.last)
+  return messages.toReversed()
+}
+
+const REMOVED = textBlock("[Removed: the model's API refused this content.]")
+
+const withoutImage = (block: UserBlock): UserBlock => (block.type === "image" ? REMOVED : block)
+
+/** A call and its result are emptied rather than removed, since each needs the other. */
+const strip = (block: Block, drop: "images" | "content"): Block => {
+  if (block.type === "tool_result") {
+    return { ...block, content: drop === "content" ? [REMOVED] : block.content.map(withoutImage) }
+  }
+  if (drop === "images") return block.type === "image" ? REMOVED : block
+  return block.type === "tool_use"
+    ? { ...block, name: block.name.replace(/[^\w-]/g, "_").slice(0, 64), input: {} }
+    : REMOVED
+}
+
+/** A thinking block's signature covers all that came before it, so every rewrite drops them all. */
+const rewrite = (self: Transcript, { drop, message, block }: Repair): Transcript => ({
+  ...settle(self),
+  history: messagesOf(self).reduce<History>((history, { role, content }, index) => {
+    const isAffected = (drop === "images" || drop === "content") && (message ?? index) === index
+    const kept = content.flatMap((part, at) =>
+      isThinking(part) ? [] : [isAffected && (block ?? at) === at ? strip(part, drop) : part],
+    )
+    return push(history, role, kept)
+  }, undefined),
+})
+
+const repair = (self: Transcript, change: Repair): Transcript => {
+  const rewritten = rewrite(self, change)
+  const { drop, message, block, tool } = change
+  if (drop === "tool" && self.prefix) {
+    const { tools } = self.prefix
+    return {
+      ...rewritten,
+      prefix: { ...self.prefix, tools: tools.filter(({ name }) => name !== tool) },
+      withheld: [...self.withheld, ...tools.filter(({ name }) => name === tool).map((one) => JSON.stringify(one))],
+    }
+  }
+  // A compaction repeats the request, and must not bring its images back.
+  if (drop === "images" && message === undefined) return { ...rewritten, request: self.request.map(withoutImage) }
+  if (drop !== "content" || message === undefined || block !== undefined) return rewritten
+  // Facts that only shared a message with the culprit are forgotten, so that they are told again.
+  const removed = new Set(messagesOf(self)[message]?.content.map((part) => part.type === "text" && part.text))
+  return { ...rewritten, facts: new Map([...self.facts].filter(([, text]) => !removed.has(reminder(text).text))) }
+}
+
+const updateCall = (self: Transcript, id: string, change: Partial<Awaited>): Transcript => ({
+  ...self,
+  awaited: self.awaited.map((call) => (call.id === id ? { ...call, ...change } : call)),
+})
+
+export const extendTranscript = (self: Transcript, event: SessionEvent): Transcript => {
+  switch (event._tag) {
+    case "Prompted":
+      return { ...settle(self), request: [] }
+    case "Prefixed":
+      return { ...rewrite(self, { drop: "thinking" }), prefix: event }
+    case "Recovered":
+      return rewrite(self, { drop: "thinking" })
+    case "Repaired":
+      return repair(self, event)
+    case "Informed":
+      return { ...tell(self, [reminder(event.text)]), facts: new Map(self.facts).set(event.topic, event.text) }
+    case "Told":
+      return { ...tell(self, event.blocks), request: event.request ? [...self.request, ...event.blocks] : self.request }
+    case "Compacted":
+      return tell({ ...emptyTranscript, prefix: self.prefix, withheld: self.withheld, request: self.request }, [
+        reminder(
+          `The conversation so far was replaced by this summary.\n\n${event.summary}` +
+            (self.request.length > 0 ? "\n\nThe request you are working on follows. Go on from where you were." : ""),
+        ),
+        ...self.request,
+      ])
+    case "Text":
+      return { ...self, draft: self.draft + event.text }
+    case "Abandoned":
+      return { ...self, draft: "" }
+    case "Replied": {
+      const settled = settle({ ...self, draft: "" })
+      const awaited = event.blocks.flatMap((block) => (block.type === "tool_use" ? [{ id: block.id }] : []))
+      const history = push(settled.history, "assistant", event.blocks)
+      return { ...settled, history, awaited, tokens: self.tokens + estimate(event.blocks) }
+    }
+    case "Metered":
+      // Some compatible servers count no tokens, and then the estimate stands.
+      return event.window === undefined || contextUsed(event.usage) === 0
+        ? self
+        : { ...self, tokens: contextUsed(event.usage) + event.usage.output }
+    case "CallStarted":
+      return updateCall(self, event.id, { started: true })
+    case "CallEnded": {
+      if (!self.awaited.some((call) => call.id === event.id)) return self
+      const blocks = [textBlock(event.text), ...(event.images ?? [])]
+      const answered = updateCall(self, event.id, { result: result(event.id, event.failed, blocks) })
+      return { ...answered, tokens: self.tokens + estimate(blocks) }
+    }
+    default:
+      return self
+  }
+}

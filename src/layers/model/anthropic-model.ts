@@ -1,0 +1,113 @@
+/** The Anthropic API, or any server that speaks its Messages API. The SDK is loaded at the first request. */
+import { Clock, Effect, Fiber, Layer, Option, Schema, Stream } from "effect"
+import { digest } from "../../domain/digest.ts"
+import { MAX_CONFIG_BYTES, MODEL_STALL_MS } from "../../domain/limits.ts"
+import { assumedTraits, lessen, ModelTraits, narrow, requestBody } from "../../domain/model/traits.ts"
+import { join } from "../../domain/path.ts"
+import { Credentials, HOW_TO_LOG_IN } from "../../services/credentials.ts"
+import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
+import { ModelClient, ModelError, type ModelEvent, type ModelRequest } from "../../services/model-client.ts"
+import { once } from "../once.ts"
+import type { Endpoint } from "./anthropic-api.ts"
+
+const CATALOG_FRESH_MS = 24 * 60 * 60 * 1000
+/** How long the very first request waits to learn what its model accepts. */
+const CATALOG_WAIT_MS = 1500
+
+/** Offered until the Models API has been heard from. */
+const KNOWN_MODELS = [
+  assumedTraits("claude-opus-5-6", "Claude Opus 5.6"),
+  assumedTraits("claude-sonnet-5-6", "Claude Sonnet 5.6"),
+  assumedTraits("claude-haiku-5-5", "Claude Haiku 5.5"),
+]
+
+export const loadApi = Effect.promise(() => import("./anthropic-api.ts"))
+
+const baseUrlOf = ({ env }: Host["Service"]): string => env.ANTHROPIC_BASE_URL?.trim() || "https://api.anthropic.com"
+
+export const currentEndpoint = Effect.fnUntraced(function* (
+  stallMs: number,
+): Effect.fn.Return<Endpoint, ModelError, Credentials | Host> {
+  const [host, { current, redact }] = [yield* Host, yield* Credentials]
+  const baseUrl = baseUrlOf(host)
+  const credential = yield* Effect.mapError(
+    current,
+    ({ message }) => new ModelError({ reason: "auth", message: `${message} ${HOW_TO_LOG_IN}` }),
+  )
+  if (!credential) return yield* new ModelError({ reason: "auth", message: `There is no API key. ${HOW_TO_LOG_IN}` })
+  if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
+    return yield* new ModelError({
+      reason: "fatal",
+      message: "ANTHROPIC_BASE_URL must be a URL that starts with http:// or https://.",
+    })
+  }
+  return { baseUrl, credential, env: host.env, stallMs, redact }
+})
+
+const make = Effect.fnUntraced(function* (stallMs: number) {
+  const [disk, host, scope] = [yield* Disk, yield* Host, yield* Effect.scope]
+  const endpoint = Effect.provideContext(currentEndpoint(stallMs), yield* Effect.context<Credentials | Host>())
+  const cachePath = join(host.dataDir, "models", `${digest(baseUrlOf(host))}.json`)
+  /** What servers have refused since this process started. */
+  const learnt = new Map<string, ModelTraits>()
+  let catalog: ReadonlyArray<ModelTraits> | undefined
+
+  const cached = Effect.gen(function* () {
+    const bytes = catalog
+      ? undefined
+      : yield* Effect.orElseSucceed(disk.read(cachePath, MAX_CONFIG_BYTES), () => undefined)
+    const decode = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Array(ModelTraits)))
+    return (catalog ??= bytes && Option.getOrUndefined(decode(new TextDecoder().decode(bytes))))
+  })
+  const refresh = Effect.gen(function* () {
+    catalog = yield* (yield* loadApi).listModels(yield* endpoint)
+    yield* disk.writePrivate(cachePath, JSON.stringify(catalog))
+  }).pipe(Effect.ignore({ log: "Debug" }))
+  const consultCatalog = yield* once(
+    Effect.gen(function* () {
+      const [known, info, now] = [yield* cached, yield* disk.stat(cachePath), yield* Clock.currentTimeMillis]
+      if (known && info && now - info.modifiedMs < CATALOG_FRESH_MS) return
+      const refreshing = yield* Effect.forkIn(refresh, scope)
+      if (!known) yield* Effect.timeoutOption(Fiber.await(refreshing), CATALOG_WAIT_MS)
+    }),
+  )
+
+  const traitsOf = (id: string): ModelTraits => {
+    const listed = catalog?.find((model) => model.id === id || model.id.replace(/-\d{8}$/, "") === id)
+    return learnt.get(id) ?? (listed ? { ...listed, id } : assumedTraits(id))
+  }
+
+  const stream = (request: ModelRequest): Stream.Stream<ModelEvent, ModelError> =>
+    Stream.unwrap(
+      Effect.gen(function* () {
+        const [target, api] = [yield* endpoint, yield* loadApi]
+        yield* consultCatalog
+        const traits = traitsOf(request.model)
+        return Stream.catch(api.streamMessage(target, requestBody(traits, request)), (error) => {
+          const { reason, message } = error
+          const lesser =
+            reason === "invalid"
+              ? lessen(traits, request.effort, message)
+              : reason === "overflow"
+                ? narrow(traits, message)
+                : undefined
+          if (!lesser) return Stream.fail(error)
+          learnt.set(request.model, lesser)
+          const mayFit = lesser.maxTokens < traits.maxTokens && /max_tokens|completion|output/i.test(message)
+          return reason === "invalid" || mayFit ? stream(request) : Stream.fail(error)
+        })
+      }),
+    )
+
+  return ModelClient.of({
+    stream,
+    contextWindow: (model) => Effect.map(cached, () => traitsOf(model).window),
+    choices: Effect.map(cached, (known) =>
+      (known?.length ? known : KNOWN_MODELS).map(({ id, name }) => ({ id, name })),
+    ),
+  })
+})
+
+export const anthropicModel = (stallMs = MODEL_STALL_MS): Layer.Layer<ModelClient, never, Credentials | Disk | Host> =>
+  Layer.effect(ModelClient, make(stallMs))

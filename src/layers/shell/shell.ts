@@ -1,0 +1,126 @@
+/** Commands run as the agent's own children or, with `"shell": "editor"`, in the editor's terminal. */
+import { Clock, Effect, Exit, Fiber, Layer, Scope, Stream } from "effect"
+import { MAX_RESULT_CHARS } from "../../domain/limits.ts"
+import { join } from "../../domain/path.ts"
+import { clip, settled } from "../../domain/text.ts"
+import { Credentials } from "../../services/credentials.ts"
+import type { FrontEnd } from "../../services/front-end.ts"
+import { Processes } from "../../services/processes.ts"
+import { type RunningCommand, Shell } from "../../services/shell.ts"
+import { ToolError } from "../../services/tool-error.ts"
+import { Turn } from "../../services/turn.ts"
+import { SECRET_VARIABLES } from "../system/host.ts"
+import { makeCapture } from "./output-capture.ts"
+
+/** Nothing may wait for a person. */
+const UNATTENDED = {
+  TERM: "dumb",
+  NO_COLOR: "1",
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  EDITOR: "false",
+  VISUAL: "false",
+  GIT_EDITOR: "false",
+  GIT_TERMINAL_PROMPT: "0",
+  SSH_ASKPASS_REQUIRE: "never",
+}
+
+/** A child left in the background keeps the pipe open, so the shell's own last words get only this long. */
+const DRAIN_MS = 250
+/** File times come from a coarser clock than ours. */
+const CLOCK_SLACK_MS = 10
+
+const OVERLAP_CHARS = 1000
+
+/** What `now` adds to `before`. An editor drops the start of a long output, so the place is found by its text. */
+const addedTo = (before: string, now: string): string => {
+  if (now.startsWith(before)) return now.slice(before.length)
+  const end = before.slice(-OVERLAP_CHARS)
+  const at = now.lastIndexOf(end)
+  return at < 0 ? now : now.slice(at + end.length)
+}
+
+const toToolError = ({ message }: { readonly message: string }): ToolError => new ToolError({ message })
+
+const inEditor = Effect.fnUntraced(function* (
+  frontEnd: FrontEnd,
+  open: NonNullable<FrontEnd["openTerminal"]>,
+  line: string,
+  id: string,
+  release: Effect.Effect<void>,
+) {
+  const { session, record } = yield* Turn
+  const env = { ...UNATTENDED, ...Object.fromEntries(SECRET_VARIABLES.map((name) => [name, ""])) }
+  const terminal = yield* open(line, session.cwd, env)
+  yield* record([{ _tag: "CallHosted", id, frontEnd: frontEnd.id, terminal: terminal.id }])
+
+  let output = ""
+  let collected = ""
+  let isOver = false
+  const refresh = Effect.suspend(() =>
+    isOver ? Effect.void : Effect.ignore(Effect.map(terminal.output, (all) => (output = all))),
+  )
+  const finish = Effect.andThen(
+    Effect.sync(() => (isOver = true)),
+    release,
+  )
+  return {
+    exit: terminal.exit.pipe(Effect.tap(refresh), Effect.tap(finish), Effect.mapError(toToolError)),
+    latest: Effect.succeed(""),
+    collect: Effect.map(refresh, () => clip(settled(addedTo(collected, (collected = output))), MAX_RESULT_CHARS - 500)),
+    kill: Effect.suspend(() =>
+      isOver ? Effect.void : Effect.all([terminal.kill, Effect.timeoutOption(refresh, 500), finish]),
+    ),
+  } satisfies RunningCommand
+})
+
+export const shell: Layer.Layer<Shell, never, Credentials | Processes> = Layer.effect(
+  Shell,
+  Effect.gen(function* () {
+    const [processes, { redact }] = [yield* Processes, yield* Credentials]
+
+    const asChild = Effect.fnUntraced(function* (line: string, id: string, release: Effect.Effect<void>) {
+      const { cwd, folder, scope } = (yield* Turn).session
+      const capture = yield* Effect.acquireRelease(
+        Effect.sync(() => makeCapture(join(folder, "output", `${id}.txt`), redact)),
+        ({ close }) => Effect.sync(close),
+      )
+      const child = yield* processes.spawn({
+        command: "bash",
+        args: ["-c", `exec 2>&1; ${line}`],
+        reopensOutput: true,
+        cwd,
+        env: UNATTENDED,
+      })
+      const read = (output: Stream.Stream<Uint8Array>): Effect.Effect<void> =>
+        Stream.runForEach(output, (chunk) => Effect.sync(() => capture.add(chunk)))
+      const reading = yield* Effect.forkScoped(Effect.all([read(child.stdout), read(child.stderr)], { concurrency: 2 }))
+      const drained = Effect.timeoutOption(Fiber.await(reading), DRAIN_MS)
+      yield* Effect.forkIn(Effect.all([child.gone, drained, release]), scope)
+      return {
+        exit: Effect.tap(child.exit, drained),
+        latest: Effect.sync(capture.latest),
+        collect: Effect.sync(capture.collect),
+        kill: release,
+      } satisfies RunningCommand
+    })
+
+    return Shell.of({
+      start: Effect.fnUntraced(function* (line, id) {
+        const { session, settings, prompter, trail } = yield* Turn
+        trail.firstCommandMs ??= (yield* Clock.currentTimeMillis) - CLOCK_SLACK_MS
+        const scope = yield* Scope.fork(session.scope)
+        const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
+        const open = settings.shell === "editor" && session.audience.members.has(prompter) && prompter.openTerminal
+        const starting: Effect.Effect<RunningCommand, { readonly message: string }, Scope.Scope | Turn> = open
+          ? inEditor(prompter, open, line, id, release)
+          : asChild(line, id, release)
+        return yield* starting.pipe(
+          Scope.provide(scope),
+          Effect.onError(() => release),
+          Effect.mapError(toToolError),
+        )
+      }),
+    })
+  }),
+)

@@ -1,0 +1,181 @@
+/**
+ * A copy of a tree at one moment. It needs no git, so it runs none of a repository's hooks or filters, and works
+ * across nested repositories and outside any. Only files whose times or size have moved are read again.
+ */
+import * as fs from "node:fs"
+import { IgnoreFile, PathFilter } from "effect"
+import { MAX_SNAPSHOT_BYTES, MAX_SNAPSHOT_FILE_BYTES, MAX_SNAPSHOT_FILES } from "../../domain/limits.ts"
+import { ancestors, join } from "../../domain/path.ts"
+import { orUndefined, writeAll } from "../system/syscalls.ts"
+
+/** A file written this close to a scan could change again without its times showing it. */
+const SETTLE_MS = 2000
+const IGNORE_FILES = [".gitignore", ".ignore"]
+
+export interface Entry {
+  readonly stamp: string
+  readonly inode: number
+  readonly isSettled: boolean
+  readonly mode: number
+  readonly link: boolean
+  /** Where the pack holds its content; absent for a file that is too large or cannot be read. */
+  readonly offset: number | undefined
+  readonly size: number
+}
+
+export interface Scan {
+  readonly startedMs: number
+  readonly files: Map<string, Entry>
+  readonly folders: Set<string>
+  /** Files and folders that are there, but were passed over. */
+  readonly ignored: Set<string>
+}
+
+export interface Pack {
+  readonly add: (bytes: Uint8Array) => number
+  readonly get: (offset: number, size: number) => Buffer
+  readonly size: () => number
+  readonly close: () => void
+}
+
+/** A file with no name, so that the system frees it however the process ends. */
+export const openPack = (path: string): Pack => {
+  const fd = fs.openSync(path, "w+", 0o600)
+  fs.unlinkSync(path)
+  let end = 0
+  return {
+    add: (bytes) => (writeAll(fd, bytes, end), (end += bytes.length) - bytes.length),
+    get: (offset, size) => {
+      const bytes = Buffer.allocUnsafe(size)
+      return bytes.subarray(0, fs.readSync(fd, bytes, 0, size, offset))
+    },
+    size: () => end,
+    close: () => fs.closeSync(fd),
+  }
+}
+
+export const contentAt = (path: string, stats: fs.Stats): Buffer | undefined =>
+  stats.size > MAX_SNAPSHOT_FILE_BYTES
+    ? undefined
+    : orUndefined(() => (stats.isSymbolicLink() ? fs.readlinkSync(path, "buffer") : fs.readFileSync(path)))
+
+export const linkStats = (path: string): fs.Stats | undefined =>
+  orUndefined(() => fs.lstatSync(path, { throwIfNoEntry: false }))
+
+/** Undefined unless there is a regular file or a link at `path`. */
+export const capture = (path: string, known: Entry | undefined, pack: Pack): Entry | undefined => {
+  const stats = linkStats(path)
+  if (!stats?.isFile() && !stats?.isSymbolicLink()) return undefined
+  const stamp = `${stats.ctimeMs} ${stats.mtimeMs} ${stats.size} ${stats.ino}`
+  if (known?.isSettled && known.stamp === stamp) return known
+  const isSettled = stats.ctimeMs < Date.now() - SETTLE_MS
+  const bytes = contentAt(path, stats)
+  const isSame =
+    bytes &&
+    known?.offset !== undefined &&
+    known.size === bytes.length &&
+    pack.get(known.offset, known.size).equals(bytes)
+  const offset = isSame ? known.offset : bytes && pack.add(bytes)
+  return {
+    stamp,
+    inode: stats.ino,
+    isSettled,
+    mode: stats.mode & 0o7777,
+    link: stats.isSymbolicLink(),
+    offset,
+    size: bytes?.length ?? 0,
+  }
+}
+
+/** One ignore file, with the folder that its patterns start from. */
+interface Rules {
+  readonly folder: string
+  readonly filter: PathFilter.PathFilter
+}
+
+const rulesAt = (folder: string, path: string): ReadonlyArray<Rules> => {
+  const text = linkStats(path)?.isFile() ? orUndefined(() => fs.readFileSync(path, "utf8")) : undefined
+  return text ? [{ folder, filter: IgnoreFile.gitignore(text) }] : []
+}
+
+const rulesIn = (folder: string, names: ReadonlyArray<string>): ReadonlyArray<Rules> =>
+  names.flatMap((name) => rulesAt(folder, join(folder, name)))
+
+/** What applies to `root` from above: the user's own list, the repository's, and the folders in between. */
+const inheritedRules = (root: string, userIgnore: string): ReadonlyArray<Rules> => {
+  const above = ancestors(root)
+  const depth = above.findIndex((folder) => fs.existsSync(join(folder, ".git")))
+  const top = above[depth] ?? root
+  const between = above.slice(1, depth + 1).toReversed()
+  const rules = [
+    ...rulesAt(top, userIgnore),
+    ...rulesIn(top, [".git/info/exclude"]),
+    ...between.flatMap((folder) => rulesIn(folder, IGNORE_FILES)),
+  ]
+  // A repository that ignores the folder itself, as one of dotfiles ignores all of a home, has no say inside it.
+  const rulesAbove = (path: string): ReadonlyArray<Rules> => rules.filter(({ folder }) => folder.length < path.length)
+  const isDisowned = above.slice(0, Math.max(depth, 0)).some((path) => isIgnored(rulesAbove(path), path, true))
+  return isDisowned ? rulesAt(root, userIgnore) : rules
+}
+
+/** The nearest file that speaks of a path decides. */
+const isIgnored = (rules: ReadonlyArray<Rules>, path: string, directory: boolean): boolean => {
+  for (const { folder, filter } of rules.toReversed()) {
+    const { _tag } = PathFilter.match(filter, path.slice(folder.length + 1), { directory })
+    if (_tag !== "None") return _tag === "Exclude"
+  }
+  return false
+}
+
+export interface Walk {
+  readonly roots: ReadonlyArray<string>
+  /** The agent's own data, should it lie inside a root. */
+  readonly except: string
+  readonly userIgnore: string
+}
+
+/** Yields after each file, so that its driver can share the thread. Throws once the tree is over a limit. */
+export function* scan(
+  { roots, except, userIgnore }: Walk,
+  previous: Scan | undefined,
+  pack: Pack,
+): Generator<undefined, Scan> {
+  const result: Scan = { startedMs: Date.now(), files: new Map(), folders: new Set(), ignored: new Set() }
+  const found: Array<string> = []
+  const pending = roots.map((folder) => ({ folder, rules: inheritedRules(folder, userIgnore) }))
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const { folder } = next
+    if (result.folders.has(folder)) continue
+    const children = orUndefined(() => fs.readdirSync(folder, { withFileTypes: true }))
+    ;(children ? result.folders : result.ignored).add(folder)
+    const rules = [
+      ...next.rules,
+      ...rulesIn(
+        folder,
+        IGNORE_FILES.filter((name) => children?.some((child) => child.name === name)),
+      ),
+    ]
+    for (const child of children ?? []) {
+      const [path, isFolder] = [`${folder === "/" ? "" : folder}/${child.name}`, child.isDirectory()]
+      // A file that the last scan kept stays in view, so a new ignore rule cannot make it look deleted.
+      const isKnown = !isFolder && previous?.files.has(path)
+      if (child.name === ".git" || path === except || (!isKnown && isIgnored(rules, path, isFolder)))
+        result.ignored.add(path)
+      else if (isFolder) pending.push({ folder: path, rules })
+      else found.push(path)
+      yield
+    }
+    if (found.length + result.folders.size > MAX_SNAPSHOT_FILES)
+      throw new Error(`the folder has over ${MAX_SNAPSHOT_FILES} files that no ignore file covers`)
+  }
+
+  let total = 0
+  for (const path of found) {
+    const entry = capture(path, previous?.files.get(path), pack)
+    if (entry) result.files.set(path, entry)
+    if ((total += entry?.size ?? 0) > MAX_SNAPSHOT_BYTES)
+      throw new Error(`the folder has over ${MAX_SNAPSHOT_BYTES} bytes that no ignore file covers`)
+    yield
+  }
+  return result
+}

@@ -1,0 +1,141 @@
+/** A folder for each session under the data folder, private to the user. */
+import * as fs from "node:fs"
+import { Effect, Layer } from "effect"
+import { digest } from "../../domain/digest.ts"
+import { join } from "../../domain/path.ts"
+import { type Dated, headingOf, listOrder, titleIn } from "../../domain/session/list.ts"
+import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
+import {
+  type Activity,
+  type ListQuery,
+  type SessionEntry,
+  type SessionPage,
+  SessionStore,
+  unknownSession,
+} from "../../services/session-store.ts"
+import { signal } from "../system/platform.ts"
+import { codeOf, makePrivateFolder, orUndefined, readHead, statOf } from "../system/syscalls.ts"
+import { openLog, storeError } from "./file-log.ts"
+import { emptyReading, type Reading, readRecord } from "./log-records.ts"
+
+/** The title comes before the first prompt, so the first of these reads all but always finds it. */
+const HEAD_BYTES = [8192, 1024 * 1024]
+
+/** The log's records up to its title. `isWhole` says that there are no more. */
+const readToTitle = (path: string): Reading & { readonly isWhole: boolean } => {
+  let reading = emptyReading()
+  for (const bytes of HEAD_BYTES) {
+    const head = readHead(path, bytes)
+    reading = emptyReading()
+    for (const line of head.toString().split("\n")) {
+      readRecord(reading, line)
+      if (titleIn(reading.events.at(-1)) !== undefined) return { ...reading, isWhole: false }
+    }
+    if (head.length < bytes) return { ...reading, isWhole: true }
+  }
+  return { ...reading, isWhole: false }
+}
+
+/** An id ends in a hash of its session's folder, so that listing by folder opens no other folder's logs. */
+const folderTag = (folder: string): string => digest(folder).slice(0, 8)
+export const isSessionId = (id: string): boolean => /^[0-9a-f]{24}$/.test(id)
+
+const make = Effect.gen(function* () {
+  const [disk, host] = [yield* Disk, yield* Host]
+  const root = join(host.dataDir, "sessions")
+  const folderOf = (id: string): string => `${root}/${id}`
+  const logOf = (id: string): string => `${root}/${id}/log.jsonl`
+  const archiveMark = (id: string): string => `${root}/${id}/archived`
+  const activityMark = (id: string): string => `${root}/${id}/activity`
+
+  const activityOf = (id: string): Activity => {
+    const mark = fs.existsSync(activityMark(id))
+      ? orUndefined(() => fs.readFileSync(activityMark(id), "utf8"))
+      : undefined
+    const [activity, pid] = mark?.split(" ") ?? []
+    return (activity === "running" || activity === "waiting") && signal(Number(pid), 0) ? activity : "idle"
+  }
+
+  /** `folder` stands in for a first record that is damaged. */
+  const entryOf = ({ id, updatedMs }: Dated, folder: string | undefined): SessionEntry | "empty" | "unreadable" => {
+    const head = orUndefined(() => readToTitle(logOf(id)))
+    if (head === undefined || (head.events.length === 0 && head.lost > 0)) return "unreadable"
+    const hasMore = !head.isWhole || head.events.some(({ _tag }) => _tag === "TurnEnded")
+    const { cwd = folder, title = hasMore ? "Untitled" : undefined } = headingOf(head.events)
+    if (title === undefined) return "empty"
+    return cwd === undefined ? "unreadable" : { id, cwd, title, updatedMs, activity: activityOf(id) }
+  }
+
+  /** A log that is there but out of reach is dated by its folder, so that some page reports it. */
+  const dateOf = (id: string): ReadonlyArray<Dated> => {
+    try {
+      return [{ id, updatedMs: fs.statSync(logOf(id)).mtimeMs }]
+    } catch (error) {
+      return codeOf(error) === "ENOENT" ? [] : [{ id, updatedMs: statOf(folderOf(id))?.mtimeMs ?? 0 }]
+    }
+  }
+
+  const list = ({ folder, after, limit }: ListQuery): SessionPage => {
+    const tag = folder === undefined ? "" : folderTag(folder)
+    const ids = orUndefined(() => fs.readdirSync(root))
+    if (ids === undefined) return { entries: [], unreadable: fs.existsSync(root) ? [root] : [], more: false }
+    const dated = ids.filter((id) => id.endsWith(tag) && isSessionId(id)).flatMap(dateOf)
+    const entries: Array<SessionEntry> = []
+    const unreadable: Array<string> = []
+    for (const candidate of listOrder(dated, after)) {
+      const entry = entryOf(candidate, folder)
+      if (entry === "empty") continue
+      if (entries.length === limit) return { entries, unreadable, more: true }
+      if (entry === "unreadable") unreadable.push(logOf(candidate.id))
+      else entries.push(entry)
+    }
+    return { entries, unreadable, more: false }
+  }
+
+  return SessionStore.of({
+    folderOf,
+    create: (folder) =>
+      Effect.flatMap(host.randomHex(16), (random) =>
+        Effect.try({
+          try: () => {
+            const id = random + folderTag(folder)
+            makePrivateFolder(folderOf(id))
+            fs.writeFileSync(logOf(id), "", { flag: "wx", mode: 0o600 })
+            return id
+          },
+          catch: storeError("create a session in", root),
+        }),
+      ),
+    open: Effect.fnUntraced(function* (id) {
+      if (!isSessionId(id) || !fs.existsSync(logOf(id))) return yield* unknownSession(id)
+      const log = yield* Effect.provideService(openLog(id, logOf(id)), Disk, disk)
+      const report = (activity: Activity): void =>
+        activity === "idle"
+          ? fs.unlinkSync(activityMark(id))
+          : fs.writeFileSync(activityMark(id), `${activity} ${process.pid}`, { mode: 0o600 })
+      return { ...log, report: (activity) => Effect.sync(() => orUndefined(() => report(activity))) }
+    }),
+    list: (query) => Effect.sync(() => list(query)),
+    // The folder goes out of sight first, so that nobody can claim a session that is half removed.
+    remove: (id) =>
+      Effect.try({
+        try: () => {
+          fs.renameSync(folderOf(id), `${folderOf(id)}.removed`)
+          fs.rmSync(`${folderOf(id)}.removed`, { recursive: true, force: true })
+        },
+        catch: storeError("remove", folderOf(id)),
+      }),
+    isArchived: (id) => Effect.sync(() => isSessionId(id) && fs.existsSync(archiveMark(id))),
+    setArchived: (id, archived) =>
+      Effect.try({
+        try: () =>
+          archived
+            ? fs.writeFileSync(archiveMark(id), "", { mode: 0o600 })
+            : fs.rmSync(archiveMark(id), { force: true }),
+        catch: storeError("write", archiveMark(id)),
+      }),
+  })
+})
+
+export const fileStore: Layer.Layer<SessionStore, never, Disk | Host> = Layer.effect(SessionStore, make)

@@ -1,0 +1,96 @@
+/**
+ * `fetch` over `node:http`. Node's own ignores `HTTPS_PROXY`, and compiles a WebAssembly parser at its first
+ * use, which costs more time and memory than all the rest of a first request.
+ */
+import type { Agent, IncomingMessage } from "node:http"
+import type { Environment } from "../../services/host.ts"
+
+export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>
+
+const MAX_REDIRECTS = 5
+const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/
+
+/** The proxy that the environment names for `url`, as curl would choose it. Loopback is never proxied. */
+export const proxyFor = ({ protocol, hostname, host }: URL, env: Environment): string | undefined => {
+  const variable = (name: string): string | undefined => env[name.toLowerCase()] || env[name]
+  const isExempt = (variable("NO_PROXY") ?? "")
+    .split(/[\s,]+/)
+    .map((entry) => entry.toLowerCase().replace(/^\*?\./, ""))
+    .some((entry) => entry === "*" || (entry !== "" && (entry === host || `.${hostname}`.endsWith(`.${entry}`))))
+  const proxy = variable(/^(https|wss):/.test(protocol) ? "HTTPS_PROXY" : "HTTP_PROXY")
+  if (!proxy || isExempt || LOOPBACK.test(hostname)) return undefined
+  return proxy.includes("://") ? proxy : `http://${proxy}`
+}
+
+const agents = new Map<string, Agent>()
+
+export const agentFor = async (url: URL, env: Environment): Promise<Agent | undefined> => {
+  const proxy = proxyFor(url, env)
+  if (proxy === undefined) return undefined
+  // The address is not quoted, since it may hold a password.
+  if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) throw new Error("the proxy must be an http:// or https:// URL")
+  const { HttpsProxyAgent } = await import("https-proxy-agent")
+  return agents.get(proxy) ?? agents.set(proxy, new HttpsProxyAgent(proxy, { keepAlive: true })).get(proxy)
+}
+
+const toResponse = (incoming: IncomingMessage): Response => {
+  const { statusCode: status = 502, headersDistinct } = incoming
+  const headers = Object.entries(headersDistinct).flatMap(([name, values = []]) => values.map((value) => [name, value]))
+  if ([204, 205, 304].includes(status)) return (incoming.resume(), new Response(null, { status, headers }))
+  const chunks: AsyncIterator<Uint8Array> = incoming[Symbol.asyncIterator]()
+  const body = new ReadableStream<Uint8Array>({
+    pull: async (controller) => {
+      const next = await chunks.next()
+      if (next.done) controller.close()
+      else controller.enqueue(next.value)
+    },
+    cancel: () => void incoming.destroy(),
+  })
+  return new Response(body, { status, headers })
+}
+
+/** With `stallMs`, a connection that is silent for that long fails, before the headers or after them. */
+export const httpFetch = (env: Environment, stallMs = 0): Fetch => {
+  const send = async (url: URL, init: RequestInit, redirects: number): Promise<Response> => {
+    const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http")
+    const options = {
+      method: init.method,
+      headers: Object.fromEntries(new Headers(init.headers)),
+      signal: init.signal ?? undefined,
+      agent: await agentFor(url, env),
+      timeout: stallMs,
+    }
+    const body =
+      typeof init.body === "string" || !init.body ? init.body : Buffer.from(await new Response(init.body).arrayBuffer())
+    const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
+      let response: IncomingMessage | undefined
+      const outgoing = request(url, options, (received) => resolve((response = received.on("error", () => {}))))
+      if (stallMs > 0) {
+        const giveUp = (): void => {
+          const error = new Error(`it was silent for ${stallMs / 1000} s`)
+          ;(response ?? outgoing).destroy(error)
+          reject(error)
+        }
+        // Until a proxy has opened its tunnel there is no socket to time out.
+        const tunnel = setTimeout(giveUp, stallMs).unref()
+        outgoing.on("socket", () => clearTimeout(tunnel)).on("timeout", giveUp)
+      }
+      // The agent would pass the proxy's refusal off as the server's own answer.
+      outgoing.on("proxyConnect", ({ statusCode }: { readonly statusCode: number }) => {
+        if (statusCode === 200) return
+        outgoing.destroy()
+        reject(new Error(`the proxy refused with status ${statusCode}`))
+      })
+      outgoing.on("error", reject).end(body ?? undefined)
+    })
+
+    // Only a redirect that keeps the method and the origin is followed, since the headers hold credentials.
+    const { location } = incoming.headers
+    const next = location && [307, 308].includes(incoming.statusCode ?? 0) ? new URL(location, url) : undefined
+    if (next?.origin !== url.origin || init.redirect === "manual" || redirects === MAX_REDIRECTS)
+      return toResponse(incoming)
+    incoming.resume()
+    return send(next, init, redirects + 1)
+  }
+  return async (input, init = {}) => send(new URL(input instanceof Request ? input.url : input), init, 0)
+}

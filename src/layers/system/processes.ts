@@ -1,0 +1,163 @@
+/**
+ * Each child leads a session of its own, so it has no terminal and all that it starts can be found. No finalizer
+ * runs after SIGKILL, so a watcher reads a pipe from the agent and kills those sessions when it closes.
+ */
+import { type ChildProcess, spawn } from "node:child_process"
+import { closeSync } from "node:fs"
+import { userInfo } from "node:os"
+import type { Readable } from "node:stream"
+import * as NodeStream from "@effect/platform-node/NodeStream"
+import { Deferred, Effect, Layer, RcRef, type Scope, Stream } from "effect"
+import type { ExitStatus } from "../../domain/session/events.ts"
+import { type Environment, Host } from "../../services/host.ts"
+import { type Child, Processes, type Program, SpawnError } from "../../services/processes.ts"
+import { once } from "../once.ts"
+import { descendantsOf, signal } from "./platform.ts"
+import { realPipes } from "./real-pipes.ts"
+import { codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
+
+const FORCE_KILL_AFTER_MS = 400
+const FIRST_LOOK_MS = 100
+const LOOK_EVERY_MS = 5000
+const WATCHER_IDLE_MS = 1000
+const LOGIN_SHELL_TIMEOUT_MS = 3000
+const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin"]
+
+/** Each line lists the leaders now alive, and the last whole one counts. */
+const WATCHER = `trap '' HUP INT TERM
+while read -r line; do leaders=$line; done
+for id in $leaders; do kill -s KILL -- "-$id"; done
+for id in $leaders; do pkill -KILL -s "$id"; done`
+
+const startWatcher = Effect.acquireRelease(
+  Effect.sync(() => {
+    const watcher = spawn("/bin/sh", ["-c", WATCHER], {
+      detached: true,
+      cwd: "/",
+      env: { PATH: SYSTEM_PATH.join(":") },
+      stdio: ["pipe", "ignore", "ignore"],
+    })
+    watcher.on("error", () => {}).stdin.on("error", () => {})
+    return { watcher, leaders: new Set<number>() }
+  }),
+  ({ watcher }) => Effect.sync(() => watcher.stdin.end()),
+)
+
+const bytesOf = (readable: Readable | null): Stream.Stream<Uint8Array> =>
+  readable ? Stream.ignore(NodeStream.fromReadable({ evaluate: () => readable, closeOnDone: false })) : Stream.empty
+
+const failure = (child: ChildProcess, { command, cwd }: Program): Effect.Effect<never, SpawnError> =>
+  Effect.callback((resume) => {
+    child.once("error", (error) => {
+      const missing = statOf(cwd) ? "it was not found" : `the folder ${cwd} does not exist`
+      const why = codeOf(error) === "ENOENT" ? missing : reasonOf(error)
+      resume(Effect.fail(new SpawnError({ message: `Could not start ${command}: ${why}.` })))
+    })
+  })
+
+const make = Effect.gen(function* () {
+  const { publicEnv, home } = yield* Host
+  const shared = yield* RcRef.make({
+    acquire: Effect.all([startWatcher, realPipes([...SYSTEM_PATH, publicEnv.PATH].join(":"))]),
+    idleTimeToLive: WATCHER_IDLE_MS,
+  })
+
+  const start = Effect.fnUntraced(function* (
+    program: Program,
+    env: Environment,
+  ): Effect.fn.Return<Child, SpawnError, Scope.Scope> {
+    const [{ watcher, leaders }, openPipe] = yield* RcRef.get(shared)
+    const pipe = program.reopensOutput ? yield* openPipe : undefined
+    yield* Effect.addFinalizer(() => Effect.sync(() => pipe?.reader.destroy()))
+    const tellWatcher = (): boolean => watcher.stdin.write(`${[...leaders].join(" ")}\n`)
+    const startedAt = performance.now()
+    const exit = Deferred.makeUnsafe<ExitStatus>()
+    const closed = Deferred.makeUnsafe<void>()
+
+    const child = yield* Effect.try({
+      try: () => {
+        const started = spawn(program.command, program.args, {
+          cwd: program.cwd,
+          env: { ...env, PWD: program.cwd, ...program.env },
+          detached: true,
+          stdio: [program.stdin ? "pipe" : "ignore", pipe?.writer ?? "pipe", pipe?.writer ?? "pipe"],
+        })
+        if (started.pid !== undefined) leaders.add(started.pid)
+        tellWatcher()
+        // Node discards the output of a child that exits before anyone listens.
+        for (const output of [started.stdout, started.stderr]) output?.on("readable", () => {})
+        started.stdin?.on("error", () => {})
+        if (typeof program.stdin === "object") started.stdin?.end(program.stdin.text)
+        return started.on("exit", (code, name) =>
+          Deferred.doneUnsafe(exit, Effect.succeed({ code: code ?? undefined, signal: name ?? undefined })),
+        )
+      },
+      catch: (error) => new SpawnError({ message: `Could not start ${program.command}: ${reasonOf(error)}.` }),
+    }).pipe(Effect.ensuring(Effect.sync(() => pipe && closeSync(pipe.writer))))
+    const stdout = pipe?.reader ?? child.stdout
+    ;(pipe?.reader ?? child).on("close", () => Deferred.doneUnsafe(closed, Effect.void))
+    const { pid } = child
+    if (pid === undefined) return yield* failure(child, program)
+
+    /** Once nothing is left the number may go to another process, so it is never signalled again. */
+    const survivors = (): ReadonlyArray<number> => {
+      const left = leaders.has(pid) ? descendantsOf(pid, performance.now() - startedAt) : []
+      if (left.length === 0 && leaders.delete(pid)) tellWatcher()
+      return left
+    }
+    yield* Effect.addFinalizer(() =>
+      Effect.gen(function* () {
+        child.stdin?.end()
+        if (leaders.has(pid) && signal(-pid, "SIGTERM")) {
+          for (const output of [stdout, child.stderr]) output?.on("readable", () => void output.read()).read()
+          yield* Effect.timeoutOption(Effect.andThen(Deferred.await(closed), Deferred.await(exit)), FORCE_KILL_AFTER_MS)
+          signal(-pid, "SIGKILL")
+        }
+        for (const other of survivors()) signal(other, "SIGKILL")
+        if (leaders.delete(pid)) tellWatcher()
+        for (const stream of child.stdio) stream?.destroy()
+      }),
+    )
+
+    return {
+      stdout: bytesOf(stdout),
+      stderr: bytesOf(child.stderr),
+      write: (text) => Effect.sync(() => void child.stdin?.write(text)),
+      exit: Deferred.await(exit),
+      gone: Effect.gen(function* () {
+        yield* Deferred.await(exit)
+        // The first look waits too, which keeps it off the path from one step to the next.
+        yield* Effect.sleep(FIRST_LOOK_MS)
+        while (survivors().length > 0) yield* Effect.sleep(LOOK_EVERY_MS)
+      }),
+    }
+  }, Effect.uninterruptible)
+
+  /** An editor that was started from a launcher has only the system's folders on its PATH. */
+  const loginEnvironment = Effect.gen(function* () {
+    const own = (publicEnv.PATH ?? "").split(":").filter(Boolean)
+    if (own.some((folder) => !SYSTEM_PATH.includes(folder) && !/\/(games|snap\/bin)$/.test(folder))) return publicEnv
+    const command = publicEnv.SHELL || orUndefined(() => userInfo().shell) || "/bin/sh"
+    const printed = yield* Effect.gen(function* () {
+      const { stdout } = yield* start({ command, args: ["-i", "-l", "-c", "echo; /usr/bin/env"], cwd: home }, publicEnv)
+      return yield* stdout.pipe(
+        Stream.decodeText(),
+        Stream.splitLines,
+        Stream.filter((line) => line.startsWith("PATH=")),
+        Stream.take(1),
+        Stream.mkString,
+      )
+    }).pipe(
+      Effect.timeout(LOGIN_SHELL_TIMEOUT_MS),
+      Effect.scoped,
+      Effect.orElseSucceed(() => ""),
+    )
+    const folders = [...printed.slice("PATH=".length).split(":"), ...(own.length > 0 ? own : SYSTEM_PATH)]
+    return { ...publicEnv, PATH: [...new Set(folders.filter(Boolean))].join(":") }
+  })
+  const environment = yield* once(loginEnvironment)
+
+  return Processes.of({ spawn: (program) => Effect.flatMap(environment, (env) => start(program, env)) })
+})
+
+export const nodeProcesses: Layer.Layer<Processes, never, Host> = Layer.effect(Processes, make)

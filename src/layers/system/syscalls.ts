@@ -1,0 +1,49 @@
+/** Small pieces over `node:fs` that several layers need. */
+import * as fs from "node:fs"
+import { Predicate } from "effect"
+import { messageOf } from "../../domain/text.ts"
+
+export const codeOf = (error: unknown): unknown => (Predicate.hasProperty(error, "code") ? error.code : undefined)
+
+/** The result of a call whose failure changes nothing. */
+export const orUndefined = <A>(call: () => A): A | undefined => {
+  try {
+    return call()
+  } catch {
+    return undefined
+  }
+}
+
+/** The system's reason in words, without the call and the path that Node adds. */
+export const reasonOf = (error: unknown): string =>
+  codeOf(error) === "ENOSPC"
+    ? "the disk is full (ENOSPC)"
+    : messageOf(error).replace(/^(E[A-Z]+): ([^,]*),.*$/s, "$2 ($1)")
+
+export const statOf = (path: string): fs.Stats | undefined =>
+  orUndefined(() => fs.statSync(path, { throwIfNoEntry: false }))
+
+export const withFile = <A>(path: string, flags: string | number, use: (fd: number) => A, mode?: number): A => {
+  const fd = fs.openSync(path, flags, mode)
+  try {
+    return use(fd)
+  } finally {
+    fs.closeSync(fd)
+  }
+}
+
+/** A write may take only part of what it is given, as it does just before the disk is full. */
+export const writeAll = (fd: number, bytes: Uint8Array, position?: number): void => {
+  for (let done = 0; done < bytes.length;) {
+    done += fs.writeSync(fd, bytes, done, bytes.length - done, position === undefined ? null : position + done)
+  }
+}
+
+/** Up to `length` bytes from the start of a file. Opening never blocks, even on a pipe. */
+export const readHead = (path: string, length: number): Buffer =>
+  withFile(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK, (fd) => {
+    const buffer = Buffer.allocUnsafe(length)
+    return buffer.subarray(0, fs.readSync(fd, buffer, 0, length, 0))
+  })
+
+export const makePrivateFolder = (path: string): void => void fs.mkdirSync(path, { recursive: true, mode: 0o700 })

@@ -1,0 +1,58 @@
+import { Layer, Predicate, Result } from "effect"
+import { jsonLine } from "../../domain/json.ts"
+import { MAX_LINE_BYTES } from "../../domain/limits.ts"
+import { type Line, TOO_LONG } from "../../domain/lines.ts"
+import { type Malformed, type RequestId, RpcCodec, type RpcError, type RpcMessage } from "../../services/rpc-codec.ts"
+
+const invalid = (message: string, id: RequestId = null): Malformed => ({
+  _tag: "Malformed",
+  id,
+  reason: "invalid_request",
+  message,
+})
+
+/** A larger number would not come back as it was sent. */
+const isId = (id: unknown): id is RequestId => id === null || Predicate.isString(id) || Number.isSafeInteger(id)
+
+const toError = (error: unknown): RpcError => {
+  const { code, message, data } = Predicate.isObject(error)
+    ? error
+    : { code: undefined, message: error, data: undefined }
+  return {
+    code: Predicate.isNumber(code) && Number.isSafeInteger(code) ? code : -32603,
+    message: Predicate.isString(message) ? message : "Unknown error",
+    data,
+  }
+}
+
+const classify = (value: unknown): RpcMessage | Malformed => {
+  if (Array.isArray(value)) return invalid("Batches are not supported.")
+  if (!Predicate.isObject(value)) return invalid("A message must be an object.")
+  const { id, method, params, result, error } = value
+  const isReply = method === undefined && ("result" in value || "error" in value)
+  if (id !== undefined && !isId(id)) return invalid("An id must be a string or an integer.")
+  // A reply's id is one of ours, and answering with it could settle a request of theirs.
+  if (value.jsonrpc !== "2.0") return invalid('"jsonrpc" must be "2.0".', isReply ? null : id)
+  if (isReply) {
+    return Predicate.isNullish(error)
+      ? { _tag: "Success", id: id ?? null, result }
+      : { _tag: "Failure", id: id ?? null, error: toError(error) }
+  }
+  if (!Predicate.isString(method)) return invalid("A message needs a method, a result or an error.", id)
+  return id === undefined ? { _tag: "Notification", method, params } : { _tag: "Request", id, method, params }
+}
+
+const decode = (line: Line): RpcMessage | Malformed | undefined => {
+  if (line === TOO_LONG) return invalid(`A line may have at most ${MAX_LINE_BYTES} bytes.`)
+  const text = line.trim()
+  if (text === "") return undefined
+  const parsed = Result.try((): unknown => JSON.parse(text))
+  return Result.isSuccess(parsed)
+    ? classify(parsed.success)
+    : { _tag: "Malformed", id: null, reason: "parse", message: "The line is not JSON." }
+}
+
+const encode = ({ _tag, ...fields }: RpcMessage): string =>
+  jsonLine({ jsonrpc: "2.0", ...fields, ...("result" in fields && { result: fields.result ?? {} }) })
+
+export const jsonCodec: Layer.Layer<RpcCodec> = Layer.succeed(RpcCodec, { decode, encode })
