@@ -10,6 +10,9 @@ const BATCH_EVENTS = 200
 const MERGED_CHARS = 64_000
 const AFTER_EVERY_PART = 1_000_000
 
+/** What a projection must have seen, even unsent: the running cost, whose turn it is, and open calls' output. */
+const CARRIED_OVER = new Set<SessionEvent["_tag"]>(["Metered", "Prompted", "CallOutput", "CallEnded"])
+
 /** Where a client joins: with a replay of everything, with only what is new, or where it left off. */
 export type Start = "replay" | "now" | Position
 
@@ -38,9 +41,7 @@ export const makeFeed = Effect.fnUntraced(function* (
     replayEnd = to === "replay" ? events.length : 0
     next = to === "replay" ? 0 : to === "now" ? events.length : Math.min(to[0], events.length)
     partsSent = typeof to === "string" || next === events.length ? 0 : to[1] + 1
-    // The projection counts on having seen the running cost, and whose turn it is.
-    for (const event of events.slice(0, next))
-      if (event._tag === "Metered" || event._tag === "Prompted") project(event, true)
+    for (const event of events.slice(0, next)) if (CARRIED_OVER.has(event._tag)) project(event, true)
   }
 
   /** A replay joins each run of deltas into one chunk. */

@@ -24,6 +24,9 @@ import { makeInbox } from "./steering.ts"
 import { makeSurroundings } from "./surroundings.ts"
 import { endLostTurn, runTurn, stopOf } from "./turn.ts"
 
+/** By then the front end has what it needs to show the session. */
+const WARM_UP_AFTER_MS = 250
+
 export interface Opening {
   readonly id: string
   readonly setup: Setup
@@ -86,6 +89,8 @@ export const openSession = Effect.fnUntraced(function* ({
   }
   const surroundings = yield* makeSurroundings(parts, fresh?.mode === "bypassPermissions")
   yield* surroundings.equip(setup)
+
+  if (model.warmUp) yield* Effect.forkScoped(Effect.delay(model.warmUp, WARM_UP_AFTER_MS))
 
   const inbox = makeInbox(journal)
   const ended = yield* Deferred.make<void>()

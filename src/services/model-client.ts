@@ -49,6 +49,8 @@ export class ModelClient extends Context.Service<
     readonly stream: (request: ModelRequest) => Stream.Stream<ModelEvent, ModelError>
     /** In tokens. */
     readonly contextWindow: (model: string) => Effect.Effect<number>
+    /** Gets ready for a first request, while the user is still typing it. */
+    readonly warmUp?: Effect.Effect<void>
     /** The models to offer. It never waits on the network. */
     readonly choices: Effect.Effect<ReadonlyArray<ModelChoice>>
   }

@@ -228,3 +228,19 @@ test.for(["holder", "relay"])("nobody takes over a session while its %s deletes 
   for (const editor of [relay, holder]) await expect(editor.prompt()).rejects.toMatchObject({ code: -32002 })
   expect(box.exists("taken")).toBe(false)
 })
+
+test("a client that resumes from its position keeps a running command's earlier output", async ({ box }) => {
+  const holder = await box.editor()
+  box.model.will(call("bash", { command: "echo early; until [ -e go ]; do sleep 0.02; done; echo late; sleep 600" }))
+  const turn = holder.prompt()
+  const shown = (editor) => editor.updates("tool_call_update").at(-1)?.content?.[0].content.text
+  await holder.until(() => shown(holder) === "early\n")
+  const after = holder.received("session/update").findLast(({ _meta }) => _meta)._meta.tandem.at
+  const back = box.connect()
+  await back.initialize()
+  await back.open({ cwd: box.cwd, sessionId: holder.sessionId, _meta: { tandem: { after } } }, "session/resume")
+  box.write("go", "")
+
+  expect(await back.until(() => shown(back))).toBe("early\nlate\n")
+  await Promise.all([holder.cancel(), turn])
+})

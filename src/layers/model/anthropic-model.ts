@@ -1,4 +1,4 @@
-/** The Anthropic API, or any server that speaks its Messages API. The SDK is loaded at the first request. */
+/** The Anthropic API, or any server that speaks its Messages API. The SDK is loaded only once a session is open. */
 import { Clock, Effect, Fiber, Layer, Option, Schema, Stream } from "effect"
 import { digest } from "../../domain/digest.ts"
 import { MAX_CONFIG_BYTES, MODEL_STALL_MS } from "../../domain/limits.ts"
@@ -101,6 +101,8 @@ const make = Effect.fnUntraced(function* (stallMs: number) {
     )
 
   return ModelClient.of({
+    // The SDK needs `Headers`, whose first use loads a large part of Node.
+    warmUp: Effect.map(loadApi, () => void new Headers()),
     stream,
     contextWindow: (model) => Effect.map(cached, () => traitsOf(model).window),
     choices: Effect.map(cached, (known) =>
