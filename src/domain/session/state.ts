@@ -136,11 +136,14 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
   }
 }
 
-export const advance = (state: SessionState, event: SessionEvent): SessionState => ({
-  ...state,
-  transcript: extendTranscript(state.transcript, event),
-  ...changes(state, event),
-})
+export const advance = (state: SessionState, event: SessionEvent): SessionState => {
+  const [transcript, changed] = [extendTranscript(state.transcript, event), changes(state, event)]
+  return changed
+    ? { ...state, transcript, ...changed }
+    : transcript === state.transcript
+      ? state
+      : { ...state, transcript }
+}
 
 /** The events that end every open call as failed, keeping the output that was on show. */
 export const failOpenCalls = (state: SessionState): ReadonlyArray<SessionEvent> =>

@@ -15,7 +15,7 @@ import {
   unknownSession,
 } from "../../services/session-store.ts"
 import { signal } from "../system/platform.ts"
-import { codeOf, makePrivateFolder, orUndefined, readHead, statOf } from "../system/syscalls.ts"
+import { codeOf, makePrivateFolder, orUndefined, readHead, statOf, withFile } from "../system/syscalls.ts"
 import { openLog, storeError } from "./file-log.ts"
 import { emptyReading, type Reading, readRecord } from "./log-records.ts"
 
@@ -36,6 +36,9 @@ const readToTitle = (path: string): Reading & { readonly isWhole: boolean } => {
   }
   return { ...reading, isWhole: false }
 }
+
+/** Without truncating, which makes ext4 flush the file and costs more than all else around a question. */
+const OVERWRITE = fs.constants.O_WRONLY | fs.constants.O_CREAT
 
 /** An id ends in a hash of its session's folder, so that listing by folder opens no other folder's logs. */
 const folderTag = (folder: string): string => digest(folder).slice(0, 8)
@@ -113,7 +116,12 @@ const make = Effect.gen(function* () {
       const report = (activity: Activity): void =>
         activity === "idle"
           ? fs.unlinkSync(activityMark(id))
-          : fs.writeFileSync(activityMark(id), `${activity} ${process.pid}`, { mode: 0o600 })
+          : withFile(
+              activityMark(id),
+              OVERWRITE,
+              (fd) => void fs.writeSync(fd, `${activity} ${process.pid}`.padEnd(20)),
+              0o600,
+            )
       return { ...log, report: (activity) => Effect.sync(() => orUndefined(() => report(activity))) }
     }),
     list: (query) => Effect.sync(() => list(query)),

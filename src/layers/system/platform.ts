@@ -17,9 +17,10 @@ const readProc = (path: string): string => orUndefined(() => readFileSync(`/proc
 /** Ids are given out in order, so a young process's descendants are among the few that came after it. */
 const candidates = (leader: number, ageMs: number): ReadonlyArray<number> => {
   const newest = ageMs < YOUNG_MS ? Number(readProc("loadavg").split(" ")[4]) : 0
+  const [first, last] = newest >= leader ? [leader, newest] : [1, Infinity]
   return readdirSync("/proc")
     .map(Number)
-    .filter((pid) => pid >= (newest >= leader ? leader : 1))
+    .filter((pid) => pid >= first && pid <= last)
 }
 
 /**

@@ -52,7 +52,18 @@ const decode = (line: Line): RpcMessage | Malformed | undefined => {
     : { _tag: "Malformed", id: null, reason: "parse", message: "The line is not JSON." }
 }
 
-const encode = ({ _tag, ...fields }: RpcMessage): string =>
-  jsonLine({ jsonrpc: "2.0", ...fields, ...("result" in fields && { result: fields.result ?? {} }) })
+const encode = (message: RpcMessage): string => {
+  const jsonrpc = "2.0"
+  switch (message._tag) {
+    case "Notification":
+      return jsonLine({ jsonrpc, method: message.method, params: message.params })
+    case "Request":
+      return jsonLine({ jsonrpc, id: message.id, method: message.method, params: message.params })
+    case "Success":
+      return jsonLine({ jsonrpc, id: message.id, result: message.result ?? {} })
+    case "Failure":
+      return jsonLine({ jsonrpc, id: message.id, error: message.error })
+  }
+}
 
 export const jsonCodec: Layer.Layer<RpcCodec> = Layer.succeed(RpcCodec, { decode, encode })
