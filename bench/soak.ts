@@ -11,8 +11,12 @@ const CHECKPOINTS = [100, 250, 500, 750, 1000]
 const SETTLE_MS = 1500
 
 /** Loaded into the agent: on a signal it collects garbage, and says what is still alive. */
-const PROBE =
-  'process.on("SIGUSR2", () => (gc(), gc(), process.stderr.write(`heap ${process.memoryUsage().heapUsed}\\n`)))'
+const PROBE = `process.on("SIGUSR2", () => {
+  gc()
+  gc()
+  const young = require("node:v8").getHeapSpaceStatistics().find((space) => space.space_name === "new_space")
+  console.error("heap", process.memoryUsage().heapUsed, young.physical_space_size)
+})`
 
 const cancelStream = async (box: Sandbox, agent: Agent) => {
   box.model.script = [{ text: "Half", breaks: "hang" }]
@@ -48,15 +52,22 @@ export const soak = () =>
       await agent.prompt()
       await sleep(SETTLE_MS)
       agent.process.kill("SIGUSR2")
-      const heap = Number(/heap (\d+)/.exec(String(await once(stderr, "data")))[1])
+      const [heap, young] = /heap (\d+) (\d+)/
+        .exec(String(await once(stderr, "data")))
+        .slice(1)
+        .map(Number)
       rows.push([
         turn,
         statSync(box.logOf(agent.sessionId)).size / 2 ** 20,
         heap / 2 ** 20,
+        young / 2 ** 20,
         treeMemory(pid),
         descriptors(pid),
         childrenOf(pid).length,
       ])
     }
-    printTable("Soak", [["Turns", "Log (MB)", "Live heap (MB)", "PSS (MB)", "Descriptors", "Children"], ...rows])
+    printTable("Soak", [
+      ["Turns", "Log (MB)", "Live heap (MB)", "V8's young generation (MB)", "PSS (MB)", "Descriptors", "Children"],
+      ...rows,
+    ])
   })
