@@ -25,21 +25,25 @@ export const announceCommands = Effect.fnUntraced(function* (
       description,
       input: hint === undefined ? undefined : { hint },
     }))
+    const listed = JSON.stringify(availableCommands)
+    if (listed === announced) return Effect.void
+    announced = listed
     const notification: SessionNotification = {
       sessionId: session.id,
       update: { sessionUpdate: "available_commands_update", availableCommands },
     }
-    return announced === (announced = JSON.stringify(availableCommands))
-      ? Effect.void
-      : peer.notify("session/update", [notification])
+    return peer.notify("session/update", [notification])
   })
   // A server's prompts are commands too, and come later.
   if (!halfDuplex)
     yield* Effect.forkScoped(Effect.all([Effect.sleep(FIRST_DELAY_MS), ifChanged, session.serversStarted, ifChanged]))
   return {
     ifChanged,
-    beforePrompt: Effect.suspend(() =>
-      hasPrompted ? Effect.void : (((hasPrompted = true), (announced = "")), ifChanged),
-    ),
+    beforePrompt: Effect.suspend(() => {
+      if (hasPrompted) return Effect.void
+      hasPrompted = true
+      announced = ""
+      return ifChanged
+    }),
   }
 })

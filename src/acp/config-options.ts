@@ -62,7 +62,9 @@ export const changeFor = (
   models: ReadonlyArray<ModelChoice>,
 ): Partial<Options> | undefined => {
   const mode = id === "mode" && Mode.literals.find((known) => known === value)
+  if (mode) return { mode }
   const effort = id === "effort" && Effort.literals.find((known) => known === value)
+  if (effort) return { effort }
   const model = id === "model" && models.find((known) => known.id === value)?.id
-  return mode ? { mode } : effort ? { effort } : model ? { model } : undefined
+  return model ? { model } : undefined
 }

@@ -1,5 +1,5 @@
 /** The agent's side of one ACP connection: which method goes where, and in what order. */
-import { Effect, FiberSet, Predicate, Schema, type Scope } from "effect"
+import { Effect, FiberSet, Schema, type Scope } from "effect"
 import { Credentials, HOW_TO_LOG_IN } from "../services/credentials.ts"
 import type { Disk } from "../services/disk.ts"
 import { Flags, LoginCommand } from "../services/flags.ts"
@@ -11,7 +11,7 @@ import { abilitiesIn, type Client, introduction, LOGIN_METHOD } from "./handshak
 import { startOf } from "./held-seat.ts"
 import { makeLanes } from "./lanes.ts"
 import { listSessions } from "./listing.ts"
-import { decodeParams, dig, InSession, promptIn, setupIn } from "./params.ts"
+import { decodeParams, dig, textAt, InSession, promptIn, setupIn } from "./params.ts"
 import { type Answer, type Incoming, makePeer, unlessWithdrawn } from "./peer.ts"
 import { PING } from "./relayed-seat.ts"
 import { makeSeating, removeSession, type SeatingServices } from "./seating.ts"
@@ -53,7 +53,7 @@ export const serveConnection = Effect.fnUntraced(function* (
     const isRelay = standing === "relay"
     const relayed = (key: string): boolean => dig(params, "_meta", "tandem", "relay", key) === true
     const halfDuplex = isRelay ? relayed("halfDuplex") : peer.halfDuplex
-    const id = [dig(params, "_meta", "tandem", "client")].find(Predicate.isString) ?? ownId
+    const id = textAt(params, "_meta", "tandem", "client") ?? ownId
     introduced = {
       peer,
       id,
@@ -105,36 +105,25 @@ export const serveConnection = Effect.fnUntraced(function* (
 
   const request = Effect.fnUntraced(function* (call: Incoming): Effect.fn.Return<Answer<ConnectionServices>, Failure> {
     if (call.method === "initialize") return Effect.succeed(yield* initialize(call.params))
-    const [inSession, other, client] = [sessionMethods.get(call.method), otherMethods.get(call.method), introduced]
+    const inSession = sessionMethods.get(call.method)
+    const other = otherMethods.get(call.method)
+    const client = introduced
     if (client && other) return unlessWithdrawn(call, other(call.params, client))
     if (client && inSession) {
       const { sessionId } = yield* decodeParams(InSession, call.params)
-      return Effect.flatten(
-        inLane(
-          sessionId,
-          Effect.suspend(() => inSession(call, sessionId, client)),
-        ),
-      )
+      const step = Effect.suspend(() => inSession(call, sessionId, client))
+      return Effect.flatten(inLane(sessionId, step))
     }
     if (!inSession && !other) return yield* methodNotFound(call.method)
     return yield* new ProtocolError({ reason: "not_initialized", message: "Call initialize first." })
   })
 
   const notification = (method: string, params: unknown): Effect.Effect<void> => {
-    const id = dig(params, "sessionId")
-    if (method !== "session/cancel" || !Predicate.isString(id))
+    const id = textAt(params, "sessionId")
+    if (method !== "session/cancel" || id === undefined)
       return Effect.logWarning(`Ignored the notification ${JSON.stringify(method)}.`)
-    return Effect.asVoid(
-      FiberSet.run(
-        cancels,
-        Effect.ignore(
-          inLane(
-            id,
-            Effect.flatMap(seating.seat(id), (seat) => seat.cancel),
-          ),
-        ),
-      ),
-    )
+    const cancel = Effect.flatMap(seating.seat(id), (seat) => seat.cancel)
+    return Effect.asVoid(FiberSet.run(cancels, Effect.ignore(inLane(id, cancel))))
   }
 
   yield* peer.serve({ request, notification }, standing === "owner" ? GRACE_MS : 0)

@@ -3,6 +3,7 @@ import { Cause, Data, Result } from "effect"
 import { messageOf, oneLine } from "../domain/text.ts"
 import type { CredentialsError } from "../services/credentials.ts"
 import type { RpcError } from "../services/rpc-codec.ts"
+import type { SessionError } from "../services/session-store.ts"
 import type { OpenError, TurnError } from "../services/sessions.ts"
 
 const PROTOCOL_CODES = {
@@ -17,6 +18,10 @@ const PROTOCOL_CODES = {
 export const AUTH_REQUIRED = -32000
 export const NOT_FOUND = -32002
 const INTERNAL = -32603
+const SESSION_CODES: Partial<Record<SessionError["reason"], number>> = {
+  unknown_session: NOT_FOUND,
+  invalid_cwd: PROTOCOL_CODES.invalid_params,
+}
 
 export class ProtocolError extends Data.TaggedError("ProtocolError")<{
   readonly reason: keyof typeof PROTOCOL_CODES
@@ -51,9 +56,7 @@ const describe = (failure: Failure): RpcError => {
       return { code: INTERNAL, message, data: { reason: "connection_lost" } }
     case "SessionError": {
       const { reason, sessionId } = failure
-      const code =
-        reason === "unknown_session" ? NOT_FOUND : reason === "invalid_cwd" ? PROTOCOL_CODES.invalid_params : INTERNAL
-      return { code, message, data: { reason, sessionId } }
+      return { code: SESSION_CODES[reason] ?? INTERNAL, message, data: { reason, sessionId } }
     }
     case "ModelError":
       return { code: failure.reason === "auth" ? AUTH_REQUIRED : INTERNAL, message }

@@ -39,7 +39,8 @@ export const makeFeed = Effect.fnUntraced(function* (
   const seek = (to: Start): void => {
     project = projector(viewer)
     replayEnd = to === "replay" ? events.length : 0
-    next = to === "replay" ? 0 : to === "now" ? events.length : Math.min(to[0], events.length)
+    if (to === "replay") next = 0
+    else next = to === "now" ? events.length : Math.min(to[0], events.length)
     partsSent = typeof to === "string" || next === events.length ? 0 : to[1] + 1
     for (const event of events.slice(0, next)) if (CARRIED_OVER.has(event._tag)) project(event, true)
   }
@@ -49,23 +50,23 @@ export const makeFeed = Effect.fnUntraced(function* (
     const first = events[next++]
     if (first?._tag !== "Text" && first?._tag !== "Thought") return first
     let { text } = first
-    for (
-      let more = events[next];
-      next < replayEnd && more?._tag === first._tag && text.length < MERGED_CHARS;
-      more = events[++next]
-    ) {
+    while (next < replayEnd && text.length < MERGED_CHARS) {
+      const more = events[next]
+      if (more?._tag !== first._tag) break
       text += more.text
+      next++
     }
     return { _tag: first._tag, text }
   }
 
   const batch = (end: number): ReadonlyArray<SessionNotification> => {
     const notifications: Array<SessionNotification> = []
-    for (let taken = 0; taken < BATCH_EVENTS && next < end; taken++, partsSent = 0) {
+    for (let taken = 0; taken < BATCH_EVENTS && next < end; taken++) {
       const event = take()
       for (const [part, update] of (event ? project(event, next > replayEnd) : []).entries()) {
         if (part >= partsSent) notifications.push({ sessionId, update, _meta: { tandem: { at: [next - 1, part] } } })
       }
+      partsSent = 0
     }
     return notifications
   }

@@ -7,7 +7,7 @@ import { EditorError, type EditorTerminal, type Form, type FrontEnd, type Questi
 import { cardOf, showDiff, textContent } from "./call-updates.ts"
 import { type ConnectionLost, NOT_FOUND, type RemoteError } from "./errors.ts"
 import type { Client } from "./handshake.ts"
-import { dig } from "./params.ts"
+import { dig, textAt } from "./params.ts"
 import type { PermissionRequest } from "./wire.ts"
 
 /** A turn that is being cancelled waits only this long for the editor to confirm a kill. */
@@ -25,7 +25,7 @@ export interface Attachment {
 
 /** The official SDKs answer "Internal error", and put the cause in `data`. */
 const causeOf = (error: { readonly message: string }): string => {
-  const detail = [dig(error, "data"), dig(error, "data", "details")].find(Predicate.isString)
+  const detail = textAt(error, "data") ?? textAt(error, "data", "details")
   return detail && !error.message.includes(detail) ? `${error.message}: ${oneLine(detail, 500)}` : error.message
 }
 
@@ -68,9 +68,7 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
       options: choices.map(({ id, name, kind }) => ({ optionId: id, name, kind })),
     }
     return Effect.map(question("session/request_permission", params), (reply) =>
-      dig(reply, "outcome", "outcome") === "selected"
-        ? [dig(reply, "outcome", "optionId")].find(Predicate.isString)
-        : undefined,
+      dig(reply, "outcome", "outcome") === "selected" ? textAt(reply, "outcome", "optionId") : undefined,
     )
   }
 
@@ -81,11 +79,8 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
       question("elicitation/create", { mode: "form", toolCallId: callId, message, requestedSchema }),
       (reply) => {
         const action = dig(reply, "action")
-        return action === "decline"
-          ? ""
-          : action === "accept"
-            ? [dig(reply, "content", "answer")].find(Predicate.isString)
-            : undefined
+        if (action === "decline") return ""
+        return action === "accept" ? textAt(reply, "content", "answer") : undefined
       },
     )
   }

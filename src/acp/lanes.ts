@@ -10,10 +10,14 @@ export type Lanes = <A, E, R>(lane: string, step: Effect.Effect<A, E, R>) => Eff
 export const makeLanes = (): Lanes => {
   const tails = new Map<string, Deferred.Deferred<void>>()
   return (lane, step) => {
-    const [earlier, own] = [tails.get(lane), Deferred.makeUnsafe<void>()]
+    const earlier = tails.get(lane)
+    const own = Deferred.makeUnsafe<void>()
     tails.set(lane, own)
     const wait = earlier ? Deferred.await(earlier) : Effect.void
-    const done = Effect.suspend(() => (tails.get(lane) === own && tails.delete(lane), Deferred.succeed(own, undefined)))
+    const done = Effect.suspend(() => {
+      if (tails.get(lane) === own) tails.delete(lane)
+      return Deferred.succeed(own, undefined)
+    })
     return Effect.ensuring(Effect.andThen(wait, step), done)
   }
 }

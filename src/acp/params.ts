@@ -22,6 +22,11 @@ export const decodeParams = <A>(schema: Schema.Decoder<A>, params: unknown): Eff
 export const dig = (value: unknown, ...keys: ReadonlyArray<string>): unknown =>
   keys.reduce((inner, key) => (Predicate.isObject(inner) ? inner[key] : undefined), value)
 
+export const textAt = (value: unknown, ...keys: ReadonlyArray<string>): string | undefined => {
+  const found = dig(value, ...keys)
+  return Predicate.isString(found) ? found : undefined
+}
+
 export const InSession = Schema.Struct({ sessionId: Schema.String })
 
 const PositionSchema = Schema.Tuple([Schema.Natural, Schema.Natural])
@@ -100,7 +105,7 @@ export const setupIn = Effect.fnUntraced(function* (
 
   const warnings: Array<string> = []
   const servers = Object.values(given.mcpServers ?? []).flatMap((entry, index) => {
-    const name = [dig(entry, "name")].find(Predicate.isString) ?? `server${index + 1}`
+    const name = textAt(entry, "name") ?? `server${index + 1}`
     const server = parseServer(name, entry)
     if (Result.isFailure(server)) warnings.push(`The MCP server "${name}" was not started: ${server.failure}.`)
     return Result.isSuccess(server) ? [server.success] : []

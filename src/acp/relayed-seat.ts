@@ -8,7 +8,7 @@ import { Transport } from "../services/transport.ts"
 import type { ConnectionLost, RemoteError } from "./errors.ts"
 import { forwardRequest, forwardTo } from "./forward.ts"
 import { type Client, SHARING_VERSION } from "./handshake.ts"
-import { dig, positionIn } from "./params.ts"
+import { dig, positionIn, textAt } from "./params.ts"
 import { type Incoming, makePeer } from "./peer.ts"
 import type { Seat } from "./seat.ts"
 import type { Position } from "./wire.ts"
@@ -42,15 +42,21 @@ export const linkToHolder = Effect.fnUntraced(function* (
     holder.serve({
       request,
       notification: (method, params) =>
-        Effect.suspend(() => ((isBackedUp = true), notification(method, params))).pipe(
-          Effect.map(() => void (heard++, (isBackedUp = false))),
-        ),
+        Effect.suspend(() => {
+          isBackedUp = true
+          return Effect.map(notification(method, params), () => {
+            heard++
+            isBackedUp = false
+          })
+        }),
     }),
   )
 
   // Beats are counted rather than time, so that this process being suspended is not blamed on the holder.
   const silence = Effect.gen(function* () {
-    for (let beats = 0, last = heard; beats * PING_EVERY_MS < HOLDER_SILENCE_MS; last = heard) {
+    let beats = 0
+    while (beats * PING_EVERY_MS < HOLDER_SILENCE_MS) {
+      const last = heard
       if (beats === 1) yield* Effect.forkChild(Effect.map(Effect.exit(holder.request(PING, {})), () => heard++))
       yield* Effect.sleep(PING_EVERY_MS)
       beats = heard === last && !isBackedUp ? beats + 1 : 0
@@ -81,7 +87,7 @@ export const linkToHolder = Effect.fnUntraced(function* (
     _meta: { tandem: { client: client.id, relay } },
   })
   if (dig(hello, "_meta", "tandem", "sharing") !== SHARING_VERSION) {
-    const version = [dig(hello, "agentInfo", "version")].find(Predicate.isString) ?? "of an unknown version"
+    const version = textAt(hello, "agentInfo", "version") ?? "of an unknown version"
     const message = `This session is held by Tandem ${version} (pid ${pid}), which this version cannot share with. Close the session there first.`
     return yield* new SessionError({ reason: "holder_incompatible", sessionId, message })
   }
@@ -107,7 +113,10 @@ export const relayedSeat = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Seat, RelayError, RpcCodec | Scope.Scope> {
   const { method, sessionId, cwd, after } = opening
   let position = after
-  const link = yield* linkToHolder(held, sessionId, client, (next) => onPosition((position = next)))
+  const link = yield* linkToHolder(held, sessionId, client, (next) => {
+    position = next
+    onPosition(next)
+  })
   // The holder keeps its own servers and folders. This client's are used if it takes over.
   const greeting = yield* link.ask(method, { sessionId, cwd, _meta: { tandem: { after } } })
   position ??= positionIn(greeting, "at")

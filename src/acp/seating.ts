@@ -101,13 +101,20 @@ export const makeSeating: Effect.Effect<Seating, never, Scope.Scope> = Effect.ge
     const sit = (seat: Seat): Effect.Effect<Start> =>
       Deferred.succeed(place.current, seat).pipe(
         Effect.andThen(seat.lost),
-        Effect.map(() => ((place.current = Deferred.makeUnsafe()), seat.position())),
+        Effect.map(() => {
+          place.current = Deferred.makeUnsafe()
+          return seat.position()
+        }),
       )
 
     let sessionId = ""
     const keeper = Effect.gen(function* () {
       let start = yield* Effect.scoped(
-        Effect.flatMap(first, ([id, seat]) => (places.set((sessionId = id), place), sit(seat))),
+        Effect.flatMap(first, ([id, seat]) => {
+          sessionId = id
+          places.set(id, place)
+          return sit(seat)
+        }),
       )
       while (true) {
         const outcome = yield* Effect.result(
@@ -129,7 +136,8 @@ export const makeSeating: Effect.Effect<Seating, never, Scope.Scope> = Effect.ge
         }),
       ),
     )
-    const fiber = (place.fiber = yield* Effect.forkIn(keeper, scope, { startImmediately: true }))
+    const fiber = yield* Effect.forkIn(keeper, scope, { startImmediately: true })
+    place.fiber = fiber
     const seat = yield* Effect.onInterrupt(Deferred.await(seated), () => Fiber.interrupt(fiber))
     return { sessionId, seat }
   })
@@ -143,15 +151,10 @@ export const makeSeating: Effect.Effect<Seating, never, Scope.Scope> = Effect.ge
       const { sessionId, seat } = yield* keep(client, setup, first)
       return { sessionId, ...seat.greeting }
     }),
-    open: (client, id, setup, start, reopen) =>
-      Effect.map(
-        keep(
-          client,
-          setup,
-          Effect.map(take(client, id, setup, start, reopen), (seat) => [id, seat] as const),
-        ),
-        ({ seat }) => seat.greeting,
-      ),
+    open: (client, id, setup, start, reopen) => {
+      const first = Effect.map(take(client, id, setup, start, reopen), (seat) => [id, seat] as const)
+      return Effect.map(keep(client, setup, first), ({ seat }) => seat.greeting)
+    },
     has: (id) => places.has(id),
     seat: (id) =>
       Effect.suspend(() => {

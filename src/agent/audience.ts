@@ -34,11 +34,13 @@ export const makeAudience = (timeoutMs: number, report: Journal["report"]): Audi
       const answer = yield* Deferred.make<A | undefined>()
       // A prompter that can be asked may have lost its connection, so its question waits for whoever comes.
       const waitsForNewcomers = ask(prompter) !== undefined
+      // The extra one stands for the asking itself, so that the count cannot run out before everyone has been asked.
       let unanswered = 1
 
-      const oneLess = Effect.suspend(() =>
-        --unanswered === 0 && !waitsForNewcomers ? Deferred.succeed(answer, undefined) : Effect.void,
-      )
+      const oneLess = Effect.suspend(() => {
+        unanswered--
+        return unanswered === 0 && !waitsForNewcomers ? Deferred.succeed(answer, undefined) : Effect.void
+      })
       const put = (frontEnd: FrontEnd): Effect.Effect<void> => {
         const [asked, left] = [ask(frontEnd), leaving.get(frontEnd)]
         if (!asked || !left) return Effect.void
@@ -56,8 +58,15 @@ export const makeAudience = (timeoutMs: number, report: Journal["report"]): Audi
       }
 
       const present = yield* Effect.acquireRelease(
-        Effect.sync(() => (openQuestions.add(put), [...members])),
-        () => Effect.suspend(() => (openQuestions.delete(put), report(openQuestions.size > 0 ? "waiting" : "running"))),
+        Effect.sync(() => {
+          openQuestions.add(put)
+          return [...members]
+        }),
+        () =>
+          Effect.suspend(() => {
+            openQuestions.delete(put)
+            return report(openQuestions.size > 0 ? "waiting" : "running")
+          }),
       )
       yield* report("waiting")
       yield* Effect.forEach(present, put, { discard: true })

@@ -49,8 +49,11 @@ const exchanges = (messages: ReadonlyArray<Message>): ReadonlyArray<string> => {
 
 const firstPiece = (units: ReadonlyArray<string>, budget: number): ReadonlyArray<string> => {
   let size = 0
-  const end = units.findIndex((unit) => (size += unit.length) > budget)
-  return end < 0 ? units : units.slice(0, Math.max(end, 1)).map((unit) => clip(unit, budget))
+  for (const [index, unit] of units.entries()) {
+    size += unit.length
+    if (size > budget) return units.slice(0, Math.max(index, 1)).map((taken) => clip(taken, budget))
+  }
+  return units
 }
 
 const summarise = Effect.fnUntraced(function* (earlier: string, piece: ReadonlyArray<string>, focus: string) {
@@ -89,7 +92,8 @@ export const compact = Effect.fnUntraced(function* (
   yield* turn.record([notice("info", "Compacting the conversation.")])
   let budget = (yield* contextWindow) * PIECE_CHARS_PER_TOKEN
   let summary = ""
-  for (let rest = exchanges(messagesOf(turn.transcript())); rest.length > 0;) {
+  let rest = exchanges(messagesOf(turn.transcript()))
+  while (rest.length > 0) {
     const piece = firstPiece(rest, budget)
     const size = piece.reduce((sum, unit) => sum + unit.length, 0)
     const next = yield* summarise(summary, piece, focus).pipe(
@@ -97,8 +101,12 @@ export const compact = Effect.fnUntraced(function* (
         error.reason === "overflow" && size > MIN_PIECE_CHARS ? Effect.succeed(undefined) : Effect.fail(error),
       ),
     )
-    if (next === undefined) budget = Math.floor(size / 2)
-    else [summary, rest] = [next, rest.slice(piece.length)]
+    if (next === undefined) {
+      budget = Math.floor(size / 2)
+      continue
+    }
+    summary = next
+    rest = rest.slice(piece.length)
   }
   yield* turn.record([{ _tag: "Compacted", summary }])
 })

@@ -3,13 +3,17 @@ import { Effect } from "effect"
 import { MAX_CUT_REPLIES, MAX_TURN_REQUESTS } from "../domain/limits.ts"
 import { reminder, type UserBlock } from "../domain/model/message.ts"
 import type { StopReason } from "../domain/session/events.ts"
-import type { ModelError } from "../services/model-client.ts"
+import type { ModelError, ModelStop } from "../services/model-client.ts"
 import type { StoreError } from "../services/session-store.ts"
 import { type AgentServices, ToolRunner } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { makeBriefing } from "./briefing.ts"
 import { compact } from "./compaction.ts"
 import { nextReply } from "./next-reply.ts"
+
+/** A reply that was cut short or unusable. Only so many in a row are put up with. */
+const isSetback = (stop: ModelStop): boolean =>
+  stop === "max_tokens" || stop === "context_full" || stop === "bad_tool_input"
 
 export const converse = Effect.fnUntraced(function* (
   request: ReadonlyArray<UserBlock>,
@@ -21,12 +25,13 @@ export const converse = Effect.fnUntraced(function* (
   const blocks = request.length > 0 ? request : [reminder("The user sent an empty message.")]
   yield* turn.record([{ _tag: "Told", blocks, request: true }])
 
-  for (let requests = 0, setbacks = 0; requests < MAX_TURN_REQUESTS; requests++) {
+  let setbacks = 0
+  for (let requests = 0; requests < MAX_TURN_REQUESTS; requests++) {
     const { stop, calls } = yield* nextReply(Effect.andThen(brief, turn.steer))
     yield* tools.run(calls)
 
     if (stop === "refusal") return stop
-    setbacks = stop === "max_tokens" || stop === "context_full" || stop === "bad_tool_input" ? setbacks + 1 : 0
+    setbacks = isSetback(stop) ? setbacks + 1 : 0
     if (setbacks === MAX_CUT_REPLIES) return stop === "bad_tool_input" ? "max_turn_requests" : "max_tokens"
     if (stop === "context_full") yield* compact()
     else if (calls.length > 0) continue

@@ -26,7 +26,8 @@ export const makeMcpServers = Effect.fnUntraced(function* (
 
     const start = Effect.gen(function* () {
       if (running) yield* Scope.close(running, Exit.void)
-      const own = (running = yield* Scope.fork(scope))
+      const own = yield* Scope.fork(scope)
+      running = own
       return yield* mcp.connect(config, cwd).pipe(
         Scope.provide(own),
         Effect.tapError(() => Scope.close(own, Exit.void)),

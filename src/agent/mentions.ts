@@ -12,7 +12,8 @@ import { fileNeed } from "./permission.ts"
 const readBlock = Effect.fnUntraced(function* (block: PromptBlock) {
   const [disk, turn] = [yield* Disk, yield* Turn]
   const candidates = readings(block)
-  const [mention = candidates[0]] = yield* Effect.filter(candidates, ({ path }) => Effect.map(disk.stat(path), Boolean))
+  const existing = yield* Effect.filter(candidates, ({ path }) => Effect.map(disk.stat(path), Boolean))
+  const mention = existing[0] ?? candidates[0]
   if (mention === undefined) return toUserBlocks(block, undefined)
 
   const path = resolve(mention.path)

@@ -58,17 +58,11 @@ export const callModel = Effect.fnUntraced(function* (
       Effect.catchTag("ModelError", Effect.succeed),
     )
     if (!(outcome instanceof ModelError)) {
-      const [{ usage }, { prices }] = [outcome, turn.settings]
+      const { usage } = outcome
+      const { prices } = turn.settings
       const window = shown ? yield* client.contextWindow(model) : undefined
-      return {
-        reply: outcome,
-        metered: {
-          _tag: "Metered",
-          usage,
-          window,
-          cost: costOf(usage, Object.hasOwn(prices, model) ? prices[model] : undefined),
-        },
-      }
+      const cost = costOf(usage, Object.hasOwn(prices, model) ? prices[model] : undefined)
+      return { reply: outcome, metered: { _tag: "Metered", usage, window, cost } }
     }
 
     if (shown && turn.transcript().draft !== "") yield* turn.record([{ _tag: "Abandoned" }])

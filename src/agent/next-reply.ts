@@ -55,7 +55,12 @@ export const nextReply = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Step, ModelError | StoreError, AgentServices | Turn> {
   const turn = yield* Turn
   const tried = new Set<string>()
-  const once = (remedy: string): boolean => !tried.has(remedy) && Boolean(tried.add(remedy))
+  /** Counts a remedy as tried, and says whether it had not been. */
+  const tryOnce = (remedy: string): boolean => {
+    if (tried.has(remedy)) return false
+    tried.add(remedy)
+    return true
+  }
 
   // Repairs reach the log only once the API has taken them, so a refusal with another cause costs no history.
   const trial: Array<SessionEvent> = []
@@ -69,13 +74,14 @@ export const nextReply = Effect.fnUntraced(function* (
   const mend = (error: ModelError): Effect.Effect<void, ModelError | StoreError, AgentServices | Turn> => {
     if (error.reason !== "invalid" && error.reason !== "overflow") return Effect.fail(error)
     const repair = repairsFor(error.message, content()).find(
-      (one) => tried.size < MAX_REPAIRS && once(JSON.stringify(one)),
+      (one) => tried.size < MAX_REPAIRS && tryOnce(JSON.stringify(one)),
     )
     if (repair) {
       trial.push({ _tag: "Repaired", ...repair })
       return turn.record([notice("warning", `${error.message} Trying again without ${describeRepair(repair)}.`)])
     }
-    return error.reason === "overflow" && once("compact") ? Effect.andThen(keepRepairs, compact()) : Effect.fail(error)
+    if (error.reason === "overflow" && tryOnce("compact")) return Effect.andThen(keepRepairs, compact())
+    return Effect.fail(error)
   }
 
   yield* compactIfFull

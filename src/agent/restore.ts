@@ -71,15 +71,9 @@ export const applyChanges = Effect.fnUntraced(function* (
     })
 
   // Removals come first, since a file may take the place of a folder, or the other way round.
-  yield* Effect.forEach(
-    changes.files.filter(({ after }) => !after),
-    apply,
-  )
+  for (const change of changes.files) if (!change.after) yield* apply(change)
   yield* Effect.forEach(changes.foldersRemoved.toSorted().toReversed(), session.camera.removeIfEmpty)
   yield* Effect.forEach(changes.foldersMade, (folder) => Effect.ignore(disk.makeFolder(folder)))
-  yield* Effect.forEach(
-    changes.files.filter(({ after }) => after),
-    apply,
-  )
+  for (const change of changes.files) if (change.after) yield* apply(change)
   return { restored: restored.toSorted(), reformatted, left }
 })

@@ -83,9 +83,11 @@ export const openSession = Effect.fnUntraced(function* ({
     jobs: new Map(),
     asking: Semaphore.makeUnsafe(1),
     warnOnce: (text) =>
-      Effect.suspend(() =>
-        warned.has(text) ? Effect.void : (warned.add(text), journal.record([notice("warning", text)])),
-      ),
+      Effect.suspend(() => {
+        if (warned.has(text)) return Effect.void
+        warned.add(text)
+        return journal.record([notice("warning", text)])
+      }),
   }
   const surroundings = yield* makeSurroundings(parts, fresh?.mode === "bypassPermissions")
   yield* surroundings.equip(setup)
@@ -115,7 +117,10 @@ export const openSession = Effect.fnUntraced(function* ({
       const release = retain()
       const fiber = Effect.runForkWith(services)(Effect.andThen(Effect.yieldNow, queued))
       queue.set(fiber, from)
-      fiber.addObserver(() => (queue.delete(fiber), release()))
+      fiber.addObserver(() => {
+        queue.delete(fiber)
+        release()
+      })
       return {
         result: Effect.flatMap(Fiber.await(fiber), (exit) =>
           stopOf(exit) === "cancelled" ? Exit.succeed("cancelled") : exit,
@@ -160,7 +165,11 @@ export const openSession = Effect.fnUntraced(function* ({
       }
       return true
     }),
-    cancel: (by) => Effect.suspend(() => stop([...[...queue.keys()].slice(0, 1), ...turnsOf(by)])),
+    cancel: (by) =>
+      Effect.suspend(() => {
+        const [running] = queue.keys()
+        return stop(running ? [running, ...turnsOf(by)] : [])
+      }),
     close: Effect.fnUntraced(function* (by) {
       yield* Fiber.interruptAll(turnsOf(by).toReversed())
       if ([...parts.audience.members].every((member) => member.id === by.id)) yield* store.setArchived(id, true)

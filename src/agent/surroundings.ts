@@ -42,9 +42,10 @@ export const makeSurroundings = Effect.fnUntraced(function* (
   let brought: Omit<Setup, "cwd"> = { directories: [], servers: [], warnings: [] }
   let projectRoot = session.cwd
   let latestLibrary: Library | undefined
-  const readLibrary = Effect.suspend(() =>
-    Effect.map(loadLibrary(session.cwd, projectRoot), (read) => (latestLibrary = read)),
-  )
+  const readLibrary = Effect.gen(function* () {
+    latestLibrary = yield* loadLibrary(session.cwd, projectRoot)
+    return latestLibrary
+  })
 
   const resolve = Effect.fnUntraced(function* <E, R>(
     ask: (grants: NonNullable<Configuration["project"]>) => Effect.Effect<boolean | undefined, E, R>,
@@ -99,9 +100,9 @@ export const makeSurroundings = Effect.fnUntraced(function* (
       const { options, remembered } = session.journal.state()
       const rules = (verdict: Verdict): ReadonlyArray<Rule> => [
         ...settings[verdict],
-        ...remembered.flatMap(
-          (entry) => (entry.verdict === verdict && parseRule(entry.rule, roots[0] ?? "/", host.home)) || [],
-        ),
+        ...remembered
+          .filter((entry) => entry.verdict === verdict)
+          .flatMap(({ rule }) => parseRule(rule, roots[0] ?? "/", host.home) ?? []),
       ]
       const all = { allow: rules("allow"), ask: rules("ask"), deny: rules("deny") }
       return { mode: options.mode, unattended: prompter.unattended, rules: all, roots, readable, own }

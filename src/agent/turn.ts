@@ -16,8 +16,11 @@ import { readPrompt } from "./mentions.ts"
 import type { Inbox } from "./steering.ts"
 import type { Surroundings } from "./surroundings.ts"
 
-export const stopOf = <E>(exit: Exit.Exit<StopReason, E>): StopReason | undefined =>
-  Exit.isSuccess(exit) ? exit.value : Cause.hasInterruptsOnly(exit.cause) ? "cancelled" : undefined
+/** Undefined for a turn that failed. */
+export const stopOf = <E>(exit: Exit.Exit<StopReason, E>): StopReason | undefined => {
+  if (Exit.isSuccess(exit)) return exit.value
+  return Cause.hasInterruptsOnly(exit.cause) ? "cancelled" : undefined
+}
 
 /** Ends a turn that the log shows as running but that nothing runs: its process died, or its disk was full. */
 const recordLostTurn = (journal: Journal): Effect.Effect<void, StoreError> =>

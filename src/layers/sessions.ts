@@ -54,7 +54,10 @@ const make = Effect.gen(function* () {
     const holding: Holding = {
       ready: Deferred.makeUnsafe(),
       gone: Deferred.makeUnsafe(),
-      remove: Effect.suspend(() => ((isClosing = true), Scope.close(contents, Exit.void))).pipe(
+      remove: Effect.suspend(() => {
+        isClosing = true
+        return Scope.close(contents, Exit.void)
+      }).pipe(
         Effect.andThen(store.remove(id)),
         Effect.ensuring(Effect.suspend(() => Effect.andThen(letGo, Deferred.succeed(removed, undefined)))),
         Effect.uninterruptible,
@@ -64,7 +67,12 @@ const make = Effect.gen(function* () {
         users++
         unused.closeUnsafe()
         used.openUnsafe()
-        return () => void (--users === 0 && (used.closeUnsafe(), unused.openUnsafe()))
+        return () => {
+          users--
+          if (users > 0) return
+          used.closeUnsafe()
+          unused.openUnsafe()
+        }
       },
     }
 

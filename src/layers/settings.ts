@@ -29,6 +29,9 @@ interface Source {
 const entriesIn = ({ content }: Source): ReadonlyArray<readonly [string, unknown]> =>
   Object.entries({ ...content.servers, ...content.mcpServers }).filter(([, entry]) => !isSwitchedOff(entry))
 
+const variablesIn = (value: string): string =>
+  Array.from(value.matchAll(/\$\{[^}:]*/g), ([opening]) => `${opening}}`).join(" ")
+
 /** A project's server as it is written, so that `${VAR}` shows its name and never its value. */
 const describeServer = (name: string, entry: unknown): ReadonlyArray<string> =>
   Result.match(parseServer(name, entry), {
@@ -38,15 +41,7 @@ const describeServer = (name: string, entry: unknown): ReadonlyArray<string> =>
         server.type === "stdio"
           ? [`Run ${spell([server.command, ...server.args])}${server.cwd ? ` in ${server.cwd}` : ""}`, server.env]
           : [`Connect to ${server.url}`, server.headers]
-      const names = Object.entries(extra).map(
-        ([key, value]) =>
-          `${key}=${
-            value
-              .match(/\$\{[^}:]*/g)
-              ?.join("} ")
-              .concat("}") ?? "…"
-          }`,
-      )
+      const names = Object.entries(extra).map(([key, value]) => `${key}=${variablesIn(value) || "…"}`)
       return [`${what}${names.length > 0 ? ` with ${names.join(", ")}` : ""} (MCP server ${JSON.stringify(name)})`]
     },
   })

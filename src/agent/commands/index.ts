@@ -33,12 +33,9 @@ const fromServer = (server: McpServer): ReadonlyArray<Command> =>
     hint: parameters.join(" ") || undefined,
     run: Effect.fnUntraced(function* (args) {
       const words = args.split(/\s+/).filter(Boolean)
-      const given = parameters
-        .slice(0, words.length)
-        .map(
-          (key, index) =>
-            [key, words.slice(index, index < parameters.length - 1 ? index + 1 : undefined).join(" ")] as const,
-        )
+      const valueAt = (index: number): string =>
+        words.slice(index, index === parameters.length - 1 ? undefined : index + 1).join(" ")
+      const given = parameters.slice(0, words.length).map((key, index) => [key, valueAt(index)] as const)
       return { tell: yield* (yield* server.connect).prompt(name, Object.fromEntries(given)) }
     }),
   }))
@@ -54,27 +51,29 @@ export const commandsOf = ({ commands, skills }: Library, servers: ReadonlyArray
     (a, b) => a.name === b.name,
   )
 
+/** The name and the arguments in a prompt that starts with a slash. */
+const invocationIn = (prompt: Prompt): { readonly name: string; readonly args: string } | undefined => {
+  if (prompt[0]?.type !== "text") return undefined
+  // Zed splits the text around a mention, which belongs among the arguments as its path.
+  const parts = prompt.map((block) => (block.type === "text" ? block.text : ` ${readings(block)[0]?.path ?? ""} `))
+  const line = parts.reduce((all, part) => all + (/\s$/.test(all) ? part.trimStart() : part), "")
+  const [, name, rest = ""] = /^\/(\S+)([^]*)$/.exec(line.trim()) ?? []
+  return name === undefined ? undefined : { name, args: rest.trim() }
+}
+
+const takes = ({ hint, accepts }: Command, args: string): boolean =>
+  args === "" || (hint !== undefined && (accepts?.test(args) ?? true))
+
 /** What the model should be told for a prompt; undefined when a command has answered it already. */
 export const interpret = Effect.fnUntraced(function* (
   prompt: Prompt,
 ): Effect.fn.Return<ReadonlyArray<UserBlock> | undefined, ModelError | StoreError, AgentServices | Turn> {
   const { session, library, record } = yield* Turn
-  // Zed splits the text around a mention, which belongs among the arguments as its path.
-  const text =
-    prompt[0]?.type === "text"
-      ? prompt.map((block) => (block.type === "text" ? block.text : ` ${readings(block)[0]?.path ?? ""} `))
-      : []
-  const [, name, rest = ""] =
-    /^\/(\S+)([^]*)$/.exec(
-      text.reduce((all, part) => (/\s$/.test(all) ? all + part.trimStart() : all + part), "").trim(),
-    ) ?? []
-  const args = rest.trim()
-  const command =
-    name === undefined ? undefined : commandsOf(library, session.servers.all()).find((known) => known.name === name)
-  if (!command || (args !== "" && (command.hint === undefined || command.accepts?.test(args) === false)))
-    return yield* readPrompt(prompt)
+  const typed = invocationIn(prompt)
+  const command = typed && commandsOf(library, session.servers.all()).find(({ name }) => name === typed.name)
+  if (!command || !takes(command, typed.args)) return yield* readPrompt(prompt)
 
-  const action = yield* Effect.catch(command.run(args), (error): Effect.Effect<Action, ModelError | StoreError> =>
+  const action = yield* Effect.catch(command.run(typed.args), (error): Effect.Effect<Action, ModelError | StoreError> =>
     error instanceof ModelError || error instanceof StoreError
       ? Effect.fail(error)
       : Effect.succeed({ say: error.message }),

@@ -52,7 +52,8 @@ export const permissions: Command = {
   accepts: /^(list|add|allow|ask|deny|remove)\b/,
   run: (args): ToolEffect<Action> => {
     const [, verb, rule] = /^(?:add\s+)?(allow|ask|deny|remove)\s+(.+)$/s.exec(args) ?? []
+    if (rule === undefined) return list
     const verdict = VERDICTS.find((known) => known === verb)
-    return rule === undefined ? list : verdict ? add(verdict, rule) : remove(rule.replace(/^(allow|ask|deny)\s+/, ""))
+    return verdict ? add(verdict, rule) : remove(rule.replace(/^(allow|ask|deny)\s+/, ""))
   },
 }

@@ -46,7 +46,11 @@ const travelling = (name: string, description: string, to: "back" | "forward", n
   accepts: /^[1-9]\d*$/,
   run: Effect.fnUntraced(function* (args) {
     const reports: Array<string> = []
-    for (let report; reports.length < Number(args || 1) && (report = yield* step(to));) reports.push(report)
+    while (reports.length < Number(args || 1)) {
+      const report = yield* step(to)
+      if (report === undefined) break
+      reports.push(report)
+    }
     const touchedFiles = reports.some((report) => report.includes("- Restored"))
     return { say: [...reports, ...(touchedFiles && note ? [note] : [])].join("\n\n") || `There is nothing to ${name}.` }
   }),

@@ -23,17 +23,29 @@ const ignore = (): void => {}
 
 const tokenize = (html: string, reader: Reader): void => {
   const name = (start: number, end: number): string => html.slice(start, end).toLowerCase()
-  let [tag, key, value, attributes] = ["", "", "", new Map<string, string>()]
+  let tag = ""
+  let attributes = new Map<string, string>()
+  let key = ""
+  let value = ""
   const tokenizer = new Tokenizer(
     {},
     {
-      onopentagname: (start, end) => void ([tag, attributes] = [name(start, end), new Map<string, string>()]),
-      onattribname: (start, end) => void ([key, value] = [name(start, end), ""]),
+      onopentagname: (start, end) => {
+        tag = name(start, end)
+        attributes = new Map()
+      },
+      onattribname: (start, end) => {
+        key = name(start, end)
+        value = ""
+      },
       onattribdata: (start, end) => void (value += html.slice(start, end)),
       onattribentity: (point) => void (value += String.fromCodePoint(point)),
       onattribend: () => void attributes.set(key, value),
       onopentagend: () => reader.open(tag, attributes),
-      onselfclosingtag: () => (reader.open(tag, attributes), NOT_CONTENT.test(tag) && reader.close(tag)),
+      onselfclosingtag: () => {
+        reader.open(tag, attributes)
+        if (NOT_CONTENT.test(tag)) reader.close(tag)
+      },
       onclosetag: (start, end) => reader.close(name(start, end)),
       ontext: (start, end) => reader.text(html.slice(start, end)),
       ontextentity: (point) => reader.text(String.fromCodePoint(point)),
@@ -54,7 +66,10 @@ const target = (address = ""): string => (/^\s*(data|javascript):/i.test(address
 export const htmlToMarkdown = (html: string): string => {
   const parts: Array<string> = []
   // Breaks, markers and opening marks wait for the next words, so that an empty element leaves nothing.
-  let [breaks, marker, space, marks] = [0, "", "", ""]
+  let breaks = 0
+  let marker = ""
+  let space = ""
+  let marks = ""
   /** The inline elements that are open, each with what opens and what closes it. */
   const spans = new Map<string, readonly [string, string]>()
   /** The next number of each open list; undefined for one with bullets. */
@@ -65,7 +80,10 @@ export const htmlToMarkdown = (html: string): string => {
   const write = (words: string): void => {
     if (parts.length > 0) parts.push(breaks > 0 ? "\n".repeat(breaks) : space)
     parts.push(marker + marks + words)
-    ;[breaks, marker, space, marks] = [0, "", "", ""]
+    breaks = 0
+    marker = ""
+    space = ""
+    marks = ""
   }
   const endSpan = (tag: string): void => {
     const [start, end] = spans.get(tag) ?? []
@@ -121,7 +139,11 @@ export const htmlToMarkdown = (html: string): string => {
       }
     },
     close: (tag) => {
-      if (whole) return void (tag === whole.tag && --whole.depth === 0 && endWhole(whole))
+      if (whole) {
+        if (tag === whole.tag) whole.depth--
+        if (whole.depth === 0) endWhole(whole)
+        return
+      }
       endSpan(tag)
       if (tag === "ul" || tag === "ol") lists.pop()
       if (/^(h[1-6]|li|blockquote)$/.test(tag)) marker = ""
@@ -129,7 +151,10 @@ export const htmlToMarkdown = (html: string): string => {
       separate(tag)
     },
     text: (text) => {
-      if (whole) return void (whole.text += text)
+      if (whole) {
+        whole.text += text
+        return
+      }
       const words = text.replace(/\s+/g, " ")
       if (words.startsWith(" ")) space = " "
       if (words.trim() !== "") write(words.trim())

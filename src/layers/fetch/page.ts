@@ -18,7 +18,8 @@ const readStart = async ({ body, headers }: Response): Promise<Buffer> => {
   let size = 0
   for await (const chunk of stream ?? []) {
     chunks.push(chunk)
-    if ((size += chunk.length) > MAX_PAGE_BYTES) break
+    size += chunk.length
+    if (size > MAX_PAGE_BYTES) break
   }
   return Buffer.concat(chunks)
 }
@@ -38,7 +39,10 @@ export const getPage = async (url: URL, { env, version }: Host["Service"], signa
   })
   const { status, headers } = response
   const location = status >= 300 && status < 400 && headers.get("location")
-  if (location) return (await response.body?.cancel(), { _tag: "Moved", to: new URL(location, url) })
+  if (location) {
+    await response.body?.cancel()
+    return { _tag: "Moved", to: new URL(location, url) }
+  }
 
   const [type, bytes] = [headers.get("content-type") ?? "", await readStart(response)]
   if (

@@ -69,7 +69,7 @@ const toBlock = (content: Sdk.ContentBlock): UserBlock => {
 
 /** The SDK's own reading would refuse a whole result for one block of a kind that it does not know. */
 const blocksOf = ({ content, structuredContent }: Sdk.Result): ReadonlyArray<UserBlock> => {
-  const items: ReadonlyArray<unknown> = Array.isArray(content) ? content : content ? [content] : []
+  const items: ReadonlyArray<unknown> = content ? [content].flat() : []
   const asText = (value: unknown): UserBlock => textBlock(JSON.stringify(toJson(value)))
   if (items.length === 0) return structuredContent ? [asText(structuredContent)] : []
   return items.map((item) => {

@@ -54,15 +54,15 @@ const field = (value: unknown, name: string): unknown => (Predicate.isObject(val
 
 const rootCause = (error: unknown): unknown => (error instanceof Error && error.cause ? rootCause(error.cause) : error)
 
+/** `retry-after` holds either seconds or a date. */
+const statedWaitMs = (millis: string | null | undefined, after: string | null | undefined): number => {
+  if (millis) return Number(millis)
+  if (!after) return NaN
+  return Number.isNaN(Number(after)) ? Date.parse(after) - Date.now() : Number(after) * 1000
+}
+
 const retryAfterMs = (headers: Headers | undefined): number | undefined => {
-  const [millis, header] = [headers?.get("retry-after-ms"), headers?.get("retry-after")]
-  const wait = millis
-    ? Number(millis)
-    : header
-      ? Number.isNaN(Number(header))
-        ? Date.parse(header) - Date.now()
-        : Number(header) * 1000
-      : NaN
+  const wait = statedWaitMs(headers?.get("retry-after-ms"), headers?.get("retry-after"))
   return wait >= 0 ? wait : undefined
 }
 
@@ -154,6 +154,13 @@ export const streamMessage = (endpoint: Endpoint, body: object): Stream.Stream<M
 const tokensOr = (stated: number | null, assumed: number): number =>
   stated !== null && Number.isSafeInteger(stated) && stated > 0 ? stated : assumed
 
+type ThinkingTypes = NonNullable<ModelInfo["capabilities"]>["thinking"]["types"]
+
+const thinkingOf = ({ adaptive, enabled }: ThinkingTypes): ModelTraits["thinking"] => {
+  if (adaptive?.supported) return "adaptive"
+  return enabled?.supported ? "budget" : "none"
+}
+
 const toTraits = ({ id, display_name, max_input_tokens, max_tokens, capabilities }: ModelInfo): ModelTraits => {
   const assumed = assumedTraits(id, display_name || id)
   const [thinking, effort] = [capabilities?.thinking?.types, capabilities?.effort]
@@ -161,13 +168,7 @@ const toTraits = ({ id, display_name, max_input_tokens, max_tokens, capabilities
     ...assumed,
     window: tokensOr(max_input_tokens, assumed.window),
     maxTokens: Math.min(tokensOr(max_tokens, assumed.maxTokens), MAX_OUTPUT_TOKENS),
-    thinking: !thinking
-      ? assumed.thinking
-      : thinking.adaptive?.supported
-        ? "adaptive"
-        : thinking.enabled?.supported
-          ? "budget"
-          : "none",
+    thinking: thinking ? thinkingOf(thinking) : assumed.thinking,
     efforts: assumed.efforts.filter((level) => !effort || field(field(effort, level), "supported")),
   }
 }

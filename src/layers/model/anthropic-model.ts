@@ -54,11 +54,11 @@ const make = Effect.fnUntraced(function* (stallMs: number) {
   let catalog: ReadonlyArray<ModelTraits> | undefined
 
   const cached = Effect.gen(function* () {
-    const bytes = catalog
-      ? undefined
-      : yield* Effect.orElseSucceed(disk.read(cachePath, MAX_CONFIG_BYTES), () => undefined)
+    if (catalog) return catalog
+    const bytes = yield* Effect.orElseSucceed(disk.read(cachePath, MAX_CONFIG_BYTES), () => undefined)
     const decode = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Array(ModelTraits)))
-    return (catalog ??= bytes && Option.getOrUndefined(decode(new TextDecoder().decode(bytes))))
+    catalog ??= bytes && Option.getOrUndefined(decode(new TextDecoder().decode(bytes)))
+    return catalog
   })
   const refresh = Effect.gen(function* () {
     catalog = yield* (yield* loadApi).listModels(yield* endpoint)
@@ -86,12 +86,8 @@ const make = Effect.fnUntraced(function* (stallMs: number) {
         const traits = traitsOf(request.model)
         return Stream.catch(api.streamMessage(target, requestBody(traits, request)), (error) => {
           const { reason, message } = error
-          const lesser =
-            reason === "invalid"
-              ? lessen(traits, request.effort, message)
-              : reason === "overflow"
-                ? narrow(traits, message)
-                : undefined
+          if (reason !== "invalid" && reason !== "overflow") return Stream.fail(error)
+          const lesser = reason === "invalid" ? lessen(traits, request.effort, message) : narrow(traits, message)
           if (!lesser) return Stream.fail(error)
           learnt.set(request.model, lesser)
           const mayFit = lesser.maxTokens < traits.maxTokens && /max_tokens|completion|output/i.test(message)

@@ -83,17 +83,15 @@ export const assembler = (): Assembler => {
     const joined = draft.half + delta
     const text = joined.replace(/[\ud800-\udbff]$/, "")
     draft.half = joined.slice(text.length)
-    return draft.start.type === "text"
-      ? [{ _tag: "Text", text }]
-      : draft.start.type === "thinking"
-        ? [{ _tag: "Thought", text }]
-        : []
+    if (draft.start.type === "text") return [{ _tag: "Text", text }]
+    return draft.start.type === "thinking" ? [{ _tag: "Thought", text }] : []
   }
 
   const open = (start: ContentBlock, index: number): ReadonlyArray<ModelEvent> => {
     const draft = { start, body: "", half: "", signature: (start.type === "thinking" && start.signature) || "" }
     drafts.set(index, draft)
-    return grow(draft, start.type === "text" ? start.text : start.type === "thinking" ? start.thinking : "")
+    if (start.type === "text") return grow(draft, start.text)
+    return start.type === "thinking" ? grow(draft, start.thinking) : []
   }
 
   const done = (): ModelEvent => {
@@ -113,7 +111,8 @@ export const assembler = (): Assembler => {
         case "content_block_start":
           return open(event.content_block, event.index)
         case "content_block_delta": {
-          const [draft, { delta }] = [drafts.get(event.index), event]
+          const draft = drafts.get(event.index)
+          const { delta } = event
           if (delta.type === "text_delta") return grow(draft, delta.text)
           if (delta.type === "thinking_delta") return grow(draft, delta.thinking)
           if (delta.type === "input_json_delta") return grow(draft, delta.partial_json)

@@ -29,12 +29,20 @@ let drain: MessagePort | undefined
 /** Frees a chunk now. Left to the garbage collector, a flood piles up tens of megabytes between collections. */
 const free = ({ buffer, length }: Uint8Array): void => {
   if (length < FREE_FROM_BYTES || length !== buffer.byteLength || !(buffer instanceof ArrayBuffer)) return
-  if (!drain) (drain = new MessageChannel().port1).close()
+  if (!drain) {
+    drain = new MessageChannel().port1
+    drain.close()
+  }
   orUndefined(() => drain?.postMessage(undefined, [buffer]))
 }
 
 /** Decodes bytes that may start or end inside a character. */
 const textOf = (bytes: Buffer): string => settled(bytes.toString().replace(/^\ufffd{1,3}|\ufffd$/g, ""))
+
+const openSpill = (path: string): number => {
+  makePrivateFolder(dirname(path))
+  return openSync(path, "a", 0o600)
+}
 
 /** `redact` is applied to what goes into the file. */
 export const makeCapture = (spillPath: string, redact: (text: string) => string): Capture => {
@@ -61,10 +69,7 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string)
     if (fits > 0) window.set(chunk.subarray(0, fits), size)
     const rest = chunk.subarray(fits)
     if (rest.length > 0 && size <= window.length) {
-      spill ??= {
-        fd: orUndefined(() => (makePrivateFolder(dirname(spillPath)), openSync(spillPath, "a", 0o600))),
-        bytes: 0,
-      }
+      spill ??= { fd: orUndefined(() => openSpill(spillPath)), bytes: 0 }
       keep(window)
     }
     if (rest.length > 0) {
@@ -90,7 +95,8 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string)
     collect: () => {
       flush()
       const total = size
-      size = unshown = 0
+      size = 0
+      unshown = 0
       if (total <= window.length) return settled(window.subarray(0, total).toString())
       const where = spill?.fd === undefined ? "" : ` The output, up to ${MAX_SPILL_BYTES} bytes, is in ${spillPath}.`
       const [first, last] = [window.subarray(0, HALF_BYTES), window.subarray(HALF_BYTES)].map(textOf)

@@ -67,7 +67,11 @@ const inEditor = Effect.fnUntraced(function* (
   return {
     exit: terminal.exit.pipe(Effect.tap(refresh), Effect.tap(finish), Effect.mapError(toToolError)),
     latest: Effect.succeed(""),
-    collect: Effect.map(refresh, () => clip(settled(addedTo(collected, (collected = output))), MAX_RESULT_CHARS - 500)),
+    collect: Effect.map(refresh, () => {
+      const added = addedTo(collected, output)
+      collected = output
+      return clip(settled(added), MAX_RESULT_CHARS - 500)
+    }),
     kill: Effect.suspend(() =>
       isOver ? Effect.void : Effect.all([terminal.kill, Effect.timeoutOption(refresh, 500), finish]),
     ),

@@ -53,14 +53,16 @@ export const makeCamera = Effect.fnUntraced(function* (
     | undefined
   const discardPack = (): void => {
     pack?.close()
-    pack = latest = undefined
+    pack = undefined
+    latest = undefined
   }
   yield* Effect.addFinalizer(() => Effect.sync(discardPack))
 
   function* first(walk: Walk): Generator<undefined, Scan> {
     if (pack && pack.size() > 2 * MAX_SNAPSHOT_BYTES) discardPack()
     makePrivateFolder(blobs)
-    return yield* scan(walk, latest, (pack ??= openPack(join(blobs, "pack"))))
+    pack ??= openPack(join(blobs, "pack"))
+    return yield* scan(walk, latest, pack)
   }
 
   const keep = ({ bytes, mode, link }: Content): Version => {

@@ -44,7 +44,12 @@ export const openPack = (path: string): Pack => {
   fs.unlinkSync(path)
   let end = 0
   return {
-    add: (bytes) => (writeAll(fd, bytes, end), (end += bytes.length) - bytes.length),
+    add: (bytes) => {
+      const offset = end
+      writeAll(fd, bytes, offset)
+      end += bytes.length
+      return offset
+    },
     get: (offset, size) => {
       const bytes = Buffer.allocUnsafe(size)
       return bytes.subarray(0, fs.readSync(fd, bytes, 0, size, offset))
@@ -147,16 +152,13 @@ export function* scan(
     const { folder } = next
     if (result.folders.has(folder)) continue
     const children = orUndefined(() => fs.readdirSync(folder, { withFileTypes: true }))
-    ;(children ? result.folders : result.ignored).add(folder)
-    const rules = [
-      ...next.rules,
-      ...rulesIn(
-        folder,
-        IGNORE_FILES.filter((name) => children?.some((child) => child.name === name)),
-      ),
-    ]
+    if (children) result.folders.add(folder)
+    else result.ignored.add(folder)
+    const ignoreFiles = IGNORE_FILES.filter((name) => children?.some((child) => child.name === name))
+    const rules = [...next.rules, ...rulesIn(folder, ignoreFiles)]
     for (const child of children ?? []) {
-      const [path, isFolder] = [`${folder === "/" ? "" : folder}/${child.name}`, child.isDirectory()]
+      const path = `${folder === "/" ? "" : folder}/${child.name}`
+      const isFolder = child.isDirectory()
       // A file that the last scan kept stays in view, so a new ignore rule cannot make it look deleted.
       const isKnown = !isFolder && previous?.files.has(path)
       if (child.name === ".git" || path === except || (!isKnown && isIgnored(rules, path, isFolder)))
@@ -173,7 +175,8 @@ export function* scan(
   for (const path of found) {
     const entry = capture(path, previous?.files.get(path), pack)
     if (entry) result.files.set(path, entry)
-    if ((total += entry?.size ?? 0) > MAX_SNAPSHOT_BYTES)
+    total += entry?.size ?? 0
+    if (total > MAX_SNAPSHOT_BYTES)
       throw new Error(`the folder has over ${MAX_SNAPSHOT_BYTES} bytes that no ignore file covers`)
     yield
   }

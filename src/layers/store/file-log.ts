@@ -33,7 +33,11 @@ export const openLog = Effect.fnUntraced(function* (
   let isOpen = true
   const fd = yield* Effect.acquireRelease(
     Effect.try({ try: () => fs.openSync(path, "a"), catch: cannotSave }),
-    (opened) => Effect.sync(() => ((isOpen = false), fs.closeSync(opened))),
+    (opened) =>
+      Effect.sync(() => {
+        isOpen = false
+        fs.closeSync(opened)
+      }),
   )
   let size = fs.fstatSync(fd).size
   let synced = size

@@ -26,7 +26,10 @@ const linkOver = (open: () => Socket): Link =>
 /** Any other failure, such as a full backlog, comes from a holder that is alive. */
 const isDead = (path: string): Effect.Effect<boolean> =>
   Effect.callback((resume) => {
-    const probe = connect(path, () => (probe.destroy(), resume(Effect.succeed(false))))
+    const probe = connect(path, () => {
+      probe.destroy()
+      resume(Effect.succeed(false))
+    })
     probe.on("error", (error) => resume(Effect.succeed(codeOf(error) === "ECONNREFUSED" || codeOf(error) === "ENOENT")))
   })
 
@@ -50,13 +53,19 @@ const listen = Effect.fnUntraced(function* (path: string) {
   const visitors = yield* Queue.make<Link>()
   const sockets = new Set<Socket>()
   const server = createServer((socket) => {
-    sockets.add(socket.on("error", () => {}).on("close", () => sockets.delete(socket)))
+    sockets.add(socket)
+    socket.on("error", () => {}).on("close", () => sockets.delete(socket))
     Queue.offerUnsafe(
       visitors,
       linkOver(() => socket),
     )
   })
-  yield* Effect.addFinalizer(() => Effect.sync(() => (server.close(), sockets.forEach((socket) => socket.destroy()))))
+  yield* Effect.addFinalizer(() =>
+    Effect.sync(() => {
+      server.close()
+      for (const socket of sockets) socket.destroy()
+    }),
+  )
   yield* Effect.callback<void, StoreError>((resume) => {
     server.on("error", (error) => resume(Effect.fail(storeError("listen on", path)(error))))
     server.listen(path, () => resume(Effect.sync(() => fs.chmodSync(path, 0o600))))

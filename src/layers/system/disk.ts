@@ -5,7 +5,7 @@
 import * as fs from "node:fs"
 import { Effect, Layer, Option, Stream } from "effect"
 import { ancestors, basename, dirname, join, resolve } from "../../domain/path.ts"
-import { Disk, DiskError } from "../../services/disk.ts"
+import { Disk, DiskError, type FileInfo } from "../../services/disk.ts"
 import { makePrivateFolder, orUndefined, readHead, reasonOf, statOf, withFile, writeAll } from "./syscalls.ts"
 
 const CHUNK_BYTES = 64 * 1024
@@ -67,6 +67,11 @@ const overwrite = (path: string, old: Uint8Array, bytes: Uint8Array): void =>
 const put = (path: string, old: Uint8Array | undefined, bytes: Uint8Array): void =>
   old ? overwrite(path, old, bytes) : create(path, bytes)
 
+const typeOf = (stats: fs.Stats): FileInfo["type"] => {
+  if (stats.isFile()) return "file"
+  return stats.isDirectory() ? "folder" : "other"
+}
+
 const checkWritable = (path: string): void => {
   const real = realPath(path)
   const nearest = ancestors(real).find((candidate) => fs.existsSync(candidate)) ?? "/"
@@ -95,8 +100,7 @@ export const nodeDisk: Layer.Layer<Disk> = Layer.succeed(Disk, {
   stat: (path) =>
     Effect.sync(() => {
       const stats = statOf(path)
-      const type = stats?.isFile() ? "file" : stats?.isDirectory() ? "folder" : "other"
-      return stats && { type, size: stats.size, modifiedMs: stats.mtimeMs }
+      return stats && { type: typeOf(stats), size: stats.size, modifiedMs: stats.mtimeMs }
     }),
   realPath: (path) => Effect.sync(() => realPath(path)),
   list: (folder) =>

@@ -30,13 +30,17 @@ export const agentFor = async (url: URL, env: Environment): Promise<Agent | unde
   // The address is not quoted, since it may hold a password.
   if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) throw new Error("the proxy must be an http:// or https:// URL")
   const { HttpsProxyAgent } = await import("https-proxy-agent")
-  return agents.get(proxy) ?? agents.set(proxy, new HttpsProxyAgent(proxy, { keepAlive: true })).get(proxy)
+  if (!agents.has(proxy)) agents.set(proxy, new HttpsProxyAgent(proxy, { keepAlive: true }))
+  return agents.get(proxy)
 }
 
 const toResponse = (incoming: IncomingMessage): Response => {
   const { statusCode: status = 502, headersDistinct } = incoming
   const headers = Object.entries(headersDistinct).flatMap(([name, values = []]) => values.map((value) => [name, value]))
-  if ([204, 205, 304].includes(status)) return (incoming.resume(), new Response(null, { status, headers }))
+  if ([204, 205, 304].includes(status)) {
+    incoming.resume()
+    return new Response(null, { status, headers })
+  }
   const chunks: AsyncIterator<Uint8Array> = incoming[Symbol.asyncIterator]()
   const body = new ReadableStream<Uint8Array>({
     pull: async (controller) => {
@@ -64,11 +68,15 @@ export const httpFetch = (env: Environment, stallMs = 0): Fetch => {
       typeof init.body === "string" || !init.body ? init.body : Buffer.from(await new Response(init.body).arrayBuffer())
     const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
       let response: IncomingMessage | undefined
-      const outgoing = request(url, options, (received) => resolve((response = received.on("error", () => {}))))
+      const outgoing = request(url, options, (received) => {
+        response = received.on("error", () => {})
+        resolve(response)
+      })
       if (stallMs > 0) {
         const giveUp = (): void => {
           const error = new Error(`it was silent for ${stallMs / 1000} s`)
-          ;(response ?? outgoing).destroy(error)
+          const silent = response ?? outgoing
+          silent.destroy(error)
           reject(error)
         }
         // Until a proxy has opened its tunnel there is no socket to time out.

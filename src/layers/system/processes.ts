@@ -95,7 +95,8 @@ const make = Effect.gen(function* () {
       catch: (error) => new SpawnError({ message: `Could not start ${program.command}: ${reasonOf(error)}.` }),
     }).pipe(Effect.ensuring(Effect.sync(() => pipe && closeSync(pipe.writer))))
     const stdout = pipe?.reader ?? child.stdout
-    ;(pipe?.reader ?? child).on("close", () => Deferred.doneUnsafe(closed, Effect.void))
+    const closing = pipe?.reader ?? child
+    closing.on("close", () => Deferred.doneUnsafe(closed, Effect.void))
     const { pid } = child
     if (pid === undefined) return yield* failure(child, program)
 

@@ -37,7 +37,10 @@ export const realPipes = Effect.fnUntraced(function* (
   const idle: Array<number> = []
   let isClosed = false
   yield* Effect.addFinalizer(() =>
-    Effect.sync(() => ((isClosed = true), idle.splice(0).forEach((handle) => fs.closeSync(handle)))),
+    Effect.sync(() => {
+      isClosed = true
+      for (const handle of idle.splice(0)) fs.closeSync(handle)
+    }),
   )
 
   return Effect.gen(function* () {

@@ -6,8 +6,10 @@ import { HEARTBEAT_MS } from "../../domain/limits.ts"
 import type { Transport } from "../../services/transport.ts"
 import { anyOf } from "../system/emitter.ts"
 
-const textOf = (data: RawData): string =>
-  (Array.isArray(data) ? Buffer.concat(data) : Buffer.isBuffer(data) ? data : Buffer.from(data)).toString()
+const textOf = (data: RawData): string => {
+  if (Array.isArray(data)) return Buffer.concat(data).toString()
+  return (Buffer.isBuffer(data) ? data : Buffer.from(data)).toString()
+}
 
 /** `wire` is the socket under it. A peer that sends nothing for two heartbeats, not even a pong, is dropped. */
 export const webSocketTransport = Effect.fnUntraced(function* (
