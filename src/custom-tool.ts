@@ -15,12 +15,10 @@ export interface CustomTool<Input> {
   readonly run: (input: Input, context: { readonly cwd: string }) => Effect.Effect<string, { readonly message: string }>
 }
 
-const describesObject = (ast: SchemaAST.AST): boolean =>
-  ast._tag === "Suspend"
-    ? describesObject(ast.thunk())
-    : ast._tag === "Union"
-      ? ast.types.every(describesObject)
-      : ast._tag === "Objects"
+const describesObject = (ast: SchemaAST.AST): boolean => {
+  if (ast._tag === "Suspend") return describesObject(ast.thunk())
+  return ast._tag === "Union" ? ast.types.every(describesObject) : ast._tag === "Objects"
+}
 
 /** A class, or any named schema, comes out as a bare `$ref`, but the API looks for the fields at the top. */
 const inlined = (input: Schema.Decoder<unknown>): Tool["schema"] => {

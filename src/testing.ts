@@ -1,8 +1,9 @@
 /** For testing a program that embeds Tandem, with no network, no key and no editor. */
 import { Effect, Layer, type Scope } from "effect"
 import type { AgentClient, ClientError } from "./acp/client.ts"
-import { NOT_FOUND, RemoteError } from "./acp/errors.ts"
+import { RemoteError } from "./acp/errors.ts"
 import type { PermissionRequest, SessionUpdate } from "./acp/wire.ts"
+import { RPC_CODE } from "./domain/rpc-codes.ts"
 import type { StopReason } from "./domain/session/events.ts"
 import { localClient } from "./layers/local-client.ts"
 import { scriptedModel, type ScriptStep } from "./layers/model/scripted-model.ts"
@@ -63,17 +64,24 @@ export const testClient = Effect.fnUntraced(function* ({
     {
       "session/update": ({ update }) => Effect.sync(() => void updates.push(update)),
       "session/request_permission": (request) =>
-        Effect.sync(() => (questions.push(request), { outcome: { outcome: "selected", optionId: answer(request) } })),
+        Effect.sync(() => {
+          questions.push(request)
+          return { outcome: { outcome: "selected", optionId: answer(request) } }
+        }),
       "fs/read_text_file": ({ path }) => {
         const unsaved = buffers?.get(path)
         if (unsaved !== undefined) return Effect.succeed({ content: unsaved })
         return disk.read(path, Infinity).pipe(
           Effect.flatMap((bytes) => Effect.fromNullishOr(bytes)),
           Effect.map((bytes) => ({ content: new TextDecoder().decode(bytes) })),
-          Effect.mapError(() => new RemoteError({ code: NOT_FOUND, message: `There is no file ${path}.` })),
+          Effect.mapError(() => new RemoteError({ code: RPC_CODE.not_found, message: `There is no file ${path}.` })),
         )
       },
-      "fs/write_text_file": ({ path, content }) => Effect.sync(() => (buffers?.set(path, content), {})),
+      "fs/write_text_file": ({ path, content }) =>
+        Effect.sync(() => {
+          buffers?.set(path, content)
+          return {}
+        }),
     },
   )
   const { sessionId } = yield* client.call("session/new", { cwd })

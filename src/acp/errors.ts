@@ -1,30 +1,19 @@
 /** Every way in which a request can fail, and the one function that puts each on the wire. */
 import { Cause, Data, Result } from "effect"
+import { RPC_CODE } from "../domain/rpc-codes.ts"
 import { messageOf, oneLine } from "../domain/text.ts"
 import type { CredentialsError } from "../services/credentials.ts"
 import type { RpcError } from "../services/rpc-codec.ts"
 import type { SessionError } from "../services/session-store.ts"
 import type { OpenError, TurnError } from "../services/sessions.ts"
 
-const PROTOCOL_CODES = {
-  parse: -32700,
-  invalid_request: -32600,
-  method_not_found: -32601,
-  invalid_params: -32602,
-  cancelled: -32800,
-  not_initialized: -32001,
-} as const
-
-export const AUTH_REQUIRED = -32000
-export const NOT_FOUND = -32002
-const INTERNAL = -32603
 const SESSION_CODES: Partial<Record<SessionError["reason"], number>> = {
-  unknown_session: NOT_FOUND,
-  invalid_cwd: PROTOCOL_CODES.invalid_params,
+  unknown_session: RPC_CODE.not_found,
+  invalid_cwd: RPC_CODE.invalid_params,
 }
 
 export class ProtocolError extends Data.TaggedError("ProtocolError")<{
-  readonly reason: keyof typeof PROTOCOL_CODES
+  readonly reason: "parse" | "invalid_request" | "method_not_found" | "invalid_params" | "cancelled" | "not_initialized"
   readonly message: string
 }> {}
 
@@ -49,22 +38,22 @@ const describe = (failure: Failure): RpcError => {
   const { message } = failure
   switch (failure._tag) {
     case "ProtocolError":
-      return { code: PROTOCOL_CODES[failure.reason], message }
+      return { code: RPC_CODE[failure.reason], message }
     case "RemoteError":
       return { code: failure.code, message, data: failure.data ?? undefined }
     case "ConnectionLost":
-      return { code: INTERNAL, message, data: { reason: "connection_lost" } }
+      return { code: RPC_CODE.internal, message, data: { reason: "connection_lost" } }
     case "SessionError": {
       const { reason, sessionId } = failure
-      return { code: SESSION_CODES[reason] ?? INTERNAL, message, data: { reason, sessionId } }
+      return { code: SESSION_CODES[reason] ?? RPC_CODE.internal, message, data: { reason, sessionId } }
     }
     case "ModelError":
-      return { code: failure.reason === "auth" ? AUTH_REQUIRED : INTERNAL, message }
+      return { code: failure.reason === "auth" ? RPC_CODE.auth_required : RPC_CODE.internal, message }
     case "SettingsError":
-      return { code: INTERNAL, message, data: { reason: "invalid_settings" } }
+      return { code: RPC_CODE.internal, message, data: { reason: "invalid_settings" } }
     case "StoreError":
     case "CredentialsError":
-      return { code: INTERNAL, message }
+      return { code: RPC_CODE.internal, message }
   }
 }
 
@@ -72,6 +61,6 @@ const describe = (failure: Failure): RpcError => {
 export const toRpcError = (cause: Cause.Cause<Failure>): RpcError => {
   const failure = Cause.findError(cause)
   if (Result.isSuccess(failure)) return describe(failure.success)
-  if (Cause.hasInterruptsOnly(cause)) return { code: PROTOCOL_CODES.cancelled, message: "The request was cancelled." }
-  return { code: INTERNAL, message: `Internal error: ${oneLine(messageOf(Cause.squash(cause)), 500)}` }
+  if (Cause.hasInterruptsOnly(cause)) return { code: RPC_CODE.cancelled, message: "The request was cancelled." }
+  return { code: RPC_CODE.internal, message: `Internal error: ${oneLine(messageOf(Cause.squash(cause)), 500)}` }
 }

@@ -2,10 +2,11 @@
 import { Effect, Fiber, Predicate, Schema, type Scope } from "effect"
 import { MAX_SPILL_BYTES } from "../domain/limits.ts"
 import { maybe } from "../domain/maybe.ts"
+import { RPC_CODE } from "../domain/rpc-codes.ts"
 import { oneLine } from "../domain/text.ts"
 import { EditorError, type EditorTerminal, type Form, type FrontEnd, type Question } from "../services/front-end.ts"
 import { cardOf, showDiff, textContent } from "./call-updates.ts"
-import { type ConnectionLost, NOT_FOUND, type RemoteError } from "./errors.ts"
+import { type ConnectionLost, type RemoteError } from "./errors.ts"
 import type { Client } from "./handshake.ts"
 import { dig, textAt } from "./params.ts"
 import type { PermissionRequest } from "./wire.ts"
@@ -31,7 +32,8 @@ const causeOf = (error: { readonly message: string }): string => {
 
 /** For a path outside its project Zed answers "not found", and acpx an error with no code of its own. */
 const isUnknownFile = (error: RemoteError | ConnectionLost): boolean =>
-  error._tag === "RemoteError" && (error.code === NOT_FOUND || causeOf(error).includes("outside allowed cwd subtree"))
+  error._tag === "RemoteError" &&
+  (error.code === RPC_CODE.not_found || causeOf(error).includes("outside allowed cwd subtree"))
 
 export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flush }: Attachment): FrontEnd => {
   const { peer, can } = client

@@ -1,10 +1,11 @@
 /** One connection's seats. A seat whose holder goes is taken again, by holding or relaying, unseen by the client. */
 import { Deferred, Effect, Exit, Fiber, Result, Schedule, Scope } from "effect"
+import { RPC_CODE } from "../domain/rpc-codes.ts"
 import type { Host } from "../services/host.ts"
 import type { RpcCodec } from "../services/rpc-codec.ts"
 import { unknownSession } from "../services/session-store.ts"
 import { Sessions, type Setup } from "../services/sessions.ts"
-import { type Failure, NOT_FOUND } from "./errors.ts"
+import { type Failure } from "./errors.ts"
 import type { Start } from "./feed.ts"
 import type { Client } from "./handshake.ts"
 import { heldSeat } from "./held-seat.ts"
@@ -80,7 +81,7 @@ export const removeSession = (client: Client, sessionId: string): Effect.Effect<
 
 const isGone = (error: Failure): boolean =>
   (error._tag === "SessionError" && error.reason === "unknown_session") ||
-  (error._tag === "RemoteError" && error.code === NOT_FOUND)
+  (error._tag === "RemoteError" && error.code === RPC_CODE.not_found)
 
 export const makeSeating: Effect.Effect<Seating, never, Scope.Scope> = Effect.gen(function* () {
   const scope = yield* Effect.scope

@@ -10,7 +10,10 @@ const readSecret = Effect.callback<string | undefined>((resume) => {
   const reader = createInterface({ input: process.stdin, output, terminal: process.stdin.isTTY })
   // The prompt comes only now that echo is off.
   if (process.stdin.isTTY) process.stderr.write("Paste your Anthropic API key (it is not shown): ")
-  const finish = (line: string | undefined): void => (resume(Effect.succeed(line)), reader.close())
+  const finish = (line: string | undefined): void => {
+    resume(Effect.succeed(line))
+    reader.close()
+  }
   reader
     .once("line", finish)
     .once("SIGINT", () => finish(undefined))

@@ -2,6 +2,7 @@ import { Effect } from "effect"
 import type { AgentClient, ClientError } from "../acp/client.ts"
 import type { SessionGreeting } from "../acp/wire.ts"
 import { resolve } from "../domain/path.ts"
+import { RPC_CODE } from "../domain/rpc-codes.ts"
 import type { Flags } from "./arguments.ts"
 import { UsageError } from "./process.ts"
 
@@ -18,7 +19,7 @@ export const openSession = Effect.fnUntraced(function* (
       .call("session/new", { cwd })
       .pipe(
         Effect.mapError((error) =>
-          error._tag === "RemoteError" && error.code === -32602 ? new UsageError(error) : error,
+          error._tag === "RemoteError" && error.code === RPC_CODE.invalid_params ? new UsageError(error) : error,
         ),
       )
   }

@@ -28,7 +28,11 @@ const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean) {
   let size = 0
   const bytes = stdin.readableEnded ? Stream.empty : Stream.ignore(NodeStream.fromReadable({ evaluate: () => stdin }))
   yield* Stream.runForEachWhile(bytes, (chunk) =>
-    Effect.sync(() => (chunks.push(chunk), (size += chunk.length) <= MAX_STDIN_BYTES)),
+    Effect.sync(() => {
+      chunks.push(chunk)
+      size += chunk.length
+      return size <= MAX_STDIN_BYTES
+    }),
   )
   if (size > MAX_STDIN_BYTES)
     return yield* new UsageError({ message: `stdin is over the limit of ${MAX_STDIN_BYTES} bytes.` })
@@ -42,7 +46,12 @@ const makePrinter = (): {
 } => {
   let isMidLine = false
   let gap = ""
-  const end = Effect.suspend(() => (isMidLine ? ((isMidLine = false), (gap = "\n"), out("\n")) : Effect.void))
+  const end = Effect.suspend(() => {
+    if (!isMidLine) return Effect.void
+    isMidLine = false
+    gap = "\n"
+    return out("\n")
+  })
   const progress = (line: string): Effect.Effect<void> => Effect.andThen(end, err(`${line}\n`))
   const show = (update: SessionUpdate): Effect.Effect<void> => {
     switch (update.sessionUpdate) {

@@ -29,10 +29,11 @@ const bindingOf = Effect.fnUntraced(function* ({ host, port = DEFAULT_PORT, cert
   return { host: host?.replace(/^\[|\]$/g, "") || "127.0.0.1", port: Number(port), tls } satisfies Binding
 })
 
-const publicUrlOf = (given: string | undefined): Effect.Effect<URL | undefined, UsageError> =>
-  given === undefined || (/^https?:\/\//.test(given) && URL.canParse(given))
-    ? Effect.succeed(given === undefined ? undefined : new URL(given))
-    : Effect.fail(new UsageError({ message: "--public-url must start with http:// or https://." }))
+const publicUrlOf = (given: string | undefined): Effect.Effect<URL | undefined, UsageError> => {
+  if (given === undefined) return Effect.undefined
+  if (/^https?:\/\//.test(given) && URL.canParse(given)) return Effect.succeed(new URL(given))
+  return Effect.fail(new UsageError({ message: "--public-url must start with http:// or https://." }))
+}
 
 /** An address that another device could use, where the gateway listens on all of them. */
 const reachable = (host: string): string => {
@@ -44,7 +45,9 @@ const reachable = (host: string): string => {
 export const serve = ({ flags }: Invocation): Program<ConnectionServices> =>
   Effect.gen(function* () {
     const [binding, publicUrl, host] = [yield* bindingOf(flags), yield* publicUrlOf(flags["public-url"]), yield* Host]
-    const [token, exposed, tls] = [yield* gatewayToken, !isLoopback(binding.host), binding.tls !== undefined]
+    const token = yield* gatewayToken
+    const exposed = !isLoopback(binding.host)
+    const tls = binding.tls !== undefined
     if ((exposed || publicUrl) && Redacted.value(token).length < MIN_EXPOSED_TOKEN_CHARS) {
       return yield* new UsageError({
         message: `Beyond loopback, TANDEM_TOKEN needs at least ${MIN_EXPOSED_TOKEN_CHARS} characters.`,

@@ -17,10 +17,11 @@ export const lineSplitter = (maxBytes: number): LineSplitter => {
   let size = 0
 
   const finish = (last: Buffer): Line => {
-    const whole = size + last.length > maxBytes ? undefined : size === 0 ? last : Buffer.concat([...pieces, last])
+    let line: Line = TOO_LONG
+    if (size + last.length <= maxBytes) line = (size === 0 ? last : Buffer.concat([...pieces, last])).toString()
     pieces = []
     size = 0
-    return whole?.toString() ?? TOO_LONG
+    return line
   }
 
   return {
@@ -28,8 +29,9 @@ export const lineSplitter = (maxBytes: number): LineSplitter => {
       const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length)
       const lines: Array<Line> = []
       let start = 0
-      for (let end = bytes.indexOf(LF); end >= 0; end = bytes.indexOf(LF, (start = end + 1))) {
+      for (let end = bytes.indexOf(LF); end >= 0; end = bytes.indexOf(LF, start)) {
         lines.push(finish(bytes.subarray(start, end)))
+        start = end + 1
       }
       size += bytes.length - start
       if (size > maxBytes) pieces = []

@@ -25,8 +25,10 @@ export interface Mention {
   readonly lines?: string
 }
 
-const uriOf = (block: PromptBlock): string | undefined =>
-  block.type === "resource_link" ? block.uri : block.type === "resource" ? block.resource.uri : undefined
+const uriOf = (block: PromptBlock): string | undefined => {
+  if (block.type === "resource_link") return block.uri
+  return block.type === "resource" ? block.resource.uri : undefined
+}
 
 const decode = Option.liftThrowable(decodeURIComponent)
 

@@ -23,6 +23,8 @@ export const connectEditor = Effect.fnUntraced(function* (
   const [editor, client, fibers] = [yield* makePeer, yield* (yield* Host).randomHex(16), yield* FiberSet.make()]
   const sessions = new Map<unknown, FollowedSession>()
   const inLane = makeLanes()
+  /** All of the editor's messages share one lane, so that none overtakes another while the gateway is away. */
+  const inOrder = <A, E, R>(step: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> => inLane("editor", step)
   /** The gateway, once it is connected and every session has caught up. Absent before `initialize`. */
   let upstream: Deferred.Deferred<Peer> | undefined
   let trouble = "The connection to the gateway was lost."
@@ -50,11 +52,15 @@ export const connectEditor = Effect.fnUntraced(function* (
       )
       for (const [id, session] of sessions) {
         yield* Effect.catchTag(gateway.request("session/resume", session.resumption()), "RemoteError", (error) =>
-          Effect.sync(() => (sessions.delete(id), session.lose(error))),
+          Effect.sync(() => {
+            sessions.delete(id)
+            session.lose(error)
+          }),
         )
       }
       pause = 0
-      yield* Deferred.succeed((upstream ??= Deferred.makeUnsafe()), gateway)
+      upstream ??= Deferred.makeUnsafe()
+      yield* Deferred.succeed(upstream, gateway)
       // A login would store the key on this machine, where the gateway cannot use it.
       yield* Deferred.succeed(introduced, merged(hello, { authMethods: [] }))
       yield* Fiber.await(reading)
@@ -67,7 +73,8 @@ export const connectEditor = Effect.fnUntraced(function* (
         if (yield* Deferred.fail(introduced, outcome.failure)) return
         trouble = outcome.failure.message
       }
-      yield* Effect.sleep((pause = Math.min(pause * 2 + 50, MAX_REDIAL_MS)))
+      pause = Math.min(pause * 2 + 50, MAX_REDIAL_MS)
+      yield* Effect.sleep(pause)
     }
   })
 
@@ -82,7 +89,7 @@ export const connectEditor = Effect.fnUntraced(function* (
   const cancel = (sessionId: unknown): Effect.Effect<void> =>
     Effect.suspend(() => {
       const send = Effect.flatMap(connected, (gateway) => gateway.notify("session/cancel", [{ sessionId }]))
-      return Effect.asVoid(FiberSet.run(fibers, Effect.ignore(inLane("", send))))
+      return Effect.asVoid(FiberSet.run(fibers, Effect.ignore(inOrder(send))))
     })
 
   /** The turn runs on without the connection, so its end is taken from the session's updates. */
@@ -139,15 +146,12 @@ export const connectEditor = Effect.fnUntraced(function* (
 
   yield* editor.serve(
     {
-      request: (call) =>
-        Effect.sync(() =>
-          Effect.flatten(
-            inLane(
-              "",
-              Effect.suspend(() => (call.method === "initialize" && !upstream ? initialize(call) : forward(call))),
-            ),
-          ),
-        ),
+      request: (call) => {
+        const step = Effect.suspend(() =>
+          call.method === "initialize" && !upstream ? initialize(call) : forward(call),
+        )
+        return Effect.sync(() => Effect.flatten(inOrder(step)))
+      },
       notification: (method, params) => {
         if (method !== "session/cancel") return Effect.void
         const id = dig(params, "sessionId")

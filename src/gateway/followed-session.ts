@@ -3,6 +3,7 @@ import { Deferred, Effect, Predicate } from "effect"
 import { ConnectionLost, RemoteError } from "../acp/errors.ts"
 import { dig, positionIn } from "../acp/params.ts"
 import type { Position } from "../acp/wire.ts"
+import { RPC_CODE } from "../domain/rpc-codes.ts"
 import { turnMarkIn } from "./turn-marks.ts"
 
 /** A prompt of the editor's, followed through the turn marks in case its response is lost. */
@@ -48,7 +49,7 @@ export const followSession = (sessionId: string, opening: unknown): FollowedSess
         Deferred.doneUnsafe(
           prompt.ended,
           Predicate.isString(error)
-            ? Effect.fail(new RemoteError({ code: -32603, message: error }))
+            ? Effect.fail(new RemoteError({ code: RPC_CODE.internal, message: error }))
             : Effect.succeed({ stopReason }),
         )
       }

@@ -65,7 +65,10 @@ export const makeGuard = ({ token, tls, exposed, names, publicUrl }: GuardOption
     isAuthorised: ({ authorization = "", cookie: jar = "" }) =>
       isSame(/^Bearer +(.+)$/i.exec(authorization)?.[1], Redacted.value(token)) ||
       jar.split(/; */).some((entry) => isSame(entry, `${cookieName}=${cookie}`)),
-    newCode: (now) => (pairing = { code: randomBytes(16).toString("base64url"), until: now + PAIRING_MS }).code,
+    newCode: (now) => {
+      pairing = { code: randomBytes(16).toString("base64url"), until: now + PAIRING_MS }
+      return pairing.code
+    },
     pair: (code, { host }, now) => {
       if (pairing === undefined || now > pairing.until || !isSame(code, pairing.code)) return undefined
       const isSecure = tls || (publicUrl?.protocol === "https:" && urlOf(host)?.hostname === publicUrl.hostname)

@@ -33,7 +33,8 @@ const causeOf = (notification: unknown, posts: ReadonlyArray<Post>): Post | unde
   if (load) return load
   if (mark !== undefined) {
     const starts = dig(mark, "running") === true
-    const post = starts ? (dig(mark, "own") === true ? prompt("queued") : undefined) : prompt("running")
+    if (starts && dig(mark, "own") !== true) return undefined
+    const post = prompt(starts ? "queued" : "running")
     if (post) post.turn = starts ? "running" : "over"
     return post
   }

@@ -84,8 +84,9 @@ export const loadPage: Effect.Effect<Page> = Effect.tryPromise({
       (request, path, isAuthorised) => {
         if (request.method !== "GET" && request.method !== "HEAD") return undefined
         const isOpen = isAuthorised || PUBLIC.test(path)
-        const asset =
-          path === "/" ? assets.get(isOpen ? "/index.html" : "/unpaired.html") : isOpen ? assets.get(path) : undefined
+        if (!isOpen && path !== "/") return undefined
+        const front = isOpen ? "/index.html" : "/unpaired.html"
+        const asset = assets.get(path === "/" ? front : path)
         return asset && replyWith(asset, request, isOpen ? 200 : 401)
       },
   }),

@@ -56,7 +56,8 @@ const readBody = (request: IncomingMessage): Effect.Effect<Line | undefined> =>
     const chunks: Array<Buffer> = []
     let size = 0
     request.on("data", (chunk: Buffer) => {
-      if ((size += chunk.length) <= MAX_LINE_BYTES) return void chunks.push(chunk)
+      size += chunk.length
+      if (size <= MAX_LINE_BYTES) return void chunks.push(chunk)
       chunks.length = 0
       resume(Effect.succeed(TOO_LONG))
     })
@@ -129,17 +130,17 @@ export const makeRoutes = Effect.fnUntraced(function* (
       : Effect.succeed({ status: 405, body: "Use POST.\n", headers: { allow: "POST" } })
   }
 
+  const refusalOfUpgrade = (request: IncomingMessage): Reply | undefined => {
+    if (!guard.isOurs(request.headers)) return FOREIGN
+    if (!guard.isAuthorised(request.headers)) return UNKNOWN
+    return urlOf(request).pathname === "/acp" ? undefined : NOT_FOUND
+  }
+
   return {
     request: (request, response) => Effect.map(route(request), (reply) => send(request, response, reply)),
     upgrade: Effect.fnUntraced(function* (request, wire, head) {
       wire.on("error", () => {})
-      const refusal = !guard.isOurs(request.headers)
-        ? FOREIGN
-        : !guard.isAuthorised(request.headers)
-          ? UNKNOWN
-          : urlOf(request).pathname === "/acp"
-            ? undefined
-            : NOT_FOUND
+      const refusal = refusalOfUpgrade(request)
       if (refusal)
         return void wire.end(
           `HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`,

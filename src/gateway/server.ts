@@ -9,7 +9,7 @@ import { codeOf } from "../layers/system/syscalls.ts"
 import type { Guard } from "./guard.ts"
 import { makeRoutes } from "./routes.ts"
 
-export class GatewayError extends Data.TaggedError("GatewayError")<{ readonly message: string }> {}
+class GatewayError extends Data.TaggedError("GatewayError")<{ readonly message: string }> {}
 
 export interface Binding {
   readonly host: string

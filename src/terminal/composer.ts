@@ -104,7 +104,10 @@ export const makeComposer = (terminal: Terminal, onChange: () => void): Composer
     press,
     remember,
     restore: (text) => editor.setText(`${text}\n${editor.getExpandedText()}`.trimEnd()),
-    clear: () => (remember(editor.getExpandedText()), editor.setText("")),
+    clear: () => {
+      remember(editor.getExpandedText())
+      editor.setText("")
+    },
     complete: (commands, folder) => void (provider = new CombinedAutocompleteProvider([...commands], folder)),
     draw,
   }

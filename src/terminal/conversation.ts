@@ -28,7 +28,10 @@ export const makeConversation = (): Conversation => {
     unread.push(update)
   }
 
-  const current = (): View => (unread.length > 0 ? (view = applyUpdates(view, unread.splice(0))) : view)
+  const current = (): View => {
+    if (unread.length > 0) view = applyUpdates(view, unread.splice(0))
+    return view
+  }
 
   return {
     view: current,

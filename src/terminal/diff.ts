@@ -1,22 +1,9 @@
 /** A change to a file as numbered lines, with the words that changed picked out. */
-import { structuredPatch, type StructuredPatchHunk } from "diff"
+import { patchOf } from "../view/patch.ts"
 import { fold, hang, revealed } from "./layout.ts"
-import { bold, dim, green, type Lines, plain, red, underline } from "./style.ts"
+import { bold, dim, green, type Lines, type Paint, plain, red, underline } from "./style.ts"
 
-const CONTEXT_LINES = 3
-/** Past this, finding the smallest difference would hold up the screen. */
-const MAX_LINE_EDITS = 1000
-
-const linesIn = (text: string): Lines => (text === "" ? [] : text.replace(/\n$/, "").split("\n"))
-
-const hunksOf = (before: string, after: string): ReadonlyArray<Omit<StructuredPatchHunk, "oldLines" | "newLines">> =>
-  structuredPatch("", "", before, after, "", "", { context: CONTEXT_LINES, maxEditLength: MAX_LINE_EDITS })?.hunks ?? [
-    {
-      oldStart: 1,
-      newStart: 1,
-      lines: [...linesIn(before).map((line) => `-${line}`), ...linesIn(after).map((line) => `+${line}`)],
-    },
-  ]
+const PAINTS: Readonly<Record<string, Paint>> = { "+": green, "-": red }
 
 const wordsIn = (line = ""): Lines => line.slice(1).match(/[\p{L}\p{N}\p{M}_]+|./gsu) ?? []
 
@@ -45,14 +32,12 @@ export interface DrawnDiff {
 
 /** The texts may be an excerpt of the file; `firstChange` is the line of the file at which they first differ. */
 export const drawDiff = (before: string, after: string, firstChange: number | undefined, width: number): DrawnDiff => {
-  const [hunks, old, next] = [hunksOf(before, after), linesIn(before), linesIn(after)]
-  const differsAt = next.findIndex((line, index) => line !== old[index])
-  const offset = Math.max(0, (firstChange ?? 0) - 1 - (differsAt < 0 ? next.length : differsAt))
-  const digits = String(offset + Math.max(old.length, next.length)).length
+  const { hunks, lastLine } = patchOf(before, after, firstChange)
+  const digits = String(lastLine).length
   const total = { "+": 0, "-": 0 }
 
   const lines = hunks.flatMap((hunk, hunkIndex) => {
-    let [oldLine, newLine] = [hunk.oldStart + offset, hunk.newStart + offset]
+    let { oldStart: oldLine, newStart: newLine } = hunk
     const rows = hunk.lines.flatMap((line, index) => {
       const sign = line.charAt(0)
       if (sign === "\\") return [dim(`${" ".repeat(digits)}   (no line end)`)]
@@ -60,7 +45,7 @@ export const drawDiff = (before: string, after: string, firstChange: number | un
       const number = sign === "-" ? oldLine : newLine
       if (sign !== "+") oldLine++
       if (sign !== "-") newLine++
-      const paint = sign === "+" ? green : sign === "-" ? red : plain
+      const paint = PAINTS[sign] ?? plain
       return hang(
         `${dim(String(number).padStart(digits))} ${paint(sign)} `,
         fold(marked(hunk.lines, index), width - digits - 3).map(paint),

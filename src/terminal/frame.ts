@@ -40,7 +40,10 @@ export const makePainter = (screen: Screen, composer: Composer, scene: Scene): P
     const { conversation } = scene
     for (const block of conversation?.transcript.settle(conversation.view(), screen.width()) ?? []) blocks.push(block)
   }
-  const print: Painter["print"] = (draw) => (settle(), void blocks.push({ lines: draw(screen.width()) }))
+  const print: Painter["print"] = (draw) => {
+    settle()
+    blocks.push({ lines: draw(screen.width()) })
+  }
 
   /** A subject too tall for the screen goes to the scrollback, where all of it can be read. */
   const drawQuestion = (question: Question, room: number): Lines => {
@@ -74,16 +77,13 @@ export const makePainter = (screen: Screen, composer: Composer, scene: Scene): P
       reminder ? `  ${bold(reminder)}` : drawStatus(view),
     ]
     const waiting = conversation.waiting().map((text) => dim(fit(`› ${label(text)}`, width)))
-    const activity = question
-      ? [
-          ...drawQuestion(question, screen.height() - footer.length - 3),
-          "",
-          `  ${hints(...question.hints(), "Esc stops the turn")}`,
-        ]
-      : runningSince === undefined
-        ? []
-        : [drawActivity(view, spinner, now - runningSince)]
-    return [...spaced([changing, waiting, activity]), ...footer]
+    const activity = runningSince === undefined ? [] : [drawActivity(view, spinner, now - runningSince)]
+    const asking = question && [
+      ...drawQuestion(question, screen.height() - footer.length - 3),
+      "",
+      `  ${hints(...question.hints(), "Esc stops the turn")}`,
+    ]
+    return [...spaced([changing, waiting, asking ?? activity]), ...footer]
   }
 
   /** A blank line goes before each block, but a run of one-line calls reads as a list. */
@@ -97,7 +97,10 @@ export const makePainter = (screen: Screen, composer: Composer, scene: Scene): P
     screen.paint(blocks.splice(0).flatMap(withGap), live.length > 0 ? ["", ...live] : [])
 
   return {
-    frame: (now) => (settle(), paint(drawLive(now))),
+    frame: (now) => {
+      settle()
+      paint(drawLive(now))
+    },
     print,
     close: () => {
       const { conversation } = scene

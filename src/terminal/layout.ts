@@ -32,13 +32,15 @@ const MAX_OPEN_STYLES = 12
 export const fold = (line: string, width: number): Lines => {
   const rows: Array<string> = []
   const styles: Array<string> = []
-  let [row, used] = ["", 0]
+  let row = ""
+  let used = 0
   for (const [piece, style] of line.matchAll(STYLE_OR_CHARACTER)) {
     const size = style ? 0 : visibleWidth(piece)
     if (style) styles.push(style)
     if (used > 0 && used + size > width) {
       rows.push(styles.length > 0 ? `${row}\x1b[0m` : row)
-      ;[row, used] = [styles.slice(-MAX_OPEN_STYLES).join(""), 0]
+      row = styles.slice(-MAX_OPEN_STYLES).join("")
+      used = 0
     }
     row += piece
     used += size

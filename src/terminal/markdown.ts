@@ -79,7 +79,8 @@ const block = (token: MarkedToken, width: number): Lines => {
     case "list":
       return token.items.flatMap((item, index) => {
         const mark = token.ordered ? `${Number(token.start) + index}. ` : "• "
-        const box = item.task ? (item.checked ? "[x] " : "[ ] ") : ""
+        const tick = item.checked ? "x" : " "
+        const box = item.task ? `[${tick}] ` : ""
         const parts = item.tokens.filter(({ type }) => type !== "checkbox")
         const lines = blocks(parts, width - mark.length - box.length).flat()
         return hang(dim(mark) + box, lines.length > 0 ? lines : [""])

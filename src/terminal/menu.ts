@@ -32,13 +32,15 @@ export const characterOf = (key: string): string | undefined =>
 
 /** Where an arrow key moves the selection in a list, or undefined for any other key. */
 export const moved = (key: string, index: number, length: number): number | undefined => {
-  const step = matchesKey(key, "up") ? -1 : matchesKey(key, "down") ? 1 : 0
-  return step === 0 || length === 0 ? undefined : (index + step + length) % length
+  if (length === 0) return undefined
+  if (matchesKey(key, "up")) return (index - 1 + length) % length
+  return matchesKey(key, "down") ? (index + 1) % length : undefined
 }
 
 export const openMenu = <A>(menu: Menu<A>, done: (value: A | undefined) => void): OpenMenu => {
   const entries = menu.entries.map((entry) => ({ detail: "", ...entry, name: label(entry.name) }))
-  let [query, matches] = ["", entries]
+  let query = ""
+  let matches = entries
   let selected = Math.max(
     0,
     entries.findIndex(({ value }) => value === menu.initial),
@@ -50,7 +52,8 @@ export const openMenu = <A>(menu: Menu<A>, done: (value: A | undefined) => void)
       const haystack = inert(`${name} ${detail}`).toLowerCase()
       return words.every((word) => haystack.includes(word))
     })
-    ;[query, selected] = [text, 0]
+    query = text
+    selected = 0
   }
 
   const press = (key: string): void => {
@@ -64,7 +67,7 @@ export const openMenu = <A>(menu: Menu<A>, done: (value: A | undefined) => void)
 
   const draw = (width: number, height: number): Lines => {
     const size = Math.max(1, Math.min(ROWS_SHOWN, height - 6))
-    const first = Math.max(0, Math.min(selected - (size >> 1), matches.length - size))
+    const first = Math.max(0, Math.min(selected - Math.floor(size / 2), matches.length - size))
     const widest = (texts: Lines): number => texts.reduce((most, text) => Math.max(most, visibleWidth(text)), 0)
     const room = Math.max(width * 0.4, width - 4 - widest(entries.map(({ detail }) => detail)))
     const column = Math.floor(Math.min(room, widest(entries.map(({ name }) => name))))

@@ -36,6 +36,11 @@ export interface Question {
   readonly offer: (text: string) => boolean
 }
 
+const placeholderFor = <A>({ answers, written }: Subject<A>): string => {
+  if (answers.length === 0) return "Write your answer"
+  return written ? "Or write your answer" : "Or write to Tandem first"
+}
+
 export const makeQuestion = <A>(
   subject: Subject<A>,
   draft: Pick<Composer, "isEmpty" | "isCompleting">,
@@ -45,11 +50,16 @@ export const makeQuestion = <A>(
   let choice: { readonly value: A; readonly key?: string } | undefined
   let shownAt: number | undefined
   let typedAt = -Infinity
-  let [isReady, hasFocus, isDraftOlder] = [false, false, true]
+  let isReady = false
+  let hasFocus = false
+  let isDraftOlder = true
   let selected = 0
   let drawn: { readonly width: number; readonly lines: Lines } | undefined
 
-  const choose = (value: A, key?: string): void => void ((choice = { value, key }), chosen.openUnsafe())
+  const choose = (value: A, key?: string): void => {
+    choice = { value, key }
+    chosen.openUnsafe()
+  }
 
   const shown = (now: number): void => {
     shownAt ??= now
@@ -60,20 +70,30 @@ export const makeQuestion = <A>(
 
   const press = (key: string, now: number): ReadonlyArray<string> => {
     const held = choice?.key
-    if (held === undefined && isReady && matchesKey(key, "tab") && !draft.isEmpty() && !draft.isCompleting())
-      return ((hasFocus = !hasFocus), [])
+    if (held === undefined && isReady && matchesKey(key, "tab") && !draft.isEmpty() && !draft.isCompleting()) {
+      hasFocus = !hasFocus
+      return []
+    }
     if (held === undefined && hasFocus) {
       const [next, character] = [moved(key, selected, answers.length), characterOf(key)?.toLowerCase()]
-      if (next !== undefined) return ((selected = next), [])
+      if (next !== undefined) {
+        selected = next
+        return []
+      }
       const picked = matchesKey(key, "enter")
         ? answers[selected]
         : answers.find(({ keys }) => character !== undefined && keys.includes(character))
-      if (picked) return ((selected = answers.indexOf(picked)), choose(picked.value, key), [])
+      if (picked) {
+        selected = answers.indexOf(picked)
+        choose(picked.value, key)
+        return []
+      }
     }
     // "y" and then Enter is a habit from other prompts, and means what "y" does.
     if (held !== undefined && matchesKey(key, "enter")) return []
     if (held !== undefined) choice = undefined
-    ;[hasFocus, typedAt] = [false, now]
+    hasFocus = false
+    typedAt = now
     return held === undefined || matchesKey(held, "enter") ? [key] : [held, key]
   }
 
@@ -89,7 +109,8 @@ export const makeQuestion = <A>(
   const drawAnswers = (width: number): Lines =>
     answers.flatMap(({ name, keys: [digit = " ", letter] }, index) => {
       const isSelected = hasFocus && index === selected
-      const paint = isSelected ? (text: string) => bold(accent(text)) : hasFocus ? plain : dim
+      const unselected = hasFocus ? plain : dim
+      const paint = isSelected ? (text: string) => bold(accent(text)) : unselected
       const text = paint(revealed(name)) + (letter ? dim(` (${letter})`) : "")
       return hang(`${isSelected ? accent("▸") : " "} ${dim(digit)} `, wrap(text, width - 4))
     })
@@ -104,15 +125,21 @@ export const makeQuestion = <A>(
     answer,
     question: {
       callId: subject.callId,
-      drawSubject: (width) => (drawn = drawn?.width === width ? drawn : { width, lines: subject.draw(width) }).lines,
+      drawSubject: (width) => {
+        if (drawn?.width !== width) drawn = { width, lines: subject.draw(width) }
+        return drawn.lines
+      },
       drawAnswers,
       shown,
       hasFocus: () => hasFocus,
-      placeholder:
-        answers.length === 0 ? "Write your answer" : written ? "Or write your answer" : "Or write to Tandem first",
+      placeholder: placeholderFor(subject),
       hints,
       press,
-      offer: (text) => written !== undefined && !isDraftOlder && (choose(written(text)), true),
+      offer: (text) => {
+        if (written === undefined || isDraftOlder) return false
+        choose(written(text))
+        return true
+      },
     },
   }
 }

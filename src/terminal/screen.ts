@@ -98,7 +98,10 @@ export const openScreen = Effect.fnUntraced(function* (
   )
 
   yield* Effect.acquireRelease(
-    Effect.sync(() => (process.on("exit", giveBack), take())),
+    Effect.sync(() => {
+      process.on("exit", giveBack)
+      take()
+    }),
     () =>
       Effect.andThen(
         release,

@@ -2,18 +2,16 @@
 import { Effect, FiberSet, Result, type Scope } from "effect"
 import type { AgentClient, ClientError, ClientHandlers } from "../acp/client.ts"
 import type { ConnectionServices } from "../acp/connection.ts"
-import { AUTH_REQUIRED } from "../acp/errors.ts"
 import type { SessionGreeting, SessionUpdate } from "../acp/wire.ts"
+import { RPC_CODE } from "../domain/rpc-codes.ts"
 import type { StopReason } from "../domain/session/events.ts"
 import { localClient } from "../layers/local-client.ts"
-import { type View, VIEW_CAPABILITIES } from "../view/view.ts"
+import { type View, VIEW_CAPABILITIES, namesCommand } from "../view/view.ts"
 import { withAgents } from "./commands.ts"
 import { makeConversation } from "./conversation.ts"
 import { textOfPrompt } from "./items.ts"
 import { formSubject, permissionSubject } from "./subject.ts"
 import type { Ui } from "./ui.ts"
-
-const METHOD_NOT_FOUND = -32601
 
 export interface Entrance<E> {
   readonly cwd: string
@@ -73,7 +71,7 @@ export const join = Effect.fnUntraced(function* <E>(
     client.call("_session/steering", { sessionId, prompt: [{ type: "text", text }] }).pipe(
       Effect.map(({ outcome }) => outcome === "injected"),
       Effect.catchIf(
-        (error) => error._tag === "RemoteError" && error.code === METHOD_NOT_FOUND,
+        (error) => error._tag === "RemoteError" && error.code === RPC_CODE.method_not_found,
         () => Effect.succeed(false),
       ),
     )
@@ -89,9 +87,9 @@ export const join = Effect.fnUntraced(function* <E>(
     )
 
   const deliver = Effect.fnUntraced(function* (text: string) {
-    const [settle, itemsBefore] = [conversation.expect(text), view().items.length]
-    // A command is not something to tell the model, so it waits for a turn of its own.
-    const isCommand = view().commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`)
+    const settle = conversation.expect(text)
+    const itemsBefore = view().items.length
+    const isCommand = namesCommand(view(), text)
     ui.redraw()
     const outcome = yield* Effect.result(
       Effect.gen(function* () {
@@ -100,7 +98,7 @@ export const join = Effect.fnUntraced(function* <E>(
     )
 
     const error = Result.isFailure(outcome) ? outcome.failure : undefined
-    const needsKey = error?._tag === "RemoteError" && error.code === AUTH_REQUIRED
+    const needsKey = error?._tag === "RemoteError" && error.code === RPC_CODE.auth_required
     const isLost = settle() && (Result.isFailure(outcome) || outcome.success === "cancelled")
     if (isLost || needsKey) ui.composer.restore(text)
     const isTold = (message: string): boolean =>

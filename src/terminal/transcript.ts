@@ -55,7 +55,10 @@ export const makeTranscript = (): Transcript => {
       } else if (final) blocks.push({ lines: drawItem(item, width), isCall: item.kind === "call" })
       return !final
     })
-    if (!view.running && view.plan !== printedPlan) blocks.push({ lines: drawPlan((printedPlan = view.plan), width) })
+    if (!view.running && view.plan !== printedPlan) {
+      printedPlan = view.plan
+      blocks.push({ lines: drawPlan(view.plan, width) })
+    }
     return blocks
   }
 

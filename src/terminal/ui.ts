@@ -46,8 +46,14 @@ export const openUi: Effect.Effect<Ui, never, Scope.Scope> = Effect.gen(function
 
   const want = (intent: Intent): void => void Queue.offerUnsafe(intents, intent)
   const change = (patch: () => Partial<Scene>): Effect.Effect<void> =>
-    Effect.sync(() => (Object.assign(scene, patch()), redraw()))
-  const print: Painter["print"] = (draw) => (painter.print(draw), redraw())
+    Effect.sync(() => {
+      Object.assign(scene, patch())
+      redraw()
+    })
+  const print: Painter["print"] = (draw) => {
+    painter.print(draw)
+    redraw()
+  }
   const aside: Screen["aside"] = (effect) =>
     Effect.andThen(
       Effect.sync(() => painter.frame(performance.now())),
@@ -120,7 +126,10 @@ export const openUi: Effect.Effect<Ui, never, Scope.Scope> = Effect.gen(function
       Effect.suspend(() => {
         const { question, answer } = makeQuestion(subject, composer)
         return Effect.acquireUseRelease(
-          change(() => (screen.ring(), { questions: [...scene.questions, question] })),
+          change(() => {
+            screen.ring()
+            return { questions: [...scene.questions, question] }
+          }),
           () => answer,
           () => change(() => ({ questions: scene.questions.filter((other) => other !== question) })),
         )

@@ -22,10 +22,10 @@ export const glob = defineTool({
     const root = call.resolve(path)
     const isVisible = yield* visibleBelow(root, pattern)
     const found: Array<string> = []
-    yield* ripgrep(
-      ["--files", "--", root],
-      (file) => !isVisible(file) || found.push(shorten(file, call.cwd)) <= MAX_GLOB_FILES,
-    )
+    yield* ripgrep(["--files", "--", root], (file) => {
+      if (isVisible(file)) found.push(shorten(file, call.cwd))
+      return found.length <= MAX_GLOB_FILES
+    })
     const note =
       found.length > MAX_GLOB_FILES ? `\n[Stopped at ${MAX_GLOB_FILES} files. Narrow the pattern or the path.]` : ""
     return { text: found.slice(0, MAX_GLOB_FILES).toSorted().join("\n") + note || "No files match." }

@@ -37,7 +37,9 @@ export const mcpTools = (servers: ReadonlyArray<McpServer>): ReadonlyArray<Tool>
   return servers.flatMap((server) =>
     (server.status().connection?.tools() ?? []).flatMap((tool) => {
       const name = offeredName(server.name, tool.name, taken)
-      return taken.has(name) ? [] : (taken.add(name), [toTool(server, tool, name)])
+      if (taken.has(name)) return []
+      taken.add(name)
+      return [toTool(server, tool, name)]
     }),
   )
 }

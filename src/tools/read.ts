@@ -25,9 +25,11 @@ const readHuge = Effect.fnUntraced(function* (path: string, page: Pager) {
   yield* Stream.runForEachWhile((yield* Disk).chunks(path), (chunk) =>
     scanned === 0 && isBinary(chunk)
       ? Effect.fail(new ToolError({ message: `${path} is a binary file.` }))
-      : Effect.sync(
-          () => page.push(decoder.decode(chunk, { stream: true })) && (scanned += chunk.length) < MAX_SCAN_BYTES,
-        ),
+      : Effect.sync(() => {
+          if (!page.push(decoder.decode(chunk, { stream: true }))) return false
+          scanned += chunk.length
+          return scanned < MAX_SCAN_BYTES
+        }),
   )
   const note =
     scanned < MAX_SCAN_BYTES ? "" : `\n[Only the first ${MAX_SCAN_BYTES} bytes were scanned. Use bash for the rest.]`

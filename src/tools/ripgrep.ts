@@ -31,7 +31,10 @@ export const ripgrep = (
     const splitter = lineSplitter(MAX_OUTPUT_LINE_BYTES)
     let wantsMore = true
     yield* Stream.runForEachWhile(child.stdout, (chunk) =>
-      Effect.sync(() => (wantsMore = splitter.push(chunk).every((line) => typeof line !== "string" || take(line)))),
+      Effect.sync(() => {
+        wantsMore = splitter.push(chunk).every((line) => typeof line !== "string" || take(line))
+        return wantsMore
+      }),
     )
     if (!wantsMore) return
     const message = (yield* Fiber.join(complaint)).trim()
@@ -61,8 +64,10 @@ export const visibleBelow = (
 
     const glob = Glob.make(pattern?.replace(/^!|^\.\//, "") ?? "*", { dot: true })
     const from = type === "file" ? dirname(root) : root
-    const name = (path: string): string =>
-      glob.pattern.startsWith("/") ? path : glob.pattern.includes("/") ? relative(from, path) : basename(path)
+    const name = (path: string): string => {
+      if (glob.pattern.startsWith("/")) return path
+      return glob.pattern.includes("/") ? relative(from, path) : basename(path)
+    }
     const asks = mode === "bypassPermissions" || unattended ? [] : rules.ask
     return (path) => {
       if (!isInside(root, path) || Glob.match(glob, name(path)) === (pattern?.startsWith("!") ?? false)) return false

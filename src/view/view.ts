@@ -46,6 +46,10 @@ export const emptyView: View = {
   commands: [],
 }
 
+/** A command is not something to tell the model, so it never steers: it waits for a turn of its own. */
+export const namesCommand = ({ commands }: View, text: string): boolean =>
+  commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`)
+
 const EARLY_STOPS: Partial<Record<StopReason, string>> = {
   cancelled: "Stopped.",
   max_tokens: "The reply reached the model's output limit.",
@@ -57,7 +61,8 @@ const EARLY_STOPS: Partial<Record<StopReason, string>> = {
 const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<View> => {
   const last = view.atBoundary ? undefined : items.at(-1)
   const put = (item: Item, replacesLast = false): Partial<View> => {
-    items[items.length - Number(replacesLast)] = item
+    if (replacesLast) items[items.length - 1] = item
+    else items.push(item)
     return { atBoundary: false }
   }
   switch (update.sessionUpdate) {

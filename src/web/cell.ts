@@ -16,7 +16,10 @@ export const makeCell = <A extends object>(initial: A): Cell<A> => {
       value = { ...value, ...change }
       for (const watcher of watchers) watcher()
     },
-    watch: (watcher) => (watchers.add(watcher), () => void watchers.delete(watcher)),
+    watch: (watcher) => {
+      watchers.add(watcher)
+      return () => void watchers.delete(watcher)
+    },
   }
 }
 

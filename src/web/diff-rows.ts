@@ -1,9 +1,9 @@
 /** Two versions of a text as the rows of a unified diff, with the words that changed marked. */
-import { type Change, diffWordsWithSpace, structuredPatch } from "diff"
+import { type Change, diffWordsWithSpace } from "diff"
 import { head } from "../domain/text.ts"
+import { patchOf } from "../view/patch.ts"
 
 /** Past this many edits a comparison gives up, and all counts as replaced. */
-const MAX_LINE_EDITS = 1000
 const MAX_WORD_EDITS = 40
 
 export interface DiffRow {
@@ -14,7 +14,6 @@ export interface DiffRow {
 
 const KINDS: Readonly<Record<string, DiffRow["kind"]>> = { "+": "added", "-": "removed", " ": "same" }
 
-const linesOf = (text: string): ReadonlyArray<string> => (text === "" ? [] : text.replace(/\n$/, "").split("\n"))
 const textOf = (row: DiffRow): string => row.parts.map(({ text }) => text).join("")
 
 /** A plain insertion or deletion is one piece. A word diff would break it up at each bracket that happens to match. */
@@ -34,10 +33,8 @@ const compare = (before: string, after: string): ReadonlyArray<Omit<Change, "cou
 
 /** Pairs each run of removed rows with an equally long run of added ones that follows it. */
 const markWords = (rows: Array<DiffRow>): void => {
-  for (const { index, 0: run } of rows
-    .map(({ kind }) => kind[0])
-    .join("")
-    .matchAll(/r+a*/g)) {
+  const initials = rows.map(({ kind }) => kind[0]).join("")
+  for (const { index, 0: run } of initials.matchAll(/r+a*/g)) {
     const size = run.indexOf("a")
     if (2 * size !== run.length) continue
     for (let at = index; at < index + size; at++) {
@@ -53,22 +50,14 @@ const markWords = (rows: Array<DiffRow>): void => {
   }
 }
 
-/** The texts may be only a region of a large file. `firstChange` is the file's line where they first differ. */
 export const diffRows = (oldText: string, newText: string, firstChange?: number): ReadonlyArray<DiffRow> => {
-  const [before, after] = [linesOf(oldText), linesOf(newText)]
-  const differs = before.findIndex((line, index) => line !== after[index])
-  const offset = Math.max(0, (firstChange ?? 0) - 1 - (differs < 0 ? before.length : differs))
-  const patch = structuredPatch("", "", oldText, newText, "", "", { context: 3, maxEditLength: MAX_LINE_EDITS })
-  const hunks = patch?.hunks ?? [
-    { oldStart: 1, newStart: 1, lines: [...before.map((line) => `-${line}`), ...after.map((line) => `+${line}`)] },
-  ]
   const rows: Array<DiffRow> = []
-  for (let { oldStart, newStart, lines } of hunks) {
+  for (let { oldStart, newStart, lines } of patchOf(oldText, newText, firstChange).hunks) {
     if (rows.length > 0) rows.push({ kind: "gap", parts: [] })
     for (const line of lines) {
       const kind = KINDS[line.charAt(0)]
       if (kind === undefined) continue
-      rows.push({ kind, number: offset + (kind === "removed" ? oldStart : newStart), parts: [{ text: line.slice(1) }] })
+      rows.push({ kind, number: kind === "removed" ? oldStart : newStart, parts: [{ text: line.slice(1) }] })
       if (kind !== "added") oldStart++
       if (kind !== "removed") newStart++
     }

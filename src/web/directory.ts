@@ -1,9 +1,10 @@
 /** The list of sessions, kept fresh. Its connection joins no session, so it is never asked anything. */
 import type { SessionInfo } from "../acp/wire.ts"
+import { RPC_CODE } from "../domain/rpc-codes.ts"
 import { messageOf } from "../domain/text.ts"
 import { type Cell, makeCell } from "./cell.ts"
 import { openLink } from "./link.ts"
-import { isRefusal, Refusal, type Rpc, UNKNOWN_SESSION } from "./rpc.ts"
+import { isRefusal, Refusal, type Rpc } from "./rpc.ts"
 
 const POLL_MS = 1500
 /** A hidden page still looks, since a question in any session must reach its title. */
@@ -70,12 +71,15 @@ export const openDirectory = (): Directory => {
 
   return {
     listing,
-    showMore: () => (pagesWanted++, void refresh()),
+    showMore: () => {
+      pagesWanted++
+      void refresh()
+    },
     remove: async (sessionId) => {
       try {
         await link.rpc().call("session/delete", { sessionId })
       } catch (error) {
-        if (!isRefusal(error, UNKNOWN_SESSION)) throw error
+        if (!isRefusal(error, RPC_CODE.not_found)) throw error
       }
       await refresh()
     },

@@ -44,7 +44,10 @@ export const makeNavigation = ({ listing }: Directory): Navigation => {
           const { id, status, problem } = session.state.get()
           if (status === "opening") return
           unwatch()
-          if (id === undefined) return (session.leave(), reject(new Error(problem)))
+          if (id === undefined) {
+            session.leave()
+            return reject(new Error(problem))
+          }
           show(session)
           location.hash = hrefOf(id)
           resolve()

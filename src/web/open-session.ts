@@ -3,12 +3,13 @@
  * turns that this page began.
  */
 import type { Position, SessionGreeting, SessionUpdate } from "../acp/wire.ts"
+import { RPC_CODE } from "../domain/rpc-codes.ts"
 import { messageOf } from "../domain/text.ts"
-import { applyUpdates, emptyView, type View } from "../view/view.ts"
+import { applyUpdates, emptyView, type View, namesCommand } from "../view/view.ts"
 import { type Cell, makeCell } from "./cell.ts"
 import { listUntil } from "./directory.ts"
 import { openLink } from "./link.ts"
-import { type Asked, isRefusal, METHOD_NOT_FOUND, Refusal, type Rpc, UNKNOWN_SESSION } from "./rpc.ts"
+import { type Asked, isRefusal, Refusal, type Rpc } from "./rpc.ts"
 import { recall, remember } from "./tab-memory.ts"
 
 /** Updates that arrive within this long are drawn together. */
@@ -48,7 +49,7 @@ export interface OpenSession {
 export const callIdOf = (question: Asked): string =>
   question.method === "elicitation/create" ? question.params.toolCallId : question.params.toolCall.toolCallId
 
-const GONE = new Refusal({ code: UNKNOWN_SESSION, message: "This session no longer exists." })
+const GONE = new Refusal({ code: RPC_CODE.not_found, message: "This session no longer exists." })
 
 /** Opens the session `id`, or starts one in `cwd`. */
 export const openSession = (target: { readonly id?: string; readonly cwd?: string }): OpenSession => {
@@ -109,7 +110,9 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
     // Only a load reopens a session that was archived meanwhile.
     return rpc
       .call("session/resume", params)
-      .catch((error) => (isRefusal(error, UNKNOWN_SESSION) ? rpc.call("session/load", params) : Promise.reject(error)))
+      .catch((error) =>
+        isRefusal(error, RPC_CODE.not_found) ? rpc.call("session/load", params) : Promise.reject(error),
+      )
   }
 
   const link = openLink({
@@ -122,7 +125,7 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
         state.set({ status: "live", problem: undefined })
       } catch (error) {
         if (!(error instanceof Refusal)) throw error
-        state.set({ status: "failed", problem: (error.code === UNKNOWN_SESSION ? GONE : error).message })
+        state.set({ status: "failed", problem: (error.code === RPC_CODE.not_found ? GONE : error).message })
       }
     },
     down: () => state.get().status === "live" && state.set({ status: "reconnecting" }),
@@ -136,9 +139,11 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
       const key = ++lastKey
       const drop = (): void => state.set({ questions: state.get().questions.filter((open) => open.key !== key) })
       draw()
-      state.set({
-        questions: [...state.get().questions, { ...asked, key, answer: (result) => (answer(result), drop()) }],
-      })
+      const answerAndDrop = (result: object): void => {
+        answer(result)
+        drop()
+      }
+      state.set({ questions: [...state.get().questions, { ...asked, key, answer: answerAndDrop }] })
       return drop
     },
   })
@@ -149,12 +154,11 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
   /** Whether it is known to have been taken up. */
   const deliver = async (rpc: Rpc, text: string): Promise<boolean> => {
     const params = { sessionId: state.get().id ?? "", prompt: [{ type: "text", text }] } as const
-    const { running, commands } = state.get().view
-    // A command is a turn of its own, so it queues.
-    if (running && !commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`)) {
+    const { view } = state.get()
+    if (view.running && !namesCommand(view, text)) {
       const steered = await rpc
         .call("_session/steering", params)
-        .catch((error) => (isRefusal(error, METHOD_NOT_FOUND) ? undefined : Promise.reject(error)))
+        .catch((error) => (isRefusal(error, RPC_CODE.method_not_found) ? undefined : Promise.reject(error)))
       if (steered?.outcome === "injected") return true
     }
     return (await rpc.call("session/prompt", params)).stopReason !== "cancelled"
@@ -173,7 +177,11 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
       draw()
       state.set({ outbox: [...state.get().outbox, outgoing], problem: undefined })
       deliver(link.rpc(), text).then(
-        (isTaken) => (isTaken ? (draw(), discard(outgoing)) : land()),
+        (isTaken) => {
+          if (!isTaken) return land()
+          draw()
+          discard(outgoing)
+        },
         (error) => land(error instanceof Refusal ? error.message : undefined),
       )
       link.rpc().probe()

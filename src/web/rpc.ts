@@ -2,10 +2,7 @@
 import type { AgentMethods } from "../acp/client.ts"
 import type { FormRequest, PermissionRequest, SessionNotification } from "../acp/wire.ts"
 import { PAGE_SILENCE_MS } from "../domain/limits.ts"
-
-export const METHOD_NOT_FOUND = -32601
-export const UNKNOWN_SESSION = -32002
-const CANCELLED = -32800
+import { RPC_CODE } from "../domain/rpc-codes.ts"
 
 type Methods = AgentMethods & {
   readonly initialize: [{ readonly protocolVersion: 1; readonly clientCapabilities: object }, object]
@@ -108,7 +105,8 @@ export const openRpc = (listener: Listener): Rpc => {
     if (message.method === "$/cancel_request") {
       const { requestId } = message.params
       withdrawals.get(requestId)?.()
-      if (withdrawals.delete(requestId)) send({ id: requestId, error: { code: CANCELLED, message: "Withdrawn." } })
+      if (withdrawals.delete(requestId))
+        send({ id: requestId, error: { code: RPC_CODE.cancelled, message: "Withdrawn." } })
     } else if (id === undefined) return
     else if (message.method === undefined) {
       if (message.error) awaiting.get(id)?.reject(new Refusal(message.error))
@@ -120,16 +118,27 @@ export const openRpc = (listener: Listener): Rpc => {
         probe()
       }
       withdrawals.set(id, listener.ask(message, answer))
-    } else send({ id, error: { code: METHOD_NOT_FOUND, message: "The page has no such method." } })
+    } else send({ id, error: { code: RPC_CODE.method_not_found, message: "The page has no such method." } })
   }
 
   deadline = setTimeout(close, 2 * PAGE_SILENCE_MS)
-  socket.addEventListener("open", () => (heard(), listener.opened()), { signal })
-  socket.addEventListener("message", ({ data }) => (heard(), receive(trusted(JSON.parse(String(data))))), { signal })
+  const onOpen = (): void => {
+    heard()
+    listener.opened()
+  }
+  const onMessage = ({ data }: MessageEvent): void => {
+    heard()
+    receive(trusted(JSON.parse(String(data))))
+  }
+  socket.addEventListener("open", onOpen, { signal })
+  socket.addEventListener("message", onMessage, { signal })
   socket.addEventListener("close", close, { signal })
   return {
     call,
-    cancel: (sessionId) => (send({ method: "session/cancel", params: { sessionId } }), probe()),
+    cancel: (sessionId) => {
+      send({ method: "session/cancel", params: { sessionId } })
+      probe()
+    },
     probe,
     close,
   }

@@ -93,9 +93,12 @@ export const replaceText = (text: string, { from, to, all }: Replacement): Resul
   const parts: Array<string> = []
   let done = 0
   for (const start of starts) {
-    parts.push(text.slice(done, (done = toOffset(start))))
-    const match = text.slice(done, (done = toOffset(start + wanted.length)))
+    const matchStart = toOffset(start)
+    const matchEnd = toOffset(start + wanted.length)
+    const match = text.slice(matchStart, matchEnd)
+    parts.push(text.slice(done, matchStart))
     parts.push(keepLineEnds(match, to, usualLineEnd(match, lineEnd)))
+    done = matchEnd
   }
   return Result.succeed(parts.join("") + text.slice(done))
 }

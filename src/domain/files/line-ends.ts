@@ -20,7 +20,8 @@ export const lineAt = (text: string, offset: number): number => occurrences(text
 
 export const usualLineEnd = (text: string, otherwise = "\n"): string => {
   const all = occurrences(text, "\n")
-  return all === 0 ? otherwise : occurrences(text, "\r\n") * 2 > all ? "\r\n" : "\n"
+  if (all === 0) return otherwise
+  return occurrences(text, "\r\n") * 2 > all ? "\r\n" : "\n"
 }
 
 /** `next` with the line ends of `original`: a line that stays keeps its own, and a new one gets `lineEnd`. */
@@ -41,7 +42,8 @@ export const keepLineEnds = (original: string, next: string, lineEnd = usualLine
       kept.push(items.map((line, index) => line.replace("\n", ends[index] ?? lineEnd)).join(""))
       continue
     }
-    const run = lines.slice(at, (at += items.length))
+    const run = lines.slice(at, at + items.length)
+    at += items.length
     replaced = _tag === "Delete" ? run : []
     if (_tag === "Equal") kept.push(run.join(""))
   }

@@ -23,7 +23,8 @@ export const pager = (first: number, limit: number): Pager => {
     if (number >= first) {
       const cut = length > MAX_SHOWN_LINE_CHARS ? `… [line cut; it has ${length} characters]` : ""
       const numbered = `${number}\t${head(line, MAX_SHOWN_LINE_CHARS).replace(/\r$/, "")}${cut}`
-      isFull = shown.length >= limit || (size += numbered.length + 1) > PAGE_CHARS
+      size += numbered.length + 1
+      isFull = shown.length >= limit || size > PAGE_CHARS
       if (isFull) return
       shown.push(numbered)
     }

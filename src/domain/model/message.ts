@@ -1,8 +1,8 @@
 /** What the model is sent. The shapes are the Messages API's own, so stored history goes out unchanged. */
 import { Schema } from "effect"
 
-export const TextBlock = Schema.Struct({ type: Schema.Literal("text"), text: Schema.String })
-export type TextBlock = typeof TextBlock.Type
+const TextBlock = Schema.Struct({ type: Schema.Literal("text"), text: Schema.String })
+type TextBlock = typeof TextBlock.Type
 
 export const ImageBlock = Schema.Struct({
   type: Schema.Literal("image"),

@@ -119,7 +119,9 @@ const pathMatches = ({ base, home }: Rule, typed: string, path: string, reach: R
   const pattern = typed.replace(/(?<=[^/])\/+(\*\*)?$/, "")
   const candidates = ancestors(path)
   if (!typed.replace(/\/$/, "").includes("/") && typed !== "." && typed !== "~") {
-    const names = isInside(base, path) ? relative(base, path) : reach === "restricts" ? path : ""
+    const isBelow = isInside(base, path)
+    if (!isBelow && reach === "grants") return false
+    const names = isBelow ? relative(base, path) : path
     return names.split("/").some((name) => name !== "" && globMatches(fold(pattern), fold(name)))
   }
   const [from, at] = [Glob.escape(base), Glob.escape(home)]

@@ -1,5 +1,6 @@
-import { titleOf } from "../prompt.ts"
 /** The order of the session list, and what an entry takes from a log. */
+import { Order } from "effect"
+import { titleOf } from "../prompt.ts"
 import type { SessionEvent } from "./events.ts"
 
 export interface Dated {
@@ -7,8 +8,7 @@ export interface Dated {
   readonly updatedMs: number
 }
 
-const newestFirst = (a: Dated, b: Dated): number =>
-  b.updatedMs - a.updatedMs || (a.id < b.id ? -1 : a.id > b.id ? 1 : 0)
+const newestFirst = (a: Dated, b: Dated): number => b.updatedMs - a.updatedMs || Order.String(a.id, b.id)
 
 /** In order, from just past `after`. */
 export const listOrder = <A extends Dated>(all: ReadonlyArray<A>, after: Dated | undefined): ReadonlyArray<A> =>
@@ -21,8 +21,10 @@ export interface Heading {
 }
 
 /** The first prompt stands in for a title whose record is damaged. */
-export const titleIn = (event: SessionEvent | undefined): string | undefined =>
-  event?._tag === "Titled" ? event.title : event?._tag === "Prompted" ? titleOf(event.prompt) : undefined
+export const titleIn = (event: SessionEvent | undefined): string | undefined => {
+  if (event?._tag === "Titled") return event.title
+  return event?._tag === "Prompted" ? titleOf(event.prompt) : undefined
+}
 
 export const headingOf = (events: ReadonlyArray<SessionEvent>): Heading => ({
   cwd: events.find((event) => event._tag === "Opened")?.cwd,

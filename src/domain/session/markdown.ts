@@ -18,12 +18,11 @@ export const bullets = (lines: ReadonlyArray<string>): string => lines.map((line
 export const fenced = (text: string, language = ""): string =>
   `${ticksFor(text, 3)}${language}\n${text.trimEnd()}\n${ticksFor(text, 3)}`
 
-const promptPart = (block: PromptBlock): string =>
-  block.type === "text"
-    ? block.text
-    : block.type === "image"
-      ? "*(an image)*"
-      : code(block.type === "resource" ? block.resource.uri : block.uri)
+const promptPart = (block: PromptBlock): string => {
+  if (block.type === "text") return block.text
+  if (block.type === "image") return "*(an image)*"
+  return code(block.type === "resource" ? block.resource.uri : block.uri)
+}
 
 const outcome = ({ diff, text }: EventOf<"CallEnded">): string =>
   diff
@@ -54,7 +53,8 @@ export const toMarkdown = (title: string, events: ReadonlyArray<SessionEvent>): 
           bullets(event.entries.map(({ status, content }) => `[${status === "completed" ? "x" : " "}] ${content}`)),
         )
       case "CallStarted":
-        return (titles.set(event.id, event.title), "")
+        titles.set(event.id, event.title)
+        return ""
       case "CallEnded":
         return section(
           `**${event.failed ? "Failed" : "Done"}:** ${code(oneLine(titles.get(event.id) ?? "", 1000))}\n\n${outcome(event)}`,

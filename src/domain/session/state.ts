@@ -137,12 +137,10 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
 }
 
 export const advance = (state: SessionState, event: SessionEvent): SessionState => {
-  const [transcript, changed] = [extendTranscript(state.transcript, event), changes(state, event)]
-  return changed
-    ? { ...state, transcript, ...changed }
-    : transcript === state.transcript
-      ? state
-      : { ...state, transcript }
+  const transcript = extendTranscript(state.transcript, event)
+  const changed = changes(state, event)
+  if (changed) return { ...state, transcript, ...changed }
+  return transcript === state.transcript ? state : { ...state, transcript }
 }
 
 /** The events that end every open call as failed, keeping the output that was on show. */

@@ -9,6 +9,7 @@ import { imageBlock } from "../../domain/files/image.ts"
 import { toJson } from "../../domain/json.ts"
 import { MAX_LINE_BYTES, MCP_CALL_TIMEOUT_MS } from "../../domain/limits.ts"
 import { lineSplitter } from "../../domain/lines.ts"
+import { maybe } from "../../domain/maybe.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
 import { textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { inert, messageOf, oneLine, tail } from "../../domain/text.ts"
@@ -94,13 +95,13 @@ const allPages = async <A>(
 
 /** The SDK's own reading would refuse a whole list for one tool with an odd schema. */
 const ToolPage = Schema.Struct({
-  nextCursor: Schema.optional(Schema.NullOr(Schema.String)),
+  nextCursor: maybe(Schema.String),
   tools: Schema.Array(
     Schema.Struct({
       name: Schema.String,
-      description: Schema.optional(Schema.NullOr(Schema.String)),
+      description: maybe(Schema.String),
       inputSchema: Schema.optional(Schema.Unknown),
-      annotations: Schema.optional(Schema.NullOr(Schema.Struct({ readOnlyHint: Schema.optional(Schema.Unknown) }))),
+      annotations: maybe(Schema.Struct({ readOnlyHint: Schema.optional(Schema.Unknown) })),
     }),
   ),
 })

@@ -9,9 +9,9 @@ import { Credentials } from "../../services/credentials.ts"
 import { Disk, DiskError } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import type { Camera, NotedWrite } from "../../services/snapshots.ts"
-import { makePrivateFolder, orUndefined, reasonOf } from "../system/syscalls.ts"
+import { linkStats, makePrivateFolder, orUndefined, reasonOf } from "../system/syscalls.ts"
 import { compare, type Content } from "./diff.ts"
-import { contentAt, linkStats, openPack, type Pack, scan, type Scan, type Walk } from "./scan.ts"
+import { contentAt, openPack, type Pack, scan, type Scan, type Walk } from "./scan.ts"
 
 const SLICE_MS = 10
 

@@ -3,7 +3,8 @@ import { ancestors } from "../../domain/path.ts"
 /** What a turn changed, from its two snapshots and from what its file tools wrote. */
 import type { Changes, FileChange, Version } from "../../domain/session/changes.ts"
 import type { NotedWrite } from "../../services/snapshots.ts"
-import { capture, type Entry, linkStats, type Pack, type Scan } from "./scan.ts"
+import { linkStats } from "../system/syscalls.ts"
+import { capture, type Entry, type Pack, type Scan } from "./scan.ts"
 
 const NEW_FILE_MODE = 0o644
 /** File times come from a coarser clock than ours. */

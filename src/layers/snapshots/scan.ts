@@ -3,14 +3,12 @@
  * across nested repositories and outside any. Only files whose times or size have moved are read again.
  */
 import * as fs from "node:fs"
-import { IgnoreFile, PathFilter } from "effect"
 import { MAX_SNAPSHOT_BYTES, MAX_SNAPSHOT_FILE_BYTES, MAX_SNAPSHOT_FILES } from "../../domain/limits.ts"
-import { ancestors, join } from "../../domain/path.ts"
-import { orUndefined, writeAll } from "../system/syscalls.ts"
+import { linkStats, orUndefined, writeAll } from "../system/syscalls.ts"
+import { IGNORE_FILES, inheritedRules, isIgnored, rulesIn } from "./ignore-rules.ts"
 
 /** A file written this close to a scan could change again without its times showing it. */
 const SETTLE_MS = 2000
-const IGNORE_FILES = [".gitignore", ".ignore"]
 
 export interface Entry {
   readonly stamp: string
@@ -64,9 +62,6 @@ export const contentAt = (path: string, stats: fs.Stats): Buffer | undefined =>
     ? undefined
     : orUndefined(() => (stats.isSymbolicLink() ? fs.readlinkSync(path, "buffer") : fs.readFileSync(path)))
 
-export const linkStats = (path: string): fs.Stats | undefined =>
-  orUndefined(() => fs.lstatSync(path, { throwIfNoEntry: false }))
-
 /** Undefined unless there is a regular file or a link at `path`. */
 export const capture = (path: string, known: Entry | undefined, pack: Pack): Entry | undefined => {
   const stats = linkStats(path)
@@ -90,46 +85,6 @@ export const capture = (path: string, known: Entry | undefined, pack: Pack): Ent
     offset,
     size: bytes?.length ?? 0,
   }
-}
-
-/** One ignore file, with the folder that its patterns start from. */
-interface Rules {
-  readonly folder: string
-  readonly filter: PathFilter.PathFilter
-}
-
-const rulesAt = (folder: string, path: string): ReadonlyArray<Rules> => {
-  const text = linkStats(path)?.isFile() ? orUndefined(() => fs.readFileSync(path, "utf8")) : undefined
-  return text ? [{ folder, filter: IgnoreFile.gitignore(text) }] : []
-}
-
-const rulesIn = (folder: string, names: ReadonlyArray<string>): ReadonlyArray<Rules> =>
-  names.flatMap((name) => rulesAt(folder, join(folder, name)))
-
-/** What applies to `root` from above: the user's own list, the repository's, and the folders in between. */
-const inheritedRules = (root: string, userIgnore: string): ReadonlyArray<Rules> => {
-  const above = ancestors(root)
-  const depth = above.findIndex((folder) => fs.existsSync(join(folder, ".git")))
-  const top = above[depth] ?? root
-  const between = above.slice(1, depth + 1).toReversed()
-  const rules = [
-    ...rulesAt(top, userIgnore),
-    ...rulesIn(top, [".git/info/exclude"]),
-    ...between.flatMap((folder) => rulesIn(folder, IGNORE_FILES)),
-  ]
-  // A repository that ignores the folder itself, as one of dotfiles ignores all of a home, has no say inside it.
-  const rulesAbove = (path: string): ReadonlyArray<Rules> => rules.filter(({ folder }) => folder.length < path.length)
-  const isDisowned = above.slice(0, Math.max(depth, 0)).some((path) => isIgnored(rulesAbove(path), path, true))
-  return isDisowned ? rulesAt(root, userIgnore) : rules
-}
-
-/** The nearest file that speaks of a path decides. */
-const isIgnored = (rules: ReadonlyArray<Rules>, path: string, directory: boolean): boolean => {
-  for (const { folder, filter } of rules.toReversed()) {
-    const { _tag } = PathFilter.match(filter, path.slice(folder.length + 1), { directory })
-    if (_tag !== "None") return _tag === "Exclude"
-  }
-  return false
 }
 
 export interface Walk {

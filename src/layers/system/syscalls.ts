@@ -23,6 +23,10 @@ export const reasonOf = (error: unknown): string =>
 export const statOf = (path: string): fs.Stats | undefined =>
   orUndefined(() => fs.statSync(path, { throwIfNoEntry: false }))
 
+/** As `statOf`, but of a link itself. */
+export const linkStats = (path: string): fs.Stats | undefined =>
+  orUndefined(() => fs.lstatSync(path, { throwIfNoEntry: false }))
+
 export const withFile = <A>(path: string, flags: string | number, use: (fd: number) => A, mode?: number): A => {
   const fd = fs.openSync(path, flags, mode)
   try {

@@ -2,6 +2,7 @@ import { Layer, Predicate, Result } from "effect"
 import { jsonLine } from "../../domain/json.ts"
 import { MAX_LINE_BYTES } from "../../domain/limits.ts"
 import { type Line, TOO_LONG } from "../../domain/lines.ts"
+import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import { type Malformed, type RequestId, RpcCodec, type RpcError, type RpcMessage } from "../../services/rpc-codec.ts"
 
 const invalid = (message: string, id: RequestId = null): Malformed => ({
@@ -19,7 +20,7 @@ const toError = (error: unknown): RpcError => {
     ? error
     : { code: undefined, message: error, data: undefined }
   return {
-    code: Predicate.isNumber(code) && Number.isSafeInteger(code) ? code : -32603,
+    code: Predicate.isNumber(code) && Number.isSafeInteger(code) ? code : RPC_CODE.internal,
     message: Predicate.isString(message) ? message : "Unknown error",
     data,
   }

@@ -20,7 +20,10 @@ export const Code = ({ code, language }: { readonly code: string; readonly langu
   )
   const copy = (): void =>
     void navigator.clipboard.writeText(code).then(
-      () => (setCopied(true), setTimeout(() => setCopied(false), COPIED_MS)),
+      () => {
+        setCopied(true)
+        setTimeout(() => setCopied(false), COPIED_MS)
+      },
       () => {},
     )
   return (

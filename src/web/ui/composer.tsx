@@ -45,8 +45,14 @@ export const Composer = ({ session, state: { id, status, view }, onSent }: Props
     document.querySelector("[role=option][aria-selected=true]")?.scrollIntoView({ block: "nearest" })
   }, [marked])
 
-  const type = (next: string): void => (setText(next), mark(0))
-  const complete = ({ name }: AvailableCommand): void => (type(`/${name} `), field.current?.focus())
+  const type = (next: string): void => {
+    setText(next)
+    mark(0)
+  }
+  const complete = ({ name }: AvailableCommand): void => {
+    type(`/${name} `)
+    field.current?.focus()
+  }
   const send = (): void => {
     if (!isLive || isBlank) return
     session.send(text.trim())

@@ -5,7 +5,11 @@ import { recall, remember } from "../tab-memory.ts"
 export const useDraft = (name: string): readonly [string, (text: string) => void] => {
   const key = `draft ${name}`
   const [text, setText] = useState(() => recall(key))
-  return [text, (next) => (remember(key, next), setText(next))]
+  const change = (next: string): void => {
+    remember(key, next)
+    setText(next)
+  }
+  return [text, change]
 }
 
 /** On a touch screen, focusing a field raises a keyboard over half the page, and Enter means a new line. */

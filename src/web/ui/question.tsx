@@ -19,6 +19,13 @@ const HEADINGS: Readonly<Record<string, string>> = {
   search: "Run this search?",
 }
 
+const BUTTON_LOOKS = {
+  allow_once: "button primary",
+  reject_once: "button",
+  allow_always: "button quiet",
+  reject_always: "button quiet",
+}
+
 const headingOf = ({ kind = "other", title, content }: ToolCall): string =>
   HEADINGS[kind] ?? (content && title ? title : "Use this tool?")
 
@@ -42,7 +49,7 @@ const Permission = ({ params: { toolCall, options }, isReady, answer }: Props<Pe
       .map((option) => (
         <button
           type="button"
-          class={option.kind === "allow_once" ? "button primary" : lasting ? "button quiet" : "button"}
+          class={BUTTON_LOOKS[option.kind]}
           aria-disabled={!isReady}
           onClick={() => answer({ outcome: { outcome: "selected", optionId: option.optionId } })}
         >
@@ -72,6 +79,10 @@ const Form = ({ params, isReady, answer }: Props<FormRequest, FormResponse>): VN
   const [text, setText] = useDraft(params.toolCallId)
   const options = params.requestedSchema.properties.answer.enum
   const accept = (given: string): void => answer({ action: "accept", content: { answer: given } })
+  const submit = (event: Event): void => {
+    event.preventDefault()
+    accept(text)
+  }
   return (
     <>
       <h2>Tandem asks</h2>
@@ -83,7 +94,7 @@ const Form = ({ params, isReady, answer }: Props<FormRequest, FormResponse>): VN
           </button>
         ))}
       </div>
-      <form class="choices" onSubmit={(event) => (event.preventDefault(), accept(text))}>
+      <form class="choices" onSubmit={submit}>
         {!options && (
           <>
             <input aria-label="Your answer" required value={text} onInput={(e) => setText(e.currentTarget.value)} />

@@ -20,13 +20,18 @@ const SPOKEN_CHARS = 600
 const announcement = ({ questions: [question], view: { running, items } }: SessionState): string => {
   const last = items.at(-1)
   if (question) return spokenQuestion(question)
-  return running ? "Working." : last && "text" in last ? head(last.text, SPOKEN_CHARS) : ""
+  if (running) return "Working."
+  return last && "text" in last ? head(last.text, SPOKEN_CHARS) : ""
 }
 
 const Unechoed = ({ outgoing, session }: { readonly outgoing: Outgoing; readonly session: OpenSession }): VNode => {
   const { status, view } = session.state.get()
   const { text, inFlight, error } = outgoing
   const hasFailed = status === "live" && !inFlight && (error !== undefined || !view.running)
+  const sendAgain = (): void => {
+    session.discard(outgoing)
+    session.send(text)
+  }
   return (
     <div class="outgoing">
       <div class="user">
@@ -35,7 +40,7 @@ const Unechoed = ({ outgoing, session }: { readonly outgoing: Outgoing; readonly
       {hasFailed ? (
         <p role="alert">
           {error ?? "This did not reach the model."}
-          <button type="button" class="button" onClick={() => (session.discard(outgoing), session.send(text))}>
+          <button type="button" class="button" onClick={sendAgain}>
             Send again
           </button>
           <button type="button" class="button" onClick={() => session.discard(outgoing)}>

@@ -97,7 +97,10 @@ export const Transcript = ({ items, askedId, sent, children }: Props): VNode => 
     reading.follows = index === undefined
     setHeld(index)
   }
-  const follow = (): void => (hold(undefined), toEnd())
+  const follow = (): void => {
+    hold(undefined)
+    toEnd()
+  }
   const move = (by: number): void => {
     const element = [...(column.current?.querySelectorAll(":scope > div") ?? [])].find(
       (item) => item.getBoundingClientRect().bottom > 0,
