@@ -6,6 +6,7 @@ import { NO_CHANGES } from "../domain/session/changes.ts"
 import type { EventOf } from "../domain/session/events.ts"
 import { clip, messageOf, oneLine } from "../domain/text.ts"
 import { Credentials } from "../services/credentials.ts"
+import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import { StoreError } from "../services/session-store.ts"
 import { ToolError } from "../services/tool-error.ts"
@@ -53,6 +54,12 @@ const announce = (
   paths: decoded?.tool.paths?.(decoded.input).map(place.resolve) ?? [],
 })
 
+/** Without this a write would quietly bring a deleted project's folder back. */
+const requireFolder = Effect.fnUntraced(function* (cwd: string) {
+  if ((yield* (yield* Disk).stat(cwd))?.type === "folder") return
+  return yield* new ToolError({ message: `The session's folder ${cwd} no longer exists: it was deleted or moved.` })
+})
+
 const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
   const turn = yield* Turn
   const { id, paths } = call.started
@@ -61,6 +68,7 @@ const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Cal
     ...(tool.needs ? yield* tool.needs(input, call) : []),
   ]
   yield* refuseIfDenied(needs)
+  if (needs.some(({ _tag }) => _tag !== "Use" && _tag !== "Fetch")) yield* requireFolder(call.cwd)
   const diff = tool.preview && (yield* tool.preview(input, call))
   if (diff) yield* turn.record([{ _tag: "CallPreviewed", id, diff }])
   yield* authorise(needs, { call: call.started, diff })

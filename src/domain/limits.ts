@@ -40,7 +40,7 @@ export const MAX_CUT_REPLIES = 3
 export const MAX_REPAIRS = 4
 export const COMPACT_AT_SHARE = 0.8
 export const MAX_MODEL_RETRIES = 5
-export const MAX_RETRY_WAIT_MS = 10 * MINUTE
+export const MAX_RETRY_WAIT_MS = 120 * MINUTE
 export const MODEL_STALL_MS = 2 * MINUTE
 
 export const HOLDER_SILENCE_MS = 5 * SECOND

@@ -3,7 +3,6 @@ import { fileNeed } from "../agent/permission.ts"
 import { BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
 import type { Need } from "../domain/permissions/rules.ts"
 import type { ExitStatus } from "../domain/session/events.ts"
-import { Disk } from "../services/disk.ts"
 import { type RunningCommand, Shell } from "../services/shell.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool, type Outcome, type Place, type ToolEffect } from "../services/tool-runner.ts"
@@ -84,11 +83,10 @@ export const bash = defineTool({
   }),
   title: ({ command }) => command,
   needs: ({ command }, place) => needsOf(command, place),
-  preview: Effect.fnUntraced(function* ({ command }, { cwd }) {
+  preview: Effect.fnUntraced(function* ({ command }) {
     if (command.trim() === "") return yield* new ToolError({ message: "The command is empty." })
     if (command.includes("\0")) return yield* new ToolError({ message: "A command cannot hold a NUL character." })
-    if ((yield* (yield* Disk).stat(cwd))?.type === "folder") return undefined
-    return yield* new ToolError({ message: `The session's folder ${cwd} no longer exists: it was deleted or moved.` })
+    return undefined
   }),
   run: (input, { started }): ToolEffect<Outcome> =>
     Effect.uninterruptibleMask((restore) =>

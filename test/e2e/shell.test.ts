@@ -108,8 +108,9 @@ test("a bare PATH is filled from the login shell, once, at the first command", a
 
 test("an empty command and a deleted folder fail without a question", async ({ box }) => {
   const editor = await box.editor()
+  expect(await play(box, editor, bash(" "))).toEqual([failure("empty")])
   fs.rmdirSync(box.cwd)
-  expect(await play(box, editor, bash(" "), bash("ls"))).toEqual([failure("empty"), failure("no longer exists")])
+  expect(await play(box, editor, bash("ls"))).toEqual([failure("no longer exists")])
   expect(editor.questions()).toEqual([])
 })
 

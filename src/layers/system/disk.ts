@@ -6,7 +6,16 @@ import * as fs from "node:fs"
 import { Effect, Layer, Option, Stream } from "effect"
 import { ancestors, basename, dirname, join, resolve } from "../../domain/path.ts"
 import { Disk, DiskError, type FileInfo } from "../../services/disk.ts"
-import { makePrivateFolder, orUndefined, readHead, reasonOf, statOf, withFile, writeAll } from "./syscalls.ts"
+import {
+  makeFolders,
+  makePrivateFolder,
+  orUndefined,
+  readHead,
+  reasonOf,
+  statOf,
+  withFile,
+  writeAll,
+} from "./syscalls.ts"
 
 const CHUNK_BYTES = 64 * 1024
 const MAX_LINKS = 40
@@ -39,7 +48,7 @@ const read = (path: string, maxBytes: number): Buffer | undefined => {
 
 const create = (path: string, bytes: Uint8Array): void => {
   const real = realPath(path)
-  fs.mkdirSync(dirname(real), { recursive: true })
+  makeFolders(dirname(real))
   withFile(real, "wx", (fd) => {
     try {
       writeAll(fd, bytes, 0)
@@ -123,6 +132,6 @@ export const nodeDisk: Layer.Layer<Disk> = Layer.succeed(Disk, {
       fs.writeFileSync(draft, content, { mode: 0o600 })
       fs.renameSync(draft, path)
     }),
-  makeFolder: (path) => attempt("create", path, () => void fs.mkdirSync(path, { recursive: true })),
+  makeFolder: (path) => attempt("create", path, () => makeFolders(path)),
   remove: (path) => attempt("remove", path, () => fs.rmSync(path, { force: true })),
 })

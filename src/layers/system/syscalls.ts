@@ -1,6 +1,7 @@
 /** Small pieces over `node:fs` that several layers need. */
 import * as fs from "node:fs"
 import { Predicate } from "effect"
+import { dirname } from "../../domain/path.ts"
 import { messageOf } from "../../domain/text.ts"
 
 export const codeOf = (error: unknown): unknown => (Predicate.hasProperty(error, "code") ? error.code : undefined)
@@ -50,4 +51,16 @@ export const readHead = (path: string, length: number): Buffer =>
     return buffer.subarray(0, fs.readSync(fd, buffer, 0, length, 0))
   })
 
-export const makePrivateFolder = (path: string): void => void fs.mkdirSync(path, { recursive: true, mode: 0o700 })
+/** Node's own `recursive` never returns where a folder cannot be made for a missing parent, as under `/proc`. */
+export const makeFolders = (path: string, mode?: number): void => {
+  if (statOf(path)?.isDirectory()) return
+  makeFolders(dirname(path), mode)
+  try {
+    fs.mkdirSync(path, mode)
+  } catch (error) {
+    // Another process may have made it meanwhile.
+    if (!statOf(path)?.isDirectory()) throw error
+  }
+}
+
+export const makePrivateFolder = (path: string): void => makeFolders(path, 0o700)
