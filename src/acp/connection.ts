@@ -11,7 +11,7 @@ import { abilitiesIn, type Client, introduction, LOGIN_METHOD } from "./handshak
 import { startOf } from "./held-seat.ts"
 import { makeLanes } from "./lanes.ts"
 import { listSessions } from "./listing.ts"
-import { decodeParams, dig, textAt, InSession, promptIn, setupIn } from "./params.ts"
+import { decodeParams, dig, InSession, promptIn, setupIn, textAt } from "./params.ts"
 import { type Answer, type Incoming, makePeer, unlessWithdrawn } from "./peer.ts"
 import { PING } from "./relayed-seat.ts"
 import { makeSeating, removeSession, type SeatingServices } from "./seating.ts"

@@ -1,18 +1,16 @@
 /** An open session: its log, its front ends, its servers, and the queue of its turns. */
-import { Deferred, Effect, Exit, Fiber, type Scope, Semaphore } from "effect"
-import type { Prompt } from "../domain/prompt.ts"
-import { LOG_FORMAT, notice, type SessionEvent, type StopReason } from "../domain/session/events.ts"
+import { Deferred, Effect, type Scope, Semaphore } from "effect"
+import { LOG_FORMAT, notice, type SessionEvent } from "../domain/session/events.ts"
 import type { Options } from "../domain/session/options.ts"
 import { count } from "../domain/text.ts"
 import { Credentials } from "../services/credentials.ts"
 import { Disk } from "../services/disk.ts"
 import { Flags } from "../services/flags.ts"
-import type { FrontEnd } from "../services/front-end.ts"
 import { Host } from "../services/host.ts"
 import type { Mcp } from "../services/mcp.ts"
 import { ModelClient } from "../services/model-client.ts"
 import { type SessionLog, SessionStore } from "../services/session-store.ts"
-import type { OpenError, Session, Setup, SubmittedTurn, TurnError } from "../services/sessions.ts"
+import type { OpenError, Session, Setup } from "../services/sessions.ts"
 import { Snapshots } from "../services/snapshots.ts"
 import type { AgentServices } from "../services/tool-runner.ts"
 import type { Journal, SessionParts } from "../services/turn.ts"
@@ -20,9 +18,9 @@ import { makeAudience } from "./audience.ts"
 import { commandsOf } from "./commands/index.ts"
 import { configure, makeJournal } from "./journal.ts"
 import { makeMcpServers } from "./mcp-servers.ts"
-import { makeInbox } from "./steering.ts"
 import { makeSurroundings } from "./surroundings.ts"
-import { endLostTurn, runTurn, stopOf } from "./turn.ts"
+import { makeTurnQueue } from "./turn-queue.ts"
+import { endLostTurn } from "./turn.ts"
 
 /** By then the front end has what it needs to show the session. */
 const WARM_UP_AFTER_MS = 250
@@ -94,46 +92,9 @@ export const openSession = Effect.fnUntraced(function* ({
 
   if (model.warmUp) yield* Effect.forkScoped(Effect.delay(model.warmUp, WARM_UP_AFTER_MS))
 
-  const inbox = makeInbox(journal)
   const ended = yield* Deferred.make<void>()
   yield* Effect.addFinalizer(() => Deferred.succeed(ended, undefined))
-  /** In order: the first runs, and each of the others waits for all before it. */
-  const queue = new Map<Fiber.Fiber<StopReason, TurnError>, FrontEnd>()
-  const turnsOf = (from: FrontEnd): Array<Fiber.Fiber<StopReason, TurnError>> =>
-    [...queue].flatMap(([fiber, prompter]) => (prompter.id === from.id ? [fiber] : []))
-  const stop = (turns: ReadonlyArray<Fiber.Fiber<unknown, unknown>>): Effect.Effect<void> =>
-    Effect.sync(() => turns.toReversed().forEach((fiber) => fiber.interruptUnsafe()))
-
-  const sayHolderLeft = Effect.ignore(
-    journal.record([notice("warning", "The turn was interrupted: its session or the process behind it is closing.")]),
-  )
-
-  const submit = (prompt: Prompt, from: FrontEnd): Effect.Effect<SubmittedTurn> =>
-    Effect.sync(() => {
-      const queued = Effect.andThen(
-        Fiber.awaitAll([...queue.keys()]),
-        runTurn(parts, surroundings, inbox, prompt, from),
-      )
-      const release = retain()
-      const fiber = Effect.runForkWith(services)(Effect.andThen(Effect.yieldNow, queued))
-      queue.set(fiber, from)
-      fiber.addObserver(() => {
-        queue.delete(fiber)
-        release()
-      })
-      return {
-        result: Effect.flatMap(Fiber.await(fiber), (exit) =>
-          stopOf(exit) === "cancelled" ? Exit.succeed("cancelled") : exit,
-        ),
-        cancel: stop([fiber]),
-        abandon: Effect.suspend(() =>
-          Effect.andThen(parts.audience.members.size > 1 ? sayHolderLeft : Effect.void, stop([fiber])),
-        ),
-      }
-    })
-  yield* Effect.addFinalizer(() =>
-    Effect.andThen(queue.size > 0 ? sayHolderLeft : Effect.void, Fiber.interruptAll([...queue.keys()].toReversed())),
-  )
+  const turns = yield* makeTurnQueue(parts, surroundings, retain)
 
   return {
     id,
@@ -155,23 +116,11 @@ export const openSession = Effect.fnUntraced(function* ({
       commandsOf(library, parts.servers.all()),
     ),
     serversStarted: parts.servers.started,
-    submit,
-    steer: Effect.fnUntraced(function* (prompt, from) {
-      while (!(yield* inbox.post(prompt, from))) {
-        const [turn] = queue.keys()
-        if (turn === undefined) return false
-        // A turn is just starting or just ending.
-        yield* Effect.timeoutOption(Fiber.await(turn), 1)
-      }
-      return true
-    }),
-    cancel: (by) =>
-      Effect.suspend(() => {
-        const [running] = queue.keys()
-        return stop(running ? [running, ...turnsOf(by)] : [])
-      }),
+    submit: turns.submit,
+    steer: turns.steer,
+    cancel: turns.cancel,
     close: Effect.fnUntraced(function* (by) {
-      yield* Fiber.interruptAll(turnsOf(by).toReversed())
+      yield* turns.stopAllOf(by)
       if ([...parts.audience.members].every((member) => member.id === by.id)) yield* store.setArchived(id, true)
     }),
     configure: (change) => configure(journal, change),
