@@ -29,8 +29,8 @@ export const agentFor = async (url: URL, env: Environment): Promise<Agent | unde
   if (proxy === undefined) return undefined
   // The address is not quoted, since it may hold a password.
   if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) throw new Error("the proxy must be an http:// or https:// URL")
-  const { HttpsProxyAgent } = await import("https-proxy-agent")
-  if (!agents.has(proxy)) agents.set(proxy, new HttpsProxyAgent(proxy, { keepAlive: true }))
+  const { ProxyAgent } = await import("./proxy-agent.ts")
+  if (!agents.has(proxy)) agents.set(proxy, new ProxyAgent(proxy, { keepAlive: true }))
   return agents.get(proxy)
 }
 
