@@ -49,6 +49,14 @@ test("a question that waits while the page is in the background is a notificatio
   await page.getByText("No sessions yet").waitFor()
   // A driven browser keeps every page in focus.
   await page.evaluate(() => void (document.hasFocus = () => false))
+  // Asking Chromium for its notifications while it is putting one up can make it forget that one.
+  await page.evaluate(() => {
+    const { showNotification } = ServiceWorkerRegistration.prototype
+    ServiceWorkerRegistration.prototype.showNotification = async function (...args) {
+      await showNotification.apply(this, args)
+      window.hasShown = true
+    }
+  })
   const notifications = () =>
     expect.poll(() =>
       page.evaluate(async () =>
@@ -60,6 +68,7 @@ test("a question that waits while the page is in the background is a notificatio
   editor.answers["session/request_permission"] = () => answered.wait().then(select("allow"))
   const turn = editor.prompt("Make a file.")
 
+  await expect.poll(() => page.evaluate(() => window.hasShown)).toBe(true)
   await notifications().toEqual(["Make a file."])
   answered.open()
   await turn
