@@ -12,7 +12,7 @@ import { startOf } from "./held-seat.ts"
 import { makeLanes } from "./lanes.ts"
 import { listSessions } from "./listing.ts"
 import { decodeParams, dig, InSession, promptIn, setupIn, textAt } from "./params.ts"
-import { type Answer, type Incoming, makePeer, unlessWithdrawn } from "./peer.ts"
+import { type Answer, GRACE_MS, type Incoming, makePeer, unlessWithdrawn } from "./peer.ts"
 import { PING } from "./relayed-seat.ts"
 import { makeSeating, removeSession, type SeatingServices } from "./seating.ts"
 
@@ -23,9 +23,6 @@ export type ConnectionServices = Credentials | Disk | SeatingServices
  * `relay` is a guest that speaks for a client of another process.
  */
 export type Standing = "owner" | "guest" | "relay"
-
-/** How long an owner's open requests get to answer once its input has ended. */
-const GRACE_MS = 1200
 
 const Initialize = Schema.Struct({ protocolVersion: Schema.Union([Schema.Finite, Schema.String]) })
 

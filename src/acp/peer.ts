@@ -5,6 +5,9 @@ import { type Malformed, type RequestId, RpcCodec, type RpcMessage } from "../se
 import { Transport } from "../services/transport.ts"
 import { ConnectionLost, type Failure, ProtocolError, RemoteError, toRpcError } from "./errors.ts"
 
+/** How long an editor's open requests get to answer once its input has ended. */
+export const GRACE_MS = 1200
+
 const CANCEL_REQUEST = "$/cancel_request"
 
 export interface Incoming {

@@ -3,10 +3,7 @@ import { type ConnectionServices, serveConnection } from "../acp/connection.ts"
 import { stdioTransport } from "../layers/transport/stdio.ts"
 import { LoginCommand } from "../services/flags.ts"
 import { Transport } from "../services/transport.ts"
-import { EXIT, exitWithin, type Program } from "./process.ts"
-
-/** The protocol promises an exit within 2 s of the end of input. */
-const SHUTDOWN_MS = 1800
+import { EXIT, exitWithin, type Program, SHUTDOWN_MS } from "./process.ts"
 
 /** Runs `serve` over stdio. */
 export const overStdio = <R>(

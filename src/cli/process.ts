@@ -7,6 +7,9 @@ export class UsageError extends Data.TaggedError("UsageError")<{ readonly messag
 
 export const EXIT = { ok: 0, failure: 1, usage: 2, interrupted: 130 } as const
 
+/** An agent exits within 2 s of being told to, by the end of its input or by a signal. */
+export const SHUTDOWN_MS = 1800
+
 /** A program gives its exit code. */
 export type Program<R = never> = Effect.Effect<number, { readonly message: string }, R>
 

@@ -11,10 +11,9 @@ import { anyOf } from "../layers/system/emitter.ts"
 import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import type { Flags, Invocation } from "./arguments.ts"
-import { err, EXIT, exitWithin, out, type Program, UsageError } from "./process.ts"
+import { err, EXIT, exitWithin, out, type Program, SHUTDOWN_MS, UsageError } from "./process.ts"
 
 const DEFAULT_PORT = "7437"
-const SHUTDOWN_MS = 1800
 
 const readPem = Effect.fnUntraced(function* (path: string) {
   const bytes = yield* (yield* Disk).read(path, MAX_CONFIG_BYTES)

@@ -4,7 +4,7 @@ import { ConnectionLost, type Failure, ProtocolError } from "../acp/errors.ts"
 import { forwardRequest, forwardTo } from "../acp/forward.ts"
 import { makeLanes } from "../acp/lanes.ts"
 import { dig } from "../acp/params.ts"
-import { type Answer, type Incoming, makePeer, type Peer } from "../acp/peer.ts"
+import { type Answer, GRACE_MS, type Incoming, makePeer, type Peer } from "../acp/peer.ts"
 import { RECONNECT_WAIT_MS } from "../domain/limits.ts"
 import type { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
@@ -15,7 +15,6 @@ import { type FollowedSession, followSession } from "./followed-session.ts"
 import { askingForTurnMarks, merged, turnMarkIn, wantsTurnMarks } from "./turn-marks.ts"
 
 const MAX_REDIAL_MS = 5000
-const GRACE_MS = 1200
 
 export const connectEditor = Effect.fnUntraced(function* (
   url: URL,
