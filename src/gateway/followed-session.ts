@@ -4,7 +4,7 @@ import { ConnectionLost, RemoteError } from "../acp/errors.ts"
 import { dig, positionIn } from "../acp/params.ts"
 import type { Position } from "../acp/wire.ts"
 import { RPC_CODE } from "../domain/rpc-codes.ts"
-import { turnMarkIn } from "./turn-marks.ts"
+import { merged, turnMarkIn } from "./turn-marks.ts"
 
 /** A prompt of the editor's, followed through the turn marks in case its response is lost. */
 export interface FollowedPrompt {
@@ -36,7 +36,7 @@ export const followSession = (sessionId: string, opening: unknown): FollowedSess
   let after: Position | undefined
 
   return {
-    resumption: () => ({ ...(Predicate.isObject(opening) && opening), sessionId, _meta: { tandem: { after } } }),
+    resumption: () => merged(opening, { sessionId, _meta: { tandem: { after } } }),
     start: (greeting) => void (after ??= positionIn(greeting, "at")),
     note: (message) => {
       after = positionIn(message, "at") ?? after
