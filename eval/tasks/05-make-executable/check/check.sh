@@ -1,0 +1,2 @@
+output=$(./hello.sh) || exit 1
+[ "$output" = "Hello from the script" ] || { echo "hello.sh printed: $output"; exit 1; }

@@ -1,0 +1,5 @@
+import users
+
+
+def count_known(user_ids):
+    return sum(user is not None for user in map(users.find_user, user_ids))

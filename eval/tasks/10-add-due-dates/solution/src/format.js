@@ -1,0 +1,11 @@
+export const listLine = (item) =>
+  `${item.id}. [${item.done ? "x" : " "}] ${item.text}${item.due ? ` (due ${item.due})` : ""}`
+
+const cell = (value) => (/[",]/.test(value) ? `"${value.replaceAll('"', '""')}"` : value)
+
+const COLUMNS = ["id", "done", "created", "text", "due"]
+
+export const csvLines = (items) => [
+  COLUMNS.join(","),
+  ...items.map((item) => COLUMNS.map((column) => cell(String(item[column] ?? ""))).join(",")),
+]

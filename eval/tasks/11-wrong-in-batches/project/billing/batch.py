@@ -1,0 +1,5 @@
+from .invoice import render
+
+
+def render_all(orders):
+    return [render(order) for order in orders]
