@@ -9,6 +9,6 @@ await build({
   input: script,
   platform: "node",
   external: (id, importer) => importer !== undefined && !/^[./]/.test(id),
-  output: { file },
+  output: { file, codeSplitting: false },
 })
 await import(pathToFileURL(file).href)
