@@ -4,6 +4,7 @@
  */
 import type { Agent, IncomingMessage } from "node:http"
 import type { Environment } from "../../services/host.ts"
+import { codeOf } from "./syscalls.ts"
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>
 
@@ -66,7 +67,7 @@ export const httpFetch = (env: Environment, stallMs = 0): Fetch => {
     }
     const body =
       typeof init.body === "string" || !init.body ? init.body : Buffer.from(await new Response(init.body).arrayBuffer())
-    const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
+    const incoming = await new Promise<IncomingMessage | "stale">((resolve, reject) => {
       let response: IncomingMessage | undefined
       const outgoing = request(url, options, (received) => {
         response = received.on("error", () => {})
@@ -89,8 +90,15 @@ export const httpFetch = (env: Environment, stallMs = 0): Fetch => {
         outgoing.destroy()
         reject(new Error(`the proxy refused with status ${statusCode}`))
       })
-      outgoing.on("error", reject).end(body ?? undefined)
+      // A server may close a kept connection just as it is used again, as llama-server does after every stream.
+      outgoing.on("error", (error) =>
+        outgoing.reusedSocket && ["ECONNRESET", "EPIPE"].includes(String(codeOf(error)))
+          ? resolve("stale")
+          : reject(error),
+      )
+      outgoing.end(body ?? undefined)
     })
+    if (incoming === "stale") return send(url, init, redirects)
 
     // Only a redirect that keeps the method and the origin is followed, since the headers hold credentials.
     const { location } = incoming.headers

@@ -1,4 +1,5 @@
 import { once } from "node:events"
+import { createServer as createHttpServer } from "node:http"
 import { createServer } from "node:net"
 import { Effect } from "effect"
 import { expect, onTestFinished } from "vitest"
@@ -54,4 +55,16 @@ test.for([
   expect(proxyFor(new URL(url), { HTTPS_PROXY: "proxy.test:3128", NO_PROXY })).toBe(
     isProxied ? "http://proxy.test:3128" : undefined,
   )
+})
+
+test("a request on a kept connection that the server has dropped is sent again", async () => {
+  const used = new WeakSet()
+  const server = createHttpServer(({ socket }, response) =>
+    used.has(socket) ? socket.destroy() : (used.add(socket), response.end("ok")),
+  )
+  onTestFinished(() => server.close().closeAllConnections())
+  await once(server.listen(0, "127.0.0.1"), "listening")
+
+  const get = async () => (await httpFetch({})(`http://127.0.0.1:${server.address().port}/`)).text()
+  expect([await get(), await get(), await get()]).toEqual(["ok", "ok", "ok"])
 })
