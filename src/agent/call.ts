@@ -1,6 +1,7 @@
 /** One tool call from announcement to outcome. A tool's failure, even a defect, is a result for the model. */
-import { Cause, Effect, Predicate, Result, Schema } from "effect"
+import { Cause, Effect, Result, Schema } from "effect"
 import { MAX_RESULT_CHARS } from "../domain/limits.ts"
+import { asIntended } from "../domain/model/tool-input.ts"
 import { absolute, dirname } from "../domain/path.ts"
 import { NO_CHANGES } from "../domain/session/changes.ts"
 import type { EventOf } from "../domain/session/events.ts"
@@ -13,6 +14,7 @@ import { ToolError } from "../services/tool-error.ts"
 import type { AgentServices, Call, Outcome, PendingCall, Place, Tool } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { authorise, refuseIfDenied } from "./permission.ts"
+import { schemaOf } from "./tool-schema.ts"
 
 /** Stands until the turn's end records what it really changed. */
 const UNFINISHED: EventOf<"Changed"> = {
@@ -25,14 +27,14 @@ interface Decoded {
   readonly input: unknown
 }
 
-const decode = (tool: Tool | undefined, call: PendingCall): Result.Result<Decoded, string> => {
+const decode = (offered: ReadonlyMap<string, Tool>, call: PendingCall): Result.Result<Decoded, string> => {
+  const tool = offered.get(call.name)
   if (call.void !== undefined) return Result.fail(call.void)
-  if (tool === undefined) return Result.fail(`There is no tool named ${call.name}.`)
-  // Models often send null for a parameter that they mean to leave out.
-  const given =
-    tool.schema === undefined && Predicate.isObject(call.input)
-      ? Object.fromEntries(Object.entries(call.input).filter(([, value]) => value !== null))
-      : call.input
+  if (tool === undefined)
+    return Result.fail(
+      `There is no tool named ${call.name}. There are: ${oneLine([...offered.keys()].join(", "), 500)}.`,
+    )
+  const given = asIntended(schemaOf(tool), call.input)
   return Result.mapBoth(Schema.decodeUnknownResult(tool.input)(given), {
     onSuccess: (input) => ({ tool, input }),
     onFailure: (error) => `Invalid input for ${tool.name}: ${oneLine(error.message, 500)}`,
@@ -82,14 +84,14 @@ const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Cal
 })
 
 export const runCall = Effect.fnUntraced(function* (
-  tool: Tool | undefined,
+  offered: ReadonlyMap<string, Tool>,
   pending: PendingCall,
 ): Effect.fn.Return<void, StoreError, AgentServices | Turn> {
   const [turn, { home }, { redact }] = [yield* Turn, yield* Host, yield* Credentials]
   const { cwd } = turn.session
   const place: Place = { cwd, resolve: (path) => absolute(path, cwd, home) }
-  const decoded = decode(tool, pending)
-  const started = announce(pending, tool, Result.getOrUndefined(decoded), place)
+  const decoded = decode(offered, pending)
+  const started = announce(pending, offered.get(pending.name), Result.getOrUndefined(decoded), place)
   yield* turn.record([started])
 
   const attempt = Result.isSuccess(decoded)

@@ -71,6 +71,8 @@ const make = Effect.fnUntraced(function* (lenderOf: (turn: Turn["Service"]) => F
 
   const look = Effect.fnUntraced(function* (path: string): Effect.fn.Return<Look, FileError, Turn> {
     const turn = yield* Turn
+    if ((yield* disk.stat(path))?.type === "folder")
+      return yield* new ToolError({ message: `${path} is a folder. Give the path of a file; glob lists them.` })
     const bytes = yield* disk.read(path, MAX_EDIT_BYTES)
     const onDisk = bytes && decodeText(bytes)
     if (bytes && !onDisk) return yield* new ToolError({ message: `${path} is a binary file of ${bytes.length} bytes.` })

@@ -1,30 +1,10 @@
-import { Array as Arr, Effect, Layer, Predicate, Schema } from "effect"
+import { Array as Arr, Effect, Layer, Schema } from "effect"
 import { runCall } from "../agent/call.ts"
+import { schemaOf } from "../agent/tool-schema.ts"
 import { MAX_PARALLEL_CALLS } from "../domain/limits.ts"
-import { offeredSchema } from "../domain/mcp.ts"
-import type { ToolDefinition } from "../domain/model/message.ts"
 import { type PendingCall, type Tool, ToolRunner } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { mcpTools } from "../tools/mcp.ts"
-
-/** Drops what a generated schema says that the model would assume anyway. */
-const terse = (key: string, value: unknown): unknown =>
-  (key === "additionalProperties" && value === true) ||
-  (Predicate.isNumber(value) && Math.abs(value) === Number.MAX_SAFE_INTEGER)
-    ? undefined
-    : value
-
-const derivedSchemas = new WeakMap<Tool, ToolDefinition["input_schema"]>()
-
-const schemaOf = (tool: Tool): ToolDefinition["input_schema"] => {
-  const known = tool.schema ?? derivedSchemas.get(tool)
-  if (known) return known
-  const { schema, definitions } = Schema.toJsonSchemaDocument(tool.input)
-  const whole = Object.keys(definitions).length > 0 ? { ...schema, $defs: definitions } : schema
-  const derived = offeredSchema(JSON.parse(JSON.stringify(whole, terse)))
-  derivedSchemas.set(tool, derived)
-  return derived
-}
 
 /** Offers `tools` and those of the session's MCP servers. Of two with one name, the later wins. */
 export const toolRunner = (tools: ReadonlyArray<Tool>): Layer.Layer<ToolRunner> => {
@@ -46,7 +26,7 @@ export const toolRunner = (tools: ReadonlyArray<Tool>): Layer.Layer<ToolRunner> 
       const isReadOnly = ({ name }: { readonly name: string }): boolean => all.get(name)?.readOnly === true
       for (const group of Arr.groupWith(calls, (a, b) => isReadOnly(a) && isReadOnly(b))) {
         const concurrency = Math.min(group.length, MAX_PARALLEL_CALLS)
-        yield* Effect.forEach(group, (call) => runCall(all.get(call.name), call), { concurrency, discard: true })
+        yield* Effect.forEach(group, (call) => runCall(all, call), { concurrency, discard: true })
       }
     }),
   })

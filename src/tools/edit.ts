@@ -35,7 +35,7 @@ const replacing = (path: string, input: typeof Input.Type): ToolEffect<Rewrite> 
 export const edit = defineTool({
   name: "edit",
   description:
-    "Replaces text in a file and keeps every other byte. old_string must match exactly once, unless replace_all is set. Write line ends as \\n; the file keeps its own.",
+    "Replaces text in a file that you have read, and keeps every other byte. old_string must match exactly once, unless replace_all is set. Write line ends as \\n; the file keeps its own.",
   kind: "edit",
   input: Input,
   title: ({ path }, place) => `Edit ${shorten(place.resolve(path), place.cwd)}`,

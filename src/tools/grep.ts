@@ -1,7 +1,7 @@
 import { Effect, HashMap, Schema } from "effect"
 import { fileNeed } from "../agent/permission.ts"
 import { MAX_GREP_LINES, MAX_RESULT_CHARS } from "../domain/limits.ts"
-import { shorten } from "../domain/path.ts"
+import { join, shorten } from "../domain/path.ts"
 import { decide } from "../domain/permissions/policy.ts"
 import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
@@ -33,6 +33,15 @@ const knownTexts = (isVisible: (path: string) => boolean): ToolEffect<ReadonlyMa
     yield* Effect.forEach([...HashMap.keys(session.journal.state().files)].filter(isVisible), look, { concurrency: 8 })
     return texts
   })
+
+/** Models search for a file's name when they want the file. */
+const noMatches = Effect.fnUntraced(function* (pattern: string, root: string) {
+  const path = join(root, pattern)
+  const isAllowed = decide([yield* fileNeed("Read", path)], (yield* Turn).policy())._tag === "Allow"
+  return isAllowed && (yield* (yield* Disk).stat(path))?.type === "file"
+    ? `No matches. grep searches inside files. To see the file ${pattern}, use read.`
+    : "No matches."
+})
 
 export const grep = defineTool({
   name: "grep",
@@ -95,6 +104,6 @@ export const grep = defineTool({
 
     const found = [...byFile.keys()].toSorted().flatMap((name) => byFile.get(name) ?? [])
     const note = hasRoom() ? "" : `\n[Stopped after ${lines} lines. Narrow the pattern, the path or the glob.]`
-    return { text: found.join("\n") + note || "No matches." }
+    return { text: found.join("\n") + note || (yield* noMatches(input.pattern, root)) }
   }),
 })

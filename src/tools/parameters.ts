@@ -9,4 +9,4 @@ export const flag = (description: string): Schema.optionalKey<Schema.Boolean> =>
 export const amount = (description: string): Schema.optionalKey<Schema.Int> =>
   Schema.optionalKey(Schema.Int.check(Schema.isGreaterThanOrEqualTo(0)).annotate({ description }))
 
-export const filePath: Schema.String = text("Absolute, or relative to the working folder")
+export const filePath: Schema.String = text("The file: absolute, or relative to the working folder")

@@ -46,7 +46,7 @@ test("a change that is sure to fail says why, and asks nothing", async ({ box })
     failure("1\t\tlet x = 1"),
     failure("2\tsame\n3\tsame"),
     failure("does not exist"),
-    failure("it is a folder"),
+    failure("is a folder"),
     failure("not a "),
     failure("Latin-1"),
     failure("Invalid input"),

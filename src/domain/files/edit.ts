@@ -1,5 +1,5 @@
 /** Replacing text in a file. No character outside a match changes, and line ends need not match. */
-import { Result } from "effect"
+import { Array as Arr, Result } from "effect"
 import { MAX_DIFF_CHARS } from "../limits.ts"
 import type { Diff } from "../session/events.ts"
 import { head } from "../text.ts"
@@ -33,9 +33,11 @@ const sharedStart = (a: string, b: string): number => {
   return length
 }
 
-/** The lines of `text` that are most like `wanted`, white space aside. */
+/** All of a short text. Of a longer one, the lines that are most like `wanted`, white space aside. */
 const nearest = (text: string, wanted: string): string => {
   const lines = linesOf(text)
+  if (lines.length === 0) return "The file is empty."
+  if (lines.length <= MAX_QUOTED_LINES) return `The whole file is:\n${numbered(lines, Arr.range(1, lines.length))}`
   const squeezed = lines.map(squeeze)
   const targets = linesOf(wanted).slice(0, MAX_QUOTED_LINES).map(squeeze)
   const likeness = (target: string, line = ""): number =>
@@ -46,7 +48,7 @@ const nearest = (text: string, wanted: string): string => {
     if (score > best.score) best = { start: start + 1, score }
   }
   const numbers = targets.map((_, offset) => best.start + offset).filter((number) => number <= lines.length)
-  return best.start === 0 ? "" : `The nearest text is:\n${numbered(lines, numbers)}`
+  return best.start === 0 ? "Nothing is like it. Read the file." : `The nearest text is:\n${numbered(lines, numbers)}`
 }
 
 const find = (text: string, part: string, overlapping: boolean): ReadonlyArray<number> => {
@@ -73,13 +75,17 @@ export const replaceText = (text: string, { from, to, all }: Replacement): Resul
   const lf = toLf(text)
   const wanted = toLf(from)
   if (wanted === "") return Result.fail({ why: "old_string is empty. Use write to create a file.", quote: "" })
-  if (wanted === toLf(to)) return Result.fail({ why: "old_string and new_string are the same.", quote: "" })
 
   const starts = find(lf, wanted, !all)
   if (starts.length === 0) {
-    const why = "old_string was not found. It must match exactly, white space included."
+    const why = "old_string was not found. Copy it from the file exactly, white space included."
     return Result.fail({ why, quote: nearest(lf, wanted) })
   }
+  if (wanted === toLf(to))
+    return Result.fail({
+      why: "old_string and new_string are the same. Put the changed text in new_string.",
+      quote: "",
+    })
   if (starts.length > 1 && !all) {
     const numbers = new Set(starts.map((start) => lineAt(lf, start)))
     return Result.fail({
