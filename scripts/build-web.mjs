@@ -7,17 +7,17 @@ const STYLES = ["theme", "base", "layout", "conversation", "markdown", "dock"]
 /** Gives the bundle, for its licence notices. */
 export const buildWeb = async () => {
   const bundle = await build({
-    input: "src/web/main.tsx",
+    input: "src/frontends/web/main.tsx",
     platform: "browser",
-    tsconfig: "src/web/tsconfig.json",
+    tsconfig: "src/frontends/web/tsconfig.json",
     transform: { target: ["chrome111", "firefox121", "safari16.4"] },
     checks: { pluginTimings: false },
     output: { dir: "dist/web", minify: true },
   })
-  cpSync("src/web/static", "dist/web", { recursive: true })
+  cpSync("src/frontends/web/static", "dist/web", { recursive: true })
   writeFileSync(
     "dist/web/style.css",
-    STYLES.map((name) => readFileSync(`src/web/style/${name}.css`, "utf8")).join("\n"),
+    STYLES.map((name) => readFileSync(`src/frontends/web/style/${name}.css`, "utf8")).join("\n"),
   )
   return bundle
 }

@@ -1,8 +1,8 @@
 /** The command: flags in, layers chosen, one program run. Only what an editor needs is loaded up front. */
 import { Effect, Result } from "effect"
-import { acp } from "./cli/acp.ts"
-import { type Invocation, parseInvocation, USAGE } from "./cli/arguments.ts"
-import { EXIT, out, type Program, runProgram, UsageError } from "./cli/process.ts"
+import { acp } from "./frontends/cli/acp.ts"
+import { type Invocation, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
+import { EXIT, out, type Program, runProgram, UsageError } from "./frontends/cli/process.ts"
 import { VERSION } from "./layers/system/host.ts"
 import { tandemLayer, type TandemServices } from "./layers/tandem.ts"
 
@@ -19,24 +19,24 @@ const programFor = (invocation: Invocation): Program => {
     case "version":
       return Effect.as(out(`${VERSION}\n`), EXIT.ok)
     case "self-test":
-      return lazy(async () => (await import("./cli/self-test.ts")).selfTest)
+      return lazy(async () => (await import("./frontends/cli/self-test.ts")).selfTest)
     case "acp":
       if (address === undefined) return Effect.provide(acp, agent)
-      return withAgent(async () => (await import("./cli/connect.ts")).connect(address))
+      return withAgent(async () => (await import("./frontends/cli/connect.ts")).connect(address))
     case "terminal":
     case "attach":
-      return withAgent(async () => (await import("./cli/terminal.ts"))[command](invocation))
+      return withAgent(async () => (await import("./frontends/cli/terminal.ts"))[command](invocation))
     case "serve":
-      return withAgent(async () => (await import("./cli/serve.ts")).serve(invocation))
+      return withAgent(async () => (await import("./frontends/cli/serve.ts")).serve(invocation))
     case "print":
-      return withAgent(async () => (await import("./cli/print.ts")).print(invocation))
+      return withAgent(async () => (await import("./frontends/cli/print.ts")).print(invocation))
     case "sessions":
-      return withAgent(async () => (await import("./cli/sessions.ts")).sessions(invocation))
+      return withAgent(async () => (await import("./frontends/cli/sessions.ts")).sessions(invocation))
     case "doctor":
-      return withAgent(async () => (await import("./cli/doctor.ts")).doctor(invocation))
+      return withAgent(async () => (await import("./frontends/cli/doctor.ts")).doctor(invocation))
     case "login":
     case "logout":
-      return withAgent(async () => (await import("./cli/login.ts"))[command])
+      return withAgent(async () => (await import("./frontends/cli/login.ts"))[command])
   }
 }
 

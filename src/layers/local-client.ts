@@ -1,6 +1,6 @@
 import { Effect, Fiber, type Scope } from "effect"
-import { type AgentClient, type ClientError, type ClientHandlers, connectClient } from "../acp/client.ts"
-import { type ConnectionServices, serveConnection } from "../acp/connection.ts"
+import { type AgentClient, type ClientError, type ClientHandlers, connectClient } from "../acp/client/client.ts"
+import { type ConnectionServices, serveConnection } from "../acp/v1/connection.ts"
 import { Transport } from "../services/transport.ts"
 import { memoryTransports } from "./transport/memory.ts"
 

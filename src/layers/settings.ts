@@ -1,5 +1,5 @@
 import { Effect, Layer, Result, type Schema } from "effect"
-import { readTyped } from "../agent/typed-file.ts"
+import { readUserText } from "../agent/context/user-text.ts"
 import { digest } from "../domain/digest.ts"
 import { isSwitchedOff, type McpServerConfig, parseServer } from "../domain/mcp.ts"
 import { absolute, ancestors, join, resolve } from "../domain/path.ts"
@@ -52,7 +52,7 @@ const make = Effect.gen(function* () {
 
   const readFile = Effect.fnUntraced(function* (path: string, schema: Schema.Decoder<SettingsFile>) {
     if (!(yield* disk.stat(path))) return {}
-    const text = yield* readTyped(path).pipe(
+    const text = yield* readUserText(path).pipe(
       Effect.provideService(Disk, disk),
       Effect.mapError(({ message }) => new SettingsError({ message })),
     )

@@ -1,6 +1,6 @@
 import { Array as Arr, Effect, Layer, Schema } from "effect"
-import { runCall } from "../agent/call.ts"
-import { schemaOf } from "../agent/tool-schema.ts"
+import { runCall } from "../agent/turn/call.ts"
+import { schemaOf } from "../agent/turn/tool-schema.ts"
 import { MAX_PARALLEL_CALLS } from "../domain/limits.ts"
 import { type PendingCall, type Tool, ToolRunner } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"

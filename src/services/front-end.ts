@@ -12,7 +12,7 @@ export interface Choice {
 }
 
 /** May this call run? */
-export interface Question {
+export interface PermissionQuestion {
   readonly call: EventOf<"CallStarted">
   readonly diff?: Diff
   readonly detail?: string
@@ -42,7 +42,7 @@ export interface FrontEnd {
   /** It cannot be asked anything, and its prompts work on the disk. */
   readonly halfDuplex?: boolean
   /** The id of the choice made, or undefined for none. */
-  readonly choose?: (question: Question) => Effect.Effect<string | undefined>
+  readonly choose?: (question: PermissionQuestion) => Effect.Effect<string | undefined>
   /** The user's words; empty when they declined, and undefined for no answer. */
   readonly fill?: (form: Form) => Effect.Effect<string | undefined>
   /** Undefined when the editor does not have the file. */

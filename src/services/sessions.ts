@@ -1,9 +1,9 @@
 import { Context, type Effect, type Scope } from "effect"
-import type { CommandInfo } from "../domain/library.ts"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import type { Prompt } from "../domain/prompt.ts"
 import type { StopReason } from "../domain/session/events.ts"
 import type { ModelChoice, Options } from "../domain/session/options.ts"
+import type { CommandInfo } from "../domain/skill-catalog.ts"
 import type { FrontEnd } from "./front-end.ts"
 import type { ModelError } from "./model-client.ts"
 import type { HeldElsewhere } from "./session-locks.ts"
@@ -42,7 +42,7 @@ export interface Session {
   readonly models: Effect.Effect<ReadonlyArray<ModelChoice>>
   readonly commands: Effect.Effect<ReadonlyArray<CommandInfo>>
   readonly serversStarted: Effect.Effect<void>
-  readonly equip: (setup: Setup) => Effect.Effect<void>
+  readonly addClientSetup: (setup: Setup) => Effect.Effect<void>
   /** Queues a turn. Once this returns, a cancel will find it. */
   readonly submit: (prompt: Prompt, from: FrontEnd) => Effect.Effect<SubmittedTurn>
   /** Puts a message into the running turn. False when none is running. */

@@ -12,7 +12,7 @@ export interface NotedWrite {
 }
 
 /** One session's record of what its turns change. */
-export interface Camera {
+export interface Checkpoints {
   /** Takes the turn's first snapshot, unless it has one. True if this call took it. It never fails the turn. */
   readonly beforeChange: (roots: ReadonlyArray<string>) => Effect.Effect<boolean>
   readonly noteWrite: (write: NotedWrite) => Effect.Effect<void>
@@ -28,5 +28,5 @@ export interface Camera {
 export class Snapshots extends Context.Service<
   Snapshots,
   /** `folder` is the session's own, where the versions that `/undo` needs are kept. */
-  { readonly open: (folder: string) => Effect.Effect<Camera, never, Scope.Scope> }
+  { readonly open: (folder: string) => Effect.Effect<Checkpoints, never, Scope.Scope> }
 >()("tandem/Snapshots") {}

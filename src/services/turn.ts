@@ -1,18 +1,18 @@
 /** What code that runs inside a turn can reach: the turn itself, and the session around it. */
 import { Context, type Effect, type Scope, type Semaphore } from "effect"
-import type { Library } from "../domain/library.ts"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import type { Policy } from "../domain/permissions/policy.ts"
 import type { SessionEvent } from "../domain/session/events.ts"
 import type { SessionState } from "../domain/session/state.ts"
 import type { Transcript } from "../domain/session/transcript.ts"
+import type { SkillCatalog } from "../domain/skill-catalog.ts"
 import type { Disk } from "./disk.ts"
 import type { FrontEnd } from "./front-end.ts"
 import type { McpConnection, McpError } from "./mcp.ts"
 import type { SessionLog, StoreError } from "./session-store.ts"
 import type { Configuration } from "./settings.ts"
 import type { RunningCommand } from "./shell.ts"
-import type { Camera } from "./snapshots.ts"
+import type { Checkpoints } from "./snapshots.ts"
 
 export type Recorder = (events: ReadonlyArray<SessionEvent>) => Effect.Effect<void, StoreError>
 
@@ -73,7 +73,7 @@ export interface SessionParts {
   readonly journal: Journal
   readonly audience: Audience
   readonly servers: McpServers
-  readonly camera: Camera
+  readonly camera: Checkpoints
   readonly jobs: Map<string, Job>
   /** One permission question at a time, so that an "always" can answer the next. */
   readonly asking: Semaphore.Semaphore
@@ -88,7 +88,7 @@ export class Turn extends Context.Service<
     readonly prompter: FrontEnd
     /** With the project's grants merged in, if the user trusts them. */
     readonly settings: Configuration
-    readonly library: Library
+    readonly library: SkillCatalog
     readonly policy: () => Policy
     /** It is a subagent's. */
     readonly nested: boolean

@@ -1,5 +1,5 @@
 import { Effect, Fiber, Option, Schema } from "effect"
-import { fileNeed } from "../agent/permission.ts"
+import { fileNeed } from "../agent/permissions/permissions.ts"
 import { BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
 import type { Need } from "../domain/permissions/rules.ts"
 import type { ExitStatus } from "../domain/session/events.ts"

@@ -1,5 +1,5 @@
 import { Effect, Result, Schema } from "effect"
-import { fileNeed } from "../agent/permission.ts"
+import { fileNeed } from "../agent/permissions/permissions.ts"
 import { replaceText } from "../domain/files/edit.ts"
 import { shorten } from "../domain/path.ts"
 import { decide } from "../domain/permissions/policy.ts"

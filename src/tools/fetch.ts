@@ -1,5 +1,5 @@
 import { Effect, Schema } from "effect"
-import { authorise } from "../agent/permission.ts"
+import { authorise } from "../agent/permissions/permissions.ts"
 import { FETCH_TIMEOUT_MS, MAX_FETCH_REDIRECTS } from "../domain/limits.ts"
 import type { Need } from "../domain/permissions/rules.ts"
 import { ToolError } from "../services/tool-error.ts"

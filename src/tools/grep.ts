@@ -1,5 +1,5 @@
 import { Effect, HashMap, Schema } from "effect"
-import { fileNeed } from "../agent/permission.ts"
+import { fileNeed } from "../agent/permissions/permissions.ts"
 import { MAX_GREP_LINES, MAX_RESULT_CHARS } from "../domain/limits.ts"
 import { join, shorten } from "../domain/path.ts"
 import { decide } from "../domain/permissions/policy.ts"

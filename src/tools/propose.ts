@@ -1,6 +1,6 @@
 import { Effect, Schema } from "effect"
-import { configure } from "../agent/journal.ts"
-import { ALLOW, putQuestion, REJECT } from "../agent/permission.ts"
+import { ALLOW, putQuestion, REJECT } from "../agent/permissions/permissions.ts"
+import { configure } from "../agent/session/journal.ts"
 import type { Choice } from "../services/front-end.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool } from "../services/tool-runner.ts"

@@ -1,5 +1,5 @@
 import { Effect, Schema, Stream } from "effect"
-import { fileNeed } from "../agent/permission.ts"
+import { fileNeed } from "../agent/permissions/permissions.ts"
 import { digest } from "../domain/digest.ts"
 import { imageBlock, imageType } from "../domain/files/image.ts"
 import { pager, type Pager } from "../domain/files/page.ts"

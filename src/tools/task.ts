@@ -1,6 +1,6 @@
 /** A subagent is the same loop on a transcript of its own, in the call's fiber. Only its calls reach the log. */
 import { Effect, Schema } from "effect"
-import { converse } from "../agent/loop.ts"
+import { runLoop } from "../agent/turn/loop.ts"
 import { reminder, textBlock } from "../domain/model/message.ts"
 import { type SessionEvent, storable } from "../domain/session/events.ts"
 import { emptyTranscript, extendTranscript, messagesOf } from "../domain/session/transcript.ts"
@@ -62,7 +62,7 @@ export const task = defineTool({
           return parent.record(events.flatMap((event) => forParent(event, started.id)))
         }),
     })
-    const stop = yield* Effect.provideService(converse([ROLE, textBlock(prompt)]), Turn, child)
+    const stop = yield* Effect.provideService(runLoop([ROLE, textBlock(prompt)]), Turn, child)
     const last = messagesOf(transcript).at(-1)
     const answer =
       last?.role === "assistant" ? last.content.map((block) => (block.type === "text" ? block.text : "")).join("") : ""

@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect, Fiber, Stream } from "effect"
-import { makePeer, unlessWithdrawn } from "../../src/acp/peer.ts"
+import { makePeer, unlessWithdrawn } from "../../src/acp/rpc/peer.ts"
 import { jsonCodec } from "../../src/layers/transport/json-codec.ts"
 import { memoryTransports } from "../../src/layers/transport/memory.ts"
 import { Transport } from "../../src/services/transport.ts"

@@ -1,10 +1,10 @@
 import { visibleWidth } from "@mariozechner/pi-tui"
 import { expect, test } from "vitest"
 import { inert } from "../../src/domain/text.ts"
-import { makeConversation } from "../../src/terminal/conversation.ts"
-import { drawDiff } from "../../src/terminal/diff.ts"
-import { drawItem } from "../../src/terminal/items.ts"
-import { fold, spaced } from "../../src/terminal/layout.ts"
+import { makeConversation } from "../../src/frontends/terminal/conversation.ts"
+import { drawDiff } from "../../src/frontends/terminal/diff.ts"
+import { drawItem } from "../../src/frontends/terminal/items.ts"
+import { fold, spaced } from "../../src/frontends/terminal/layout.ts"
 
 const REPLY = `Title
 =====

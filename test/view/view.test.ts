@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { applyUpdates, emptyView } from "../../src/view/view.ts"
+import { applyUpdates, emptyView } from "../../src/frontends/view/view.ts"
 
 const chunk = (kind: string, text: string) => ({ sessionUpdate: `${kind}_chunk`, content: { type: "text", text } })
 const mark = (tandem: object) => ({ sessionUpdate: "session_info_update", _meta: { tandem } })

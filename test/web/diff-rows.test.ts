@@ -1,6 +1,6 @@
 import { expect, test } from "vitest"
 import { diffOf } from "../../src/domain/files/edit.ts"
-import { diffRows } from "../../src/web/diff-rows.ts"
+import { diffRows } from "../../src/frontends/web/diff-rows.ts"
 
 const drawn = (...args: Parameters<typeof diffRows>) =>
   diffRows(...args).map(

@@ -4,9 +4,9 @@ import { code, toMarkdown } from "../../domain/session/markdown.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Turn } from "../../services/turn.ts"
-import type { Command } from "./command.ts"
+import type { SlashCommand } from "./command.ts"
 
-export const exportSession: Command = {
+export const exportSession: SlashCommand = {
   name: "export",
   description: "Save this conversation as Markdown",
   hint: "file",

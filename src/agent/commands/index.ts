@@ -1,16 +1,16 @@
 /** Slash commands: which there are, and what a prompt that names one comes to. */
 import { Array as Arr, Effect } from "effect"
-import { expand, type Library, type Template } from "../../domain/library.ts"
 import { qualifiedName } from "../../domain/mcp.ts"
 import { isBlank, textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { dirname } from "../../domain/path.ts"
 import { type Prompt, readings } from "../../domain/prompt.ts"
+import { expand, type SkillCatalog, type Template } from "../../domain/skill-catalog.ts"
 import { ModelError } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { type McpServer, Turn } from "../../services/turn.ts"
-import { readPrompt } from "../mentions.ts"
-import type { Action, Command } from "./command.ts"
+import { readPrompt } from "../context/mentions.ts"
+import type { Action, SlashCommand } from "./command.ts"
 import { exportSession } from "./export.ts"
 import { permissions } from "./permissions.ts"
 import { compactNow, init, mcp, usage } from "./session.ts"
@@ -18,7 +18,7 @@ import { redo, undo } from "./undo.ts"
 
 const BUILT_IN = [undo, redo, compactNow, usage, permissions, mcp, init, exportSession]
 
-const fromTemplate = ({ name, description, hint, body }: Template, preface = ""): Command => ({
+const fromTemplate = ({ name, description, hint, body }: Template, preface = ""): SlashCommand => ({
   name,
   description,
   hint,
@@ -26,7 +26,7 @@ const fromTemplate = ({ name, description, hint, body }: Template, preface = "")
 })
 
 /** Words fill a prompt's parameters in order, and the last takes all that are left. */
-const fromServer = (server: McpServer): ReadonlyArray<Command> =>
+const fromServer = (server: McpServer): ReadonlyArray<SlashCommand> =>
   (server.status().connection?.prompts() ?? []).map(({ name, description, parameters }) => ({
     name: qualifiedName(server.name, name),
     description: description || `A prompt from ${server.name}`,
@@ -40,7 +40,10 @@ const fromServer = (server: McpServer): ReadonlyArray<Command> =>
     }),
   }))
 
-export const commandsOf = ({ commands, skills }: Library, servers: ReadonlyArray<McpServer>): ReadonlyArray<Command> =>
+export const commandsOf = (
+  { commands, skills }: SkillCatalog,
+  servers: ReadonlyArray<McpServer>,
+): ReadonlyArray<SlashCommand> =>
   Arr.dedupeWith(
     [
       ...BUILT_IN,
@@ -61,7 +64,7 @@ const invocationIn = (prompt: Prompt): { readonly name: string; readonly args: s
   return name === undefined ? undefined : { name, args: rest.trim() }
 }
 
-const takes = ({ hint, accepts }: Command, args: string): boolean =>
+const takes = ({ hint, accepts }: SlashCommand, args: string): boolean =>
   args === "" || (hint !== undefined && (accepts?.test(args) ?? true))
 
 /** What the model should be told for a prompt; undefined when a command has answered it already. */

@@ -5,7 +5,7 @@ import { bullets, code } from "../../domain/session/markdown.ts"
 import { Host } from "../../services/host.ts"
 import type { ToolEffect } from "../../services/tool-runner.ts"
 import { Turn } from "../../services/turn.ts"
-import type { Action, Command } from "./command.ts"
+import type { Action, SlashCommand } from "./command.ts"
 
 const VERDICTS: ReadonlyArray<Verdict> = ["deny", "ask", "allow"]
 const HOW = "Change this session's rules with `/permissions allow|ask|deny RULE` and `/permissions remove RULE`."
@@ -45,7 +45,7 @@ const remove = Effect.fnUntraced(function* (rule: string) {
   }
 })
 
-export const permissions: Command = {
+export const permissions: SlashCommand = {
   name: "permissions",
   description: "List the permission rules, or add or remove one for this session",
   hint: "allow|ask|deny|remove RULE",

@@ -5,10 +5,10 @@ import { bullets, code } from "../../domain/session/markdown.ts"
 import { count } from "../../domain/text.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { type McpServer, Turn } from "../../services/turn.ts"
-import { compact } from "../compaction.ts"
-import type { Command } from "./command.ts"
+import { compact } from "../model/compaction.ts"
+import type { SlashCommand } from "./command.ts"
 
-export const compactNow: Command = {
+export const compactNow: SlashCommand = {
   name: "compact",
   description: "Replace the model's history with a summary",
   hint: "what the summary should keep",
@@ -21,7 +21,7 @@ export const compactNow: Command = {
 
 const tokens = (amount: number): string => String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",")
 
-export const usage: Command = {
+export const usage: SlashCommand = {
   name: "usage",
   description: "Show this session's tokens and cost",
   run: Effect.fnUntraced(function* () {
@@ -46,7 +46,7 @@ const stateOf = ({ status }: McpServer): string => {
   return connection.isOpen() ? `connected, ${offers}` : `stopped; it starts again at its next call (${offers})`
 }
 
-export const mcp: Command = {
+export const mcp: SlashCommand = {
   name: "mcp",
   description: "Show the state of each MCP server",
   run: () =>
@@ -67,7 +67,7 @@ const INIT = `Write an AGENTS.md at the root of this project, for coding agents 
 Look first: the README, the build and CI configuration, any other instruction files, and some of the code.
 Include only what is true and not obvious: the commands to build, lint and test (and to run one test), how the code is laid out, and the conventions that a newcomer would get wrong. Keep it under 60 lines.`
 
-export const init: Command = {
+export const init: SlashCommand = {
   name: "init",
   description: "Write an AGENTS.md for this project",
   run: () => Effect.succeed({ tell: [textBlock(INIT)] }),

@@ -6,8 +6,8 @@ import { bullets, code } from "../../domain/session/markdown.ts"
 import { count } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { Turn } from "../../services/turn.ts"
-import { applyChanges } from "../restore.ts"
-import type { Command } from "./command.ts"
+import { applyChanges } from "../undo/restore.ts"
+import type { SlashCommand } from "./command.ts"
 
 const MAX_NAMED = 20
 
@@ -39,7 +39,7 @@ const step = Effect.fnUntraced(function* (to: "back" | "forward") {
   return `${to === "back" ? "Undid" : "Redid"} ${code(turn.title)}.\n\n${bullets(lines) || "It changed no files."}`
 }, Effect.uninterruptible)
 
-const travelling = (name: string, description: string, to: "back" | "forward", note: string): Command => ({
+const travelling = (name: string, description: string, to: "back" | "forward", note: string): SlashCommand => ({
   name,
   description,
   hint: "how many turns",
@@ -56,11 +56,11 @@ const travelling = (name: string, description: string, to: "back" | "forward", n
   }),
 })
 
-export const undo: Command = travelling(
+export const undo: SlashCommand = travelling(
   "undo",
   "Take back the last turn: its words and its changes to files",
   "back",
   "Edits of your own during a turn count as its changes. `/redo` brings it all back.",
 )
 
-export const redo: Command = travelling("redo", "Bring back what /undo took", "forward", "")
+export const redo: SlashCommand = travelling("redo", "Bring back what /undo took", "forward", "")

@@ -4,10 +4,10 @@
  */
 import { forEachChild, parse, type Command as CommandNode, type Redirect, type SyntaxNode, type Word } from "unbash"
 import { basename } from "../path.ts"
-import { type Command, isShell, isWrapper, spell } from "./rules.ts"
+import { type SimpleCommand, isShell, isWrapper, spell } from "./rules.ts"
 
 export interface CommandLine {
-  readonly commands: ReadonlyArray<Command>
+  readonly commands: ReadonlyArray<SimpleCommand>
   /** Files that it redirects from or into, as typed. */
   readonly files: ReadonlyArray<{ readonly access: "Read" | "Edit"; readonly path: string }>
   readonly opaque: boolean
@@ -47,7 +47,7 @@ const REDEFINES =
 const NAMES_A_VARIABLE = /^(printf|test|\[|wait)$/
 const DESCRIPTOR_FILES = /^\/dev\/(stdin|stdout|stderr|fd\/\d+)$/
 const MAX_NESTING = 4
-const MAX_GUISES = 32
+const MAX_VARIANTS = 32
 
 function* descendants(root: SyntaxNode): Generator<SyntaxNode> {
   for (const stack = [root]; stack.length > 0;) {
@@ -71,21 +71,21 @@ const isUnderstood = (node: SyntaxNode): boolean => {
   return UNDERSTOOD.has(node.type)
 }
 
-const guisesOf = (words: ReadonlyArray<string>, depth: number): ReadonlyArray<string> => {
+const commandVariants = (words: ReadonlyArray<string>, depth: number): ReadonlyArray<string> => {
   const [name = "", ...args] = words
   const own = [spell([basename(name), ...args])]
-  const suffixes = args.slice(0, MAX_GUISES).map((_, index) => args.slice(index))
+  const suffixes = args.slice(0, MAX_VARIANTS).map((_, index) => args.slice(index))
   if (isShell(name) || isWrapper(name)) {
     const scripts = depth < MAX_NESTING ? [args.join(" "), ...args.filter((arg) => /[\s;|&]/.test(arg))] : []
-    const inner = scripts.slice(0, MAX_GUISES).flatMap((script) => analyse(script, depth + 1).commands)
+    const inner = scripts.slice(0, MAX_VARIANTS).flatMap((script) => analyse(script, depth + 1).commands)
     const wrapped = suffixes.map(([first = "", ...rest]) => spell([basename(first), ...rest]))
-    return [...own, ...wrapped, ...inner.flatMap((command) => command.guises)]
+    return [...own, ...wrapped, ...inner.flatMap((command) => command.variants)]
   }
   // `git -C folder push` is still `git push`.
   return args[0]?.startsWith("-") ? [...own, ...suffixes.map((rest) => spell([basename(name), ...rest]))] : own
 }
 
-const toCommand = (node: CommandNode, depth: number): Command => {
+const toCommand = (node: CommandNode, depth: number): SimpleCommand => {
   const prefixes = node.prefix.filter((item) => item.type === "Assignment")
   const own = [...(node.name ? [node.name] : []), ...node.args]
   const values = own.map((item) => (item.type === "Word" ? item.value : item.text))
@@ -94,7 +94,7 @@ const toCommand = (node: CommandNode, depth: number): Command => {
     source: [...prefixes, ...own].map((item) => item.text).join(" "),
     words: [...prefixes.map((item) => item.text), ...values],
     known: firstExpanded < 0 ? undefined : spell(values.slice(0, firstExpanded)),
-    guises: guisesOf(values, depth),
+    variants: commandVariants(values, depth),
   }
 }
 
@@ -115,7 +115,7 @@ const fileOf = ({ operator, target }: Redirect): Word | undefined =>
     : target
 
 export const analyse = (line: string, depth = 0): CommandLine => {
-  const commands: Array<Command> = []
+  const commands: Array<SimpleCommand> = []
   const files: Array<CommandLine["files"][number]> = []
   let opaque = false
   let reopens = false
@@ -137,7 +137,7 @@ export const analyse = (line: string, depth = 0): CommandLine => {
   // On Linux `3<f >/dev/fd/3` opens f again, for writing.
   opaque ||= reopens && files.some(({ access }) => access === "Read")
   // After a change of folder, a relative path could lead anywhere.
-  const moves = commands.some(({ guises }) => guises.some((guise) => /^(cd|pushd|popd)( |$)/.test(guise)))
+  const moves = commands.some(({ variants }) => variants.some((variant) => /^(cd|pushd|popd)( |$)/.test(variant)))
   opaque ||= moves && files.some(({ path }) => !/^[/~]/.test(path))
   return { commands, files, opaque: opaque || commands.length + files.length === 0 }
 }

@@ -4,7 +4,7 @@ import { basename, dirname, isInside } from "../path.ts"
 import type { Verdict } from "../session/events.ts"
 import type { Mode } from "../session/options.ts"
 import {
-  type Command,
+  type SimpleCommand,
   covers,
   exactly,
   isShell,
@@ -63,7 +63,7 @@ const isOpenEnded = (word: string): boolean => isShell(word) || isWrapper(word) 
  * A command and its subcommand. Whatever could run arbitrary code is remembered only as the whole line, since
  * its program may come from a pipe or a here-document.
  */
-const commandPattern = ({ source, words }: Command, line: string): string => {
+const commandPattern = ({ source, words }: SimpleCommand, line: string): string => {
   const [name = "", second = "", third = ""] = words
   const prefix = (length: number): string => `${exactly(spell(words.slice(0, length)))} *`
   if (name.includes("=") || isOpenEnded(name) || (isSubcommand(second) && INTERPRETER.test(second)))

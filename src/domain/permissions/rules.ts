@@ -3,7 +3,7 @@ import { Glob } from "effect"
 import { absolute, ancestors, basename, isInside, join, relative } from "../path.ts"
 
 /** One simple command of a command line. */
-export interface Command {
+export interface SimpleCommand {
   /** As it was typed, with its variable prefixes and without its redirections. */
   readonly source: string
   /** The same with quotes resolved. */
@@ -11,13 +11,13 @@ export interface Command {
   /** Where the shell will expand something, the text before that: all that is known of the command. */
   readonly known: string | undefined
   /** What else it may run: itself less its prefixes, and whatever follows a wrapper such as `env`. */
-  readonly guises: ReadonlyArray<string>
+  readonly variants: ReadonlyArray<string>
 }
 
 /** One thing that a call wants to do. `real` is `path` with its links resolved. */
 export type Need =
   | { readonly _tag: "Read" | "Edit"; readonly path: string; readonly real: string }
-  | { readonly _tag: "Run"; readonly command: Command; readonly line: string }
+  | { readonly _tag: "Run"; readonly command: SimpleCommand; readonly line: string }
   /** A command line whose effect cannot be told from its text. */
   | { readonly _tag: "Opaque"; readonly line: string }
   | { readonly _tag: "Fetch"; readonly domain: string }
@@ -102,7 +102,7 @@ const commandMatches = (pattern: string, text: string): boolean => {
 }
 
 /** Whether the command could turn into one that the rule names, once the shell has expanded it. */
-export const mayExpandInto = ({ tool, pattern }: Rule, { known }: Command): boolean =>
+export const mayExpandInto = ({ tool, pattern }: Rule, { known }: SimpleCommand): boolean =>
   tool === "bash" && known !== undefined && (literalParts(pattern ?? "")[0] ?? "").startsWith(known)
 
 const globs = new Map<string, Glob.Glob>()
@@ -152,10 +152,10 @@ export const covers = (rule: Rule, need: Need, reach: Reach): boolean => {
     case "Run": {
       if (tool !== "bash") return false
       if (pattern === undefined || pattern === exactly(need.line)) return true
-      const { source, words, guises } = need.command
+      const { source, words, variants } = need.command
       // `npm*` must not cover `npm_x=1 rm f`.
       if (reach === "grants" && ASSIGNMENT.test(source) && !ASSIGNMENT.test(pattern)) return false
-      const spellings = [source, spell(words), ...(reach === "restricts" ? guises : [])]
+      const spellings = [source, spell(words), ...(reach === "restricts" ? variants : [])]
       return spellings.some((text) => commandMatches(pattern, text))
     }
     case "Opaque":

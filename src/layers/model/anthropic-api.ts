@@ -5,13 +5,13 @@ import { Stream as EventStream } from "@anthropic-ai/sdk/core/streaming"
 import type { Message, RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages"
 import type { ModelInfo } from "@anthropic-ai/sdk/resources/models"
 import { Cause, Effect, Exit, Predicate, Queue, Redacted, Result, Stream } from "effect"
-import { assumedTraits, type ModelTraits } from "../../domain/model/traits.ts"
 import { messageOf, oneLine } from "../../domain/text.ts"
 import { type Credential, HOW_TO_LOG_IN } from "../../services/credentials.ts"
 import type { Environment } from "../../services/host.ts"
 import { ModelError, type ModelEvent } from "../../services/model-client.ts"
 import { httpFetch, proxyFor } from "../system/http-fetch.ts"
 import { assembler } from "./anthropic-reply.ts"
+import { assumedTraits, type ModelTraits } from "./anthropic-traits.ts"
 
 export interface Endpoint {
   readonly baseUrl: string

@@ -2,7 +2,6 @@
 import { Clock, Effect, Fiber, Layer, Option, Schema, Stream } from "effect"
 import { digest } from "../../domain/digest.ts"
 import { MAX_CONFIG_BYTES, MODEL_STALL_MS } from "../../domain/limits.ts"
-import { assumedTraits, lessen, ModelTraits, narrow, requestBody } from "../../domain/model/traits.ts"
 import { join } from "../../domain/path.ts"
 import { Credentials, HOW_TO_LOG_IN } from "../../services/credentials.ts"
 import { Disk } from "../../services/disk.ts"
@@ -10,6 +9,7 @@ import { Host } from "../../services/host.ts"
 import { ModelClient, ModelError, type ModelEvent, type ModelRequest } from "../../services/model-client.ts"
 import { once } from "../once.ts"
 import type { Endpoint } from "./anthropic-api.ts"
+import { assumedTraits, dropRefusedParameter, ModelTraits, narrow, requestBody } from "./anthropic-traits.ts"
 
 const CATALOG_FRESH_MS = 24 * 60 * 60 * 1000
 /** How long the very first request waits to learn what its model accepts. */
@@ -87,7 +87,8 @@ const make = Effect.fnUntraced(function* (stallMs: number) {
         return Stream.catch(api.streamMessage(target, requestBody(traits, request)), (error) => {
           const { reason, message } = error
           if (reason !== "invalid" && reason !== "overflow") return Stream.fail(error)
-          const lesser = reason === "invalid" ? lessen(traits, request.effort, message) : narrow(traits, message)
+          const lesser =
+            reason === "invalid" ? dropRefusedParameter(traits, request.effort, message) : narrow(traits, message)
           if (!lesser) return Stream.fail(error)
           learnt.set(request.model, lesser)
           const mayFit = lesser.maxTokens < traits.maxTokens && /max_tokens|completion|output/i.test(message)

@@ -2,7 +2,7 @@ import { Effect, Layer, Scope } from "effect"
 import type { Credentials } from "../../services/credentials.ts"
 import type { Disk } from "../../services/disk.ts"
 import type { Host } from "../../services/host.ts"
-import { type Camera, Snapshots } from "../../services/snapshots.ts"
+import { type Checkpoints, Snapshots } from "../../services/snapshots.ts"
 import { once } from "../once.ts"
 
 /** The code behind it is loaded at a session's first change, so a session that only reads pays nothing. */
@@ -13,11 +13,11 @@ export const fileSnapshots: Layer.Layer<Snapshots, never, Credentials | Disk | H
     return {
       open: Effect.fnUntraced(function* (folder) {
         const scope = yield* Effect.scope
-        let loaded: Camera | undefined
+        let loaded: Checkpoints | undefined
         const camera = yield* once(
-          Effect.promise(() => import("./camera.ts")).pipe(
-            Effect.flatMap(({ makeCamera }) =>
-              Effect.provideContext(Scope.provide(makeCamera(folder), scope), services),
+          Effect.promise(() => import("./checkpoints.ts")).pipe(
+            Effect.flatMap(({ makeCheckpoints }) =>
+              Effect.provideContext(Scope.provide(makeCheckpoints(folder), scope), services),
             ),
             Effect.map((made) => (loaded = made)),
           ),

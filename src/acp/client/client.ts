@@ -1,0 +1,101 @@
+/** The client's side of ACP, for the front ends that ship with Tandem. They trust the agent's shapes. */
+import { Effect, Fiber, type Scope } from "effect"
+import type { Prompt } from "../../domain/prompt.ts"
+import type { StopReason } from "../../domain/session/events.ts"
+import type { RpcCodec } from "../../services/rpc-codec.ts"
+import type { Transport } from "../../services/transport.ts"
+import { type ConnectionLost, methodNotFound, type RemoteError } from "../rpc/errors.ts"
+import { makePeer, unlessWithdrawn } from "../rpc/peer.ts"
+import type {
+  ConfigOption,
+  FormRequest,
+  FormResponse,
+  PermissionRequest,
+  SessionGreeting,
+  SessionList,
+  SessionNotification,
+} from "../v1/wire.ts"
+
+export type ClientError = RemoteError | ConnectionLost
+
+interface InSession {
+  readonly sessionId: string
+}
+interface InFolder {
+  readonly cwd: string
+}
+
+/** Each method of the agent, as its params and its result. */
+export interface AgentMethods {
+  readonly "session/new": [InFolder, SessionGreeting & InSession]
+  readonly "session/load": [InFolder & InSession, SessionGreeting]
+  readonly "session/resume": [InFolder & InSession, SessionGreeting]
+  readonly "session/list": [Partial<InFolder> & { readonly cursor?: string }, SessionList]
+  readonly "session/prompt": [InSession & { readonly prompt: Prompt }, { readonly stopReason: StopReason }]
+  readonly "_session/steering": [
+    InSession & { readonly prompt: Prompt },
+    { readonly outcome: "injected" | "promptRequired" },
+  ]
+  readonly "session/set_mode": [InSession & { readonly modeId: string }, object]
+  readonly "session/set_config_option": [
+    InSession & { readonly configId: string; readonly value: string },
+    { readonly configOptions: ReadonlyArray<ConfigOption> },
+  ]
+  readonly "session/close": [InSession, object]
+  readonly "session/delete": [InSession, object]
+}
+
+/** What the agent may ask. A handler is interrupted when its question is withdrawn. */
+export interface ClientHandlers {
+  readonly "session/update"?: (params: SessionNotification) => Effect.Effect<void>
+  readonly "session/request_permission"?: (params: PermissionRequest) => Effect.Effect<{
+    readonly outcome: { readonly outcome: "cancelled" } | { readonly outcome: "selected"; readonly optionId: string }
+  }>
+  readonly "elicitation/create"?: (params: FormRequest) => Effect.Effect<FormResponse>
+  readonly "fs/read_text_file"?: (params: {
+    readonly path: string
+  }) => Effect.Effect<{ readonly content: string }, RemoteError>
+  readonly "fs/write_text_file"?: (params: {
+    readonly path: string
+    readonly content: string
+  }) => Effect.Effect<object, RemoteError>
+}
+
+export interface AgentClient {
+  readonly call: <Method extends keyof AgentMethods>(
+    method: Method,
+    params: AgentMethods[Method][0],
+  ) => Effect.Effect<AgentMethods[Method][1], ClientError>
+  readonly cancel: (sessionId: string) => Effect.Effect<void>
+  /** Completes when the connection has ended. */
+  readonly closed: Effect.Effect<void>
+}
+
+/** The one place where the agent's word is taken for a shape. */
+// oxlint-disable-next-line typescript/no-unsafe-type-assertion, typescript/no-unnecessary-type-parameters
+const trusted = <A>(value: unknown): A => value as A
+
+export const connectClient = Effect.fnUntraced(function* (
+  clientCapabilities: object,
+  handlers: ClientHandlers,
+): Effect.fn.Return<AgentClient, ClientError, RpcCodec | Scope.Scope | Transport> {
+  const peer = yield* makePeer
+  const table = new Map(
+    Object.entries(trusted<Record<string, (params: unknown) => Effect.Effect<unknown, RemoteError>>>(handlers)),
+  )
+  const reading = yield* Effect.forkScoped(
+    peer.serve({
+      request: (call) =>
+        Effect.succeed(
+          unlessWithdrawn(call, table.get(call.method)?.(call.params) ?? Effect.fail(methodNotFound(call.method))),
+        ),
+      notification: (method, params) => Effect.ignore(table.get(method)?.(params) ?? Effect.void),
+    }),
+  )
+  yield* peer.request("initialize", { protocolVersion: 1, clientCapabilities })
+  return {
+    call: (method, params) => Effect.map(peer.request(method, params), (result) => trusted(result)),
+    cancel: (sessionId) => peer.notify("session/cancel", [{ sessionId }]),
+    closed: Effect.asVoid(Fiber.await(reading)),
+  }
+})

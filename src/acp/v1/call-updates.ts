@@ -1,0 +1,111 @@
+/** A tool call's events as updates to its card. */
+import type { Diff, EventOf } from "../../domain/session/events.ts"
+import { LIVE_TAIL_CHARS } from "../../domain/session/state.ts"
+import { tail } from "../../domain/text.ts"
+import type { SessionUpdate, ToolCall, ToolContent } from "./wire.ts"
+
+export type CallEvent = EventOf<
+  "CallStarted" | "CallPreviewed" | "CallRunning" | "CallHosted" | "CallOutput" | "CallEnded"
+>
+
+export const textContent = (text: string): ToolContent => ({ type: "content", content: { type: "text", text } })
+
+export const cardOf = ({ id, title, kind, input, paths }: EventOf<"CallStarted">): ToolCall => ({
+  toolCallId: id,
+  title,
+  kind,
+  status: "pending",
+  rawInput: input,
+  locations: paths.map((path) => ({ path })),
+})
+
+/** CodeCompanion previews a diff only when it comes first. */
+export const showDiff = (
+  { path, oldText, newText, line }: Diff,
+  ...more: ReadonlyArray<ToolContent>
+): Pick<ToolCall, "content" | "locations"> => ({
+  content: [{ type: "diff", path, oldText, newText }, ...more],
+  locations: [{ path, line }],
+})
+
+interface OpenCard {
+  output: string
+  /** A terminal that this client knows of. Zed drops a whole update that names any other. */
+  terminal?: { readonly id: string; readonly displayOnly: boolean }
+}
+
+export interface CardViewer {
+  readonly id: string
+  readonly cwd: string
+  readonly terminalOutput: boolean
+}
+
+export const callProjector = (
+  viewer: CardViewer,
+): ((event: CallEvent, live: boolean) => ReadonlyArray<SessionUpdate>) => {
+  const cards = new Map<string, OpenCard>()
+
+  const ending = (event: EventOf<"CallEnded">, { output, terminal }: OpenCard): Omit<ToolCall, "toolCallId"> => {
+    const { text, failed, diff, exit, images = [] } = event
+    const content = [
+      ...(terminal ? [{ type: "terminal", terminalId: terminal.id } as const] : []),
+      textContent(text),
+      ...images.map(({ source }): ToolContent => ({
+        type: "content",
+        content: { type: "image", data: source.data, mimeType: source.media_type },
+      })),
+    ]
+    const terminal_id = terminal?.id
+    return {
+      status: failed ? "failed" : "completed",
+      ...(diff ? showDiff(diff, ...content) : { content }),
+      rawOutput: { output: text, exitCode: exit?.code, signal: exit?.signal },
+      _meta: terminal?.displayOnly
+        ? {
+            ...(output === "" && { terminal_output: { terminal_id, data: text } }),
+            terminal_exit: { terminal_id, exit_code: exit ? exit.code : Number(failed), signal: exit?.signal },
+          }
+        : undefined,
+    }
+  }
+
+  return (event, live) => {
+    const card = cards.get(event.id) ?? { output: "" }
+    const change = (fields: Omit<ToolCall, "toolCallId">): ReadonlyArray<SessionUpdate> => [
+      { sessionUpdate: "tool_call_update", toolCallId: event.id, ...fields },
+    ]
+    cards.set(event.id, card)
+    switch (event._tag) {
+      case "CallStarted": {
+        if (!(live && viewer.terminalOutput && event.name === "bash"))
+          return [{ sessionUpdate: "tool_call", ...cardOf(event) }]
+        card.terminal = { id: event.id, displayOnly: true }
+        const _meta = { terminal_info: { terminal_id: event.id, cwd: viewer.cwd } }
+        return [
+          {
+            sessionUpdate: "tool_call",
+            ...cardOf(event),
+            content: [{ type: "terminal", terminalId: event.id }],
+            _meta,
+          },
+        ]
+      }
+      case "CallPreviewed":
+        return change(showDiff(event.diff))
+      case "CallRunning":
+        return change({ status: "in_progress" })
+      case "CallHosted":
+        if (!live || event.frontEnd !== viewer.id) return []
+        card.terminal = { id: event.terminal, displayOnly: false }
+        return change({ content: [{ type: "terminal", terminalId: event.terminal }] })
+      case "CallOutput":
+        card.output = tail(card.output + event.text, Math.max(LIVE_TAIL_CHARS, event.text.length))
+        return card.terminal?.displayOnly
+          ? change({ _meta: { terminal_output: { terminal_id: event.id, data: event.text } } })
+          : change({ content: [textContent(card.output)] })
+      case "CallEnded":
+        cards.delete(event.id)
+        return change(ending(event, card))
+    }
+  }
+}

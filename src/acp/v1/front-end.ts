@@ -1,0 +1,171 @@
+/** An ACP client as the session sees it. Every call to it returns a value or times out; none hangs. */
+import { Effect, Fiber, Predicate, Schema, type Scope } from "effect"
+import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
+import { maybe } from "../../domain/maybe.ts"
+import { RPC_CODE } from "../../domain/rpc-codes.ts"
+import { oneLine } from "../../domain/text.ts"
+import {
+  EditorError,
+  type EditorTerminal,
+  type Form,
+  type FrontEnd,
+  type PermissionQuestion,
+} from "../../services/front-end.ts"
+import { type ConnectionLost, type RemoteError } from "../rpc/errors.ts"
+import { cardOf, showDiff, textContent } from "./call-updates.ts"
+import type { Client } from "./handshake.ts"
+import { dig, textAt } from "./params.ts"
+import type { PermissionRequest } from "./wire.ts"
+
+/** A turn that is being cancelled waits only this long for the editor to confirm a kill. */
+const CLEAN_UP_MS = 500
+const TERMINAL_OUTPUT_BYTES = MAX_SPILL_BYTES / 32
+
+export interface FrontEndOptions {
+  readonly client: Client
+  readonly sessionId: string
+  readonly unattended: boolean
+  readonly fileTimeoutMs: number
+  /** Runs before a question, so that the client has seen what it is about. */
+  readonly flush: Effect.Effect<void>
+}
+
+/** The official SDKs answer "Internal error", and put the cause in `data`. */
+const causeOf = (error: { readonly message: string }): string => {
+  const detail = textAt(error, "data") ?? textAt(error, "data", "details")
+  return detail && !error.message.includes(detail) ? `${error.message}: ${oneLine(detail, 500)}` : error.message
+}
+
+/** For a path outside its project Zed answers "not found", and acpx an error with no code of its own. */
+const isUnknownFile = (error: RemoteError | ConnectionLost): boolean =>
+  error._tag === "RemoteError" &&
+  (error.code === RPC_CODE.not_found || causeOf(error).includes("outside allowed cwd subtree"))
+
+export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flush }: FrontEndOptions): FrontEnd => {
+  const { peer, can } = client
+  const request = (method: string, params: object): Effect.Effect<unknown, RemoteError | ConnectionLost> =>
+    peer.request(method, { sessionId, ...params })
+
+  const checked = <A>(
+    method: string,
+    schema: Schema.Decoder<A>,
+    reply: Effect.Effect<unknown, RemoteError | ConnectionLost>,
+  ): Effect.Effect<A, EditorError> =>
+    reply.pipe(
+      Effect.flatMap(Schema.decodeUnknownEffect(schema)),
+      Effect.mapError((error) => new EditorError({ message: `The editor failed ${method}: ${causeOf(error)}` })),
+    )
+  const inTime = <A>(method: string, call: Effect.Effect<A, EditorError>): Effect.Effect<A, EditorError> =>
+    Effect.timeoutOrElse(call, {
+      duration: fileTimeoutMs,
+      orElse: () =>
+        Effect.fail(new EditorError({ message: `The editor did not answer ${method} in ${fileTimeoutMs} ms.` })),
+    })
+  const call = <A>(method: string, params: object, schema: Schema.Decoder<A>): Effect.Effect<A, EditorError> =>
+    inTime(method, checked(method, schema, request(method, params)))
+
+  /** A client that has gone gives no answer at all, so that its question stays open for the others. */
+  const question = (method: string, params: object): Effect.Effect<unknown> =>
+    Effect.andThen(flush, request(method, params)).pipe(
+      Effect.catchTags({ RemoteError: () => Effect.undefined, ConnectionLost: () => Effect.never }),
+    )
+
+  const choose = ({ call: started, diff, detail, choices }: PermissionQuestion): Effect.Effect<string | undefined> => {
+    const params: Omit<PermissionRequest, "sessionId"> = {
+      toolCall: { ...cardOf(started), ...(diff && showDiff(diff)), ...(detail && { content: [textContent(detail)] }) },
+      options: choices.map(({ id, name, kind }) => ({ optionId: id, name, kind })),
+    }
+    return Effect.map(question("session/request_permission", params), (reply) =>
+      dig(reply, "outcome", "outcome") === "selected" ? textAt(reply, "outcome", "optionId") : undefined,
+    )
+  }
+
+  const fill = ({ callId, question: message, options }: Form): Effect.Effect<string | undefined> => {
+    const answer = { type: "string", title: "Answer", ...(options.length > 0 && { enum: options }) }
+    const requestedSchema = { type: "object", properties: { answer }, required: ["answer"] }
+    return Effect.map(
+      question("elicitation/create", { mode: "form", toolCallId: callId, message, requestedSchema }),
+      (reply) => {
+        const action = dig(reply, "action")
+        if (action === "decline") return ""
+        return action === "accept" ? textAt(reply, "content", "answer") : undefined
+      },
+    )
+  }
+
+  const readFile = (path: string): Effect.Effect<string | undefined, EditorError> => {
+    const method = "fs/read_text_file"
+    // The whole buffer is asked for, since avante gets `line` and `limit` wrong.
+    const reply = Effect.catchIf(request(method, { path }), isUnknownFile, () => Effect.undefined)
+    return Effect.map(
+      inTime(method, checked(method, Schema.UndefinedOr(Schema.Struct({ content: Schema.String })), reply)),
+      (file) => file?.content,
+    )
+  }
+
+  // avante reports a failed write as a string result.
+  const writeFile = (path: string, content: string): Effect.Effect<void, EditorError> =>
+    Effect.flatMap(call("fs/write_text_file", { path, content }, Schema.Unknown), (result) =>
+      Predicate.isString(result)
+        ? Effect.fail(new EditorError({ message: `The editor did not write ${path}: ${result}` }))
+        : Effect.void,
+    )
+
+  const openTerminal = Effect.fnUntraced(function* (
+    line: string,
+    cwd: string,
+    variables: Readonly<Record<string, string>>,
+  ): Effect.fn.Return<EditorTerminal, EditorError, Scope.Scope> {
+    const env = Object.entries(variables).map(([name, value]) => ({ name, value }))
+    const params = {
+      command: "bash",
+      args: ["-c", `exec </dev/null; ${line}`],
+      cwd,
+      env,
+      outputByteLimit: TERMINAL_OUTPUT_BYTES,
+    }
+    const cleanUp = (method: string, terminalId: string): Effect.Effect<void> =>
+      Effect.ignore(Effect.timeoutOption(request(method, { terminalId }), CLEAN_UP_MS))
+    // A cancel does not wait for the editor's answer, but a terminal that comes late is still stopped.
+    const creating = yield* Effect.forkDetach(
+      call("terminal/create", params, Schema.Struct({ terminalId: Schema.String })),
+    )
+    const discard = Effect.flatMap(Fiber.join(creating), (late) =>
+      Effect.andThen(cleanUp("terminal/kill", late.terminalId), cleanUp("terminal/release", late.terminalId)),
+    )
+    const { terminalId } = yield* Effect.acquireRelease(
+      Effect.onInterrupt(Fiber.join(creating), () => Effect.forkDetach(Effect.ignore(discard))),
+      (created) =>
+        // Zed can show a terminal only if it hears of it before the release.
+        Effect.andThen(Effect.timeoutOption(flush, CLEAN_UP_MS), cleanUp("terminal/release", created.terminalId)),
+      { interruptible: true },
+    )
+    const Status = Schema.Struct({ exitCode: maybe(Schema.Int), signal: maybe(Schema.String) })
+    return {
+      id: terminalId,
+      exit: Effect.map(
+        checked("terminal/wait_for_exit", Status, request("terminal/wait_for_exit", { terminalId })),
+        (status) => ({
+          code: status.exitCode ?? undefined,
+          signal: status.signal ?? undefined,
+        }),
+      ),
+      output: Effect.map(
+        call("terminal/output", { terminalId }, Schema.Struct({ output: Schema.String })),
+        ({ output }) => output,
+      ),
+      kill: cleanUp("terminal/kill", terminalId),
+    }
+  })
+
+  return {
+    id: client.id,
+    unattended,
+    halfDuplex: client.halfDuplex,
+    choose: client.halfDuplex ? undefined : choose,
+    fill: can.forms ? fill : undefined,
+    readFile: can.readFiles ? readFile : undefined,
+    writeFile: can.writeFiles ? writeFile : undefined,
+    openTerminal: can.terminals ? openTerminal : undefined,
+  }
+}

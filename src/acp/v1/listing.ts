@@ -1,0 +1,37 @@
+/** `session/list`. A cursor names the last entry of its page, so sessions that come and go shift nothing. */
+import { DateTime, Effect, Schema } from "effect"
+import { SESSIONS_PER_PAGE } from "../../domain/limits.ts"
+import { maybe } from "../../domain/maybe.ts"
+import { Sessions } from "../../services/sessions.ts"
+import { type RequestError, invalidParams } from "../rpc/errors.ts"
+import { absoluteFolder, decodeParams } from "./params.ts"
+import type { SessionList } from "./wire.ts"
+
+const Params = Schema.Struct({ cwd: maybe(Schema.String), cursor: maybe(Schema.String) })
+
+export const listSessions = Effect.fnUntraced(function* (
+  params: unknown,
+): Effect.fn.Return<SessionList, RequestError, Sessions> {
+  const { cwd, cursor } = yield* decodeParams(Params, params)
+  const [, time, id] = /^(\d+(?:\.\d+)?)\/([\w-]+)$/.exec(cursor ?? "") ?? []
+  if (typeof cursor === "string" && id === undefined)
+    return yield* invalidParams("That cursor did not come from session/list.")
+  const { entries, unreadable, more } = yield* (yield* Sessions).list({
+    folder: typeof cwd === "string" ? yield* absoluteFolder(cwd) : undefined,
+    after: id === undefined ? undefined : { id, updatedMs: Number(time) },
+    limit: SESSIONS_PER_PAGE,
+  })
+  for (const path of unreadable) yield* Effect.logError(`The session log ${path} cannot be read, so it is not listed.`)
+  const last = entries.at(-1)
+  return {
+    sessions: entries.map((entry) => ({
+      sessionId: entry.id,
+      cwd: entry.cwd,
+      title: entry.title,
+      updatedAt: DateTime.formatIso(DateTime.makeUnsafe(entry.updatedMs)),
+      _meta: { tandem: { activity: entry.activity } },
+    })),
+    nextCursor: more && last ? `${last.updatedMs}/${last.id}` : undefined,
+    _meta: unreadable.length > 0 ? { tandem: { unreadable } } : undefined,
+  }
+})

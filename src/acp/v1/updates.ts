@@ -1,0 +1,106 @@
+import { contextUsed } from "../../domain/model/message.ts"
+import type { Prompt } from "../../domain/prompt.ts"
+/** The log as one client sees it. A replay and the live stream go through this same projection. */
+import type { EventOf, SessionEvent } from "../../domain/session/events.ts"
+import type { ModelChoice } from "../../domain/session/options.ts"
+import { addCost } from "../../domain/session/state.ts"
+import { type CallEvent, callProjector, type CardViewer } from "./call-updates.ts"
+import { configOptionsOf } from "./config-options.ts"
+import type { SessionUpdate, TurnMark } from "./wire.ts"
+
+export interface Viewer extends CardViewer {
+  readonly notices: boolean
+  readonly followsTurns: boolean
+  readonly echoes?: boolean
+  readonly models: () => ReadonlyArray<ModelChoice>
+}
+
+/** `live` is false in the replay of a load. */
+export type Projector = (event: SessionEvent, live: boolean) => ReadonlyArray<SessionUpdate>
+
+export const projector = (viewer: Viewer): Projector => {
+  const projectCall = callProjector(viewer)
+  let cost: number | undefined = 0
+  let isOwnTurn = false
+  const announced = new Set<string>()
+
+  /** When the record that announced a call is damaged, a replay makes up a card for the rest to land on. */
+  const ensureCard = ({ _tag, id }: CallEvent, live: boolean): ReadonlyArray<SessionUpdate> => {
+    if (live || announced.has(id)) return []
+    announced.add(id)
+    return _tag === "CallStarted" ? [] : [{ sessionUpdate: "tool_call", toolCallId: id, title: "Tool call" }]
+  }
+
+  const say = (text: string): SessionUpdate => ({
+    sessionUpdate: "agent_message_chunk",
+    content: { type: "text", text },
+  })
+  const tell = ({ severity, text }: Omit<EventOf<"Noticed">, "_tag">): SessionUpdate =>
+    viewer.notices ? { sessionUpdate: "notice", severity, title: text } : say(`\n\n${text}\n\n`)
+  const mark = (tandem: TurnMark): ReadonlyArray<SessionUpdate> =>
+    viewer.followsTurns ? [{ sessionUpdate: "session_info_update", _meta: { tandem } }] : []
+  const echo = (prompt: Prompt, isOwn: boolean): ReadonlyArray<SessionUpdate> =>
+    isOwn && !viewer.echoes ? [] : prompt.map((content) => ({ sessionUpdate: "user_message_chunk", content }))
+
+  return (event, live) => {
+    switch (event._tag) {
+      case "Text":
+      case "Said":
+        return [say(event.text)]
+      case "Thought":
+        return [{ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: event.text } }]
+      case "Prompted":
+        isOwnTurn = live && event.from === viewer.id
+        return [...mark({ running: true, own: isOwnTurn }), ...echo(event.prompt, isOwnTurn)]
+      case "Steered":
+        return echo(event.prompt, live && event.from === viewer.id)
+      case "Planned":
+        return [{ sessionUpdate: "plan", entries: event.entries }]
+      case "TurnEnded": {
+        // Whoever sent the prompt gets its error as the response.
+        const told =
+          event.error === undefined || (isOwnTurn && !viewer.echoes)
+            ? []
+            : [tell({ severity: "error", text: event.error })]
+        return [...told, ...mark({ running: false, stopReason: event.stop, error: event.error })]
+      }
+      case "Noticed":
+        return [tell(event)]
+      case "Titled":
+        return [{ sessionUpdate: "session_info_update", title: event.title }]
+      case "Configured": {
+        // A load's response has the options as they are now.
+        if (!live) return []
+        const options: SessionUpdate = {
+          sessionUpdate: "config_option_update",
+          configOptions: configOptionsOf(event.options, viewer.models()),
+        }
+        return event.modeChanged
+          ? [{ sessionUpdate: "current_mode_update", currentModeId: event.options.mode }, options]
+          : [options]
+      }
+      case "Metered": {
+        cost = addCost(cost, event.cost)
+        if (event.window === undefined) return []
+        const spent = cost === undefined ? undefined : ({ amount: cost, currency: "USD" } as const)
+        return [
+          {
+            sessionUpdate: "usage_update",
+            used: Math.round(contextUsed(event.usage)),
+            size: event.window,
+            cost: spent,
+          },
+        ]
+      }
+      case "CallStarted":
+      case "CallPreviewed":
+      case "CallRunning":
+      case "CallHosted":
+      case "CallOutput":
+      case "CallEnded":
+        return [...ensureCard(event, live), ...projectCall(event, live)]
+      default:
+        return []
+    }
+  }
+}

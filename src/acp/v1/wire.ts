@@ -1,0 +1,131 @@
+import type { PromptBlock } from "../../domain/prompt.ts"
+/** What the agent sends, as plain types. The front ends read these; nothing here exists at run time. */
+import type { PlanEntry, StopReason, ToolKind } from "../../domain/session/events.ts"
+
+export type { PlanEntry }
+
+export type ToolContent =
+  | { readonly type: "content"; readonly content: Extract<PromptBlock, { type: "text" | "image" }> }
+  | { readonly type: "diff"; readonly path: string; readonly oldText?: string; readonly newText: string }
+  | { readonly type: "terminal"; readonly terminalId: string }
+
+export interface ToolCall {
+  readonly toolCallId: string
+  readonly title?: string
+  readonly kind?: ToolKind
+  readonly status?: "pending" | "in_progress" | "completed" | "failed"
+  readonly content?: ReadonlyArray<ToolContent>
+  readonly locations?: ReadonlyArray<{ readonly path: string; readonly line?: number }>
+  readonly rawInput?: unknown
+  readonly rawOutput?: unknown
+  readonly _meta?: Readonly<Record<string, unknown>>
+}
+
+export interface ConfigOption {
+  readonly id: "mode" | "model" | "effort"
+  readonly name: string
+  readonly category: "mode" | "model" | "thought_level"
+  readonly type: "select"
+  readonly currentValue: string
+  readonly options: ReadonlyArray<{ readonly value: string; readonly name: string; readonly description?: string }>
+}
+
+/** Sent only to a client that asked to follow turns. */
+export type TurnMark =
+  | { readonly running: true; readonly own: boolean }
+  | { readonly running: false; readonly stopReason?: StopReason; readonly error?: string }
+
+export interface AvailableCommand {
+  /** Without the slash. */
+  readonly name: string
+  readonly description: string
+  readonly input?: { readonly hint: string }
+}
+
+export type SessionUpdate =
+  | { readonly sessionUpdate: "plan"; readonly entries: ReadonlyArray<PlanEntry> }
+  | { readonly sessionUpdate: "available_commands_update"; readonly availableCommands: ReadonlyArray<AvailableCommand> }
+  | {
+      readonly sessionUpdate: "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk"
+      readonly content: PromptBlock
+    }
+  | ({ readonly sessionUpdate: "tool_call" | "tool_call_update" } & ToolCall)
+  | { readonly sessionUpdate: "notice"; readonly severity: "info" | "warning" | "error"; readonly title: string }
+  | { readonly sessionUpdate: "current_mode_update"; readonly currentModeId: string }
+  | { readonly sessionUpdate: "config_option_update"; readonly configOptions: ReadonlyArray<ConfigOption> }
+  | {
+      readonly sessionUpdate: "session_info_update"
+      readonly title?: string
+      readonly _meta?: { readonly tandem: TurnMark }
+    }
+  | {
+      readonly sessionUpdate: "usage_update"
+      readonly used: number
+      readonly size: number
+      readonly cost?: { readonly amount: number; readonly currency: "USD" }
+    }
+
+/** A place in a session's updates: the index of an event in its log, and of an update among that event's. */
+export type Position = readonly [event: number, part: number]
+
+export interface SessionNotification {
+  readonly sessionId: string
+  readonly update: SessionUpdate
+  /** Absent on an update that is not from the log. */
+  readonly _meta?: { readonly tandem: { readonly at: Position } }
+}
+
+/** The result of `session/new`, `load` and `resume`. */
+export interface SessionGreeting {
+  readonly sessionId?: string
+  readonly modes: {
+    readonly currentModeId: string
+    readonly availableModes: ReadonlyArray<{ readonly id: string; readonly name: string; readonly description: string }>
+  }
+  readonly configOptions: ReadonlyArray<ConfigOption>
+  /** Every update up to here has been sent, or was not wanted. */
+  readonly _meta: { readonly tandem: { readonly at: Position } }
+}
+
+export interface SessionInfo {
+  readonly sessionId: string
+  readonly cwd: string
+  readonly title: string
+  readonly updatedAt: string
+  readonly _meta: { readonly tandem: { readonly activity: "idle" | "running" | "waiting" } }
+}
+
+export interface SessionList {
+  readonly sessions: ReadonlyArray<SessionInfo>
+  readonly nextCursor?: string
+  readonly _meta?: { readonly tandem: { readonly unreadable: ReadonlyArray<string> } }
+}
+
+export interface PermissionRequest {
+  readonly sessionId: string
+  readonly toolCall: ToolCall
+  readonly options: ReadonlyArray<{
+    readonly optionId: string
+    readonly name: string
+    readonly kind: "allow_once" | "allow_always" | "reject_once" | "reject_always"
+  }>
+}
+
+/** The params of `elicitation/create`: always one text field, with `enum` when there are options. */
+export interface FormRequest {
+  readonly sessionId: string
+  readonly mode: "form"
+  readonly toolCallId: string
+  readonly message: string
+  readonly requestedSchema: {
+    readonly type: "object"
+    readonly properties: {
+      readonly answer: { readonly type: "string"; readonly title: string; readonly enum?: ReadonlyArray<string> }
+    }
+    readonly required: ReadonlyArray<string>
+  }
+}
+
+export type FormResponse =
+  | { readonly action: "accept"; readonly content: { readonly answer: string } }
+  | { readonly action: "decline" | "cancel" }

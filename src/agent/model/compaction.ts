@@ -1,0 +1,124 @@
+/** Replaces the model's history with a summary. What the user sees stays whole. */
+import { Effect } from "effect"
+import { COMPACT_AT_SHARE } from "../../domain/limits.ts"
+import { type Block, type Message, textBlock } from "../../domain/model/message.ts"
+import { notice } from "../../domain/session/events.ts"
+import { estimate, messagesOf } from "../../domain/session/transcript.ts"
+import { clip } from "../../domain/text.ts"
+import { ModelClient, ModelError } from "../../services/model-client.ts"
+import type { StoreError } from "../../services/session-store.ts"
+import { Turn } from "../../services/turn.ts"
+import { callModel } from "./model-call.ts"
+
+/** The least share of the window that a compaction must be able to free. */
+const WORTHWHILE = 0.1
+/** A piece is cut to this many characters for each token of the window, which leaves room to spare. */
+const PIECE_CHARS_PER_TOKEN = 2
+const MIN_PIECE_CHARS = 2000
+const MAX_RESULT_CHARS = 4000
+const EXCERPT_CHARS = 8000
+
+const SYSTEM = `You summarise a coding session so that the agent can go on from your summary alone.
+Keep what the user asked for and ruled out, in their words where those matter; decisions and their reasons; files read and changed; commands run and their outcomes; errors still open; and what remains to do.
+Write only the summary.`
+
+const render = (block: Block): string => {
+  switch (block.type) {
+    case "text":
+      return block.text
+    case "image":
+      return "[image]"
+    case "tool_use":
+      return `[call ${block.name}] ${clip(JSON.stringify(block.input), MAX_RESULT_CHARS)}`
+    case "tool_result":
+      return `[${block.is_error ? "failure" : "result"}] ${clip(block.content.map(render).join("\n"), MAX_RESULT_CHARS)}`
+    default:
+      return ""
+  }
+}
+
+/** The history as text, in units that keep each call with its result. */
+const exchanges = (messages: ReadonlyArray<Message>): ReadonlyArray<string> => {
+  const units: Array<string> = []
+  for (const { role, content } of messages) {
+    const text = `## ${role}\n${content.map(render).filter(Boolean).join("\n")}`
+    units.push(content[0]?.type === "tool_result" ? `${units.pop()}\n${text}` : text)
+  }
+  return units
+}
+
+const firstPiece = (units: ReadonlyArray<string>, budget: number): ReadonlyArray<string> => {
+  let size = 0
+  for (const [index, unit] of units.entries()) {
+    size += unit.length
+    if (size > budget) return units.slice(0, Math.max(index, 1)).map((taken) => clip(taken, budget))
+  }
+  return units
+}
+
+const summarise = Effect.fnUntraced(function* (earlier: string, piece: ReadonlyArray<string>, focus: string) {
+  const text = [
+    earlier && `<summary-so-far>\n${earlier}\n</summary-so-far>`,
+    `<conversation>\n${piece.join("\n\n")}\n</conversation>`,
+    `Summarise all of the above. ${focus}`,
+  ].join("\n\n")
+  const messages: ReadonlyArray<Message> = [{ role: "user", content: [textBlock(text.trim())] }]
+  const turn = yield* Turn
+  const answer = yield* callModel({ system: SYSTEM, tools: [], messages }, false).pipe(
+    Effect.catchIf(
+      (error) => error._tag === "ModelError" && error.reason === "invalid" && /messages[.[]0/.test(error.message),
+      () => Effect.succeed(undefined),
+    ),
+  )
+  if (answer) yield* turn.record([answer.metered])
+  // The same text would be refused every time, and the session could never make room again.
+  if (!answer || answer.reply.stop === "refusal") {
+    yield* turn.record([notice("warning", "The model would not summarise a part, so only an excerpt of it is kept.")])
+    return `${earlier}\n\n${clip(piece.join("\n\n"), EXCERPT_CHARS)}`.trim()
+  }
+  const summary = answer.reply.blocks.map(render).join("").trim()
+  return summary || (yield* new ModelError({ reason: "fatal", message: "The model gave an empty summary." }))
+})
+
+const contextWindow = Effect.gen(function* () {
+  return yield* (yield* ModelClient).contextWindow((yield* Turn).session.journal.state().options.model)
+})
+
+/** A history too large for one request is summarised in pieces, each made smaller if it overflows too. */
+export const compact = Effect.fnUntraced(function* (
+  focus: string = "",
+): Effect.fn.Return<void, ModelError | StoreError, ModelClient | Turn> {
+  const turn = yield* Turn
+  yield* turn.record([notice("info", "Compacting the conversation.")])
+  let budget = (yield* contextWindow) * PIECE_CHARS_PER_TOKEN
+  let summary = ""
+  let rest = exchanges(messagesOf(turn.transcript()))
+  while (rest.length > 0) {
+    const piece = firstPiece(rest, budget)
+    const size = piece.reduce((sum, unit) => sum + unit.length, 0)
+    const next = yield* summarise(summary, piece, focus).pipe(
+      Effect.catchTag("ModelError", (error) =>
+        error.reason === "overflow" && size > MIN_PIECE_CHARS ? Effect.succeed(undefined) : Effect.fail(error),
+      ),
+    )
+    if (next === undefined) {
+      budget = Math.floor(size / 2)
+      continue
+    }
+    summary = next
+    rest = rest.slice(piece.length)
+  }
+  yield* turn.record([{ _tag: "Compacted", summary }])
+})
+
+/** The history still fits, so a summary that fails does not stop the turn. */
+export const compactIfFull: Effect.Effect<void, StoreError, ModelClient | Turn> = Effect.gen(function* () {
+  const [turn, window] = [yield* Turn, yield* contextWindow]
+  const { tokens, history, request } = turn.transcript()
+  // A first message has nothing before it to summarise, and the request in hand is kept whatever its size.
+  if (!history?.earlier || tokens <= COMPACT_AT_SHARE * window || tokens - estimate(request) < WORTHWHILE * window)
+    return
+  yield* Effect.catchTag(compact(), "ModelError", ({ message }) =>
+    turn.record([notice("warning", `The conversation was not compacted. ${message}`)]),
+  )
+})

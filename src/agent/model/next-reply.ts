@@ -1,0 +1,96 @@
+/** Gets the model's next reply into the log, mending the history when the API refuses it. */
+import { Effect, HashSet } from "effect"
+import { MAX_REPAIRS } from "../../domain/limits.ts"
+import { isBlank, type ReplyBlock } from "../../domain/model/message.ts"
+import { describeRepair, repairsFor } from "../../domain/model/repair.ts"
+import { notice, type SessionEvent } from "../../domain/session/events.ts"
+import { extendTranscript, messagesOf } from "../../domain/session/transcript.ts"
+import { Host } from "../../services/host.ts"
+import type { ModelError, ModelStop, Reply } from "../../services/model-client.ts"
+import type { StoreError } from "../../services/session-store.ts"
+import type { AgentServices, PendingCall } from "../../services/tool-runner.ts"
+import { Turn } from "../../services/turn.ts"
+import { compact, compactIfFull } from "./compaction.ts"
+import { callModel, type Content } from "./model-call.ts"
+
+export interface Step {
+  readonly stop: ModelStop
+  readonly calls: ReadonlyArray<PendingCall>
+}
+
+const CUT_OFF =
+  "Not run: your reply hit the output limit inside this call. Split the work into smaller calls, such as a short write followed by edits."
+
+const whyVoid = ({ stop, garbled, blocks }: Reply, block: ReplyBlock): string | undefined => {
+  if (stop === "refusal") return "Not run: the reply was refused."
+  if (stop === "bad_tool_input") return "Not run: the input did not fit the tool's schema. Try again."
+  if ((stop === "max_tokens" || stop === "context_full") && block === blocks.at(-1)) return CUT_OFF
+  return block.type === "tool_use" && garbled.includes(block.id)
+    ? "Not run: the input was not a JSON object."
+    : undefined
+}
+
+const accept = Effect.fnUntraced(function* (reply: Reply) {
+  const [turn, host] = [yield* Turn, yield* Host]
+  const blocks: Array<ReplyBlock> = []
+  const calls: Array<PendingCall> = []
+  for (const block of reply.blocks) {
+    if (block.type !== "tool_use") {
+      if (!isBlank(block)) blocks.push(block)
+      continue
+    }
+    // Some compatible servers number each reply's calls afresh, and ids must be unique in a conversation.
+    const isTaken =
+      HashSet.has(turn.session.journal.state().callIds, block.id) || calls.some(({ id }) => id === block.id)
+    const call = isTaken || !/^[\w-]+$/.test(block.id) ? { ...block, id: `toolu_${yield* host.randomHex(24)}` } : block
+    blocks.push(call)
+    calls.push({ ...call, void: whyVoid(reply, block) })
+  }
+  return { blocks, calls }
+})
+
+/** `brief` runs before each attempt, since a compaction takes the briefing with it. */
+export const nextReply = Effect.fnUntraced(function* (
+  brief: Effect.Effect<void, StoreError, AgentServices | Turn>,
+): Effect.fn.Return<Step, ModelError | StoreError, AgentServices | Turn> {
+  const turn = yield* Turn
+  const tried = new Set<string>()
+  /** Counts a remedy as tried, and says whether it had not been. */
+  const tryOnce = (remedy: string): boolean => {
+    if (tried.has(remedy)) return false
+    tried.add(remedy)
+    return true
+  }
+
+  // Repairs reach the log only once the API has taken them, so a refusal with another cause costs no history.
+  const trial: Array<SessionEvent> = []
+  const keepRepairs = Effect.suspend(() => turn.record(trial.splice(0)))
+  const content = (): Content => {
+    const transcript = trial.reduce(extendTranscript, turn.transcript())
+    const { system = "", tools = [] } = transcript.prefix ?? {}
+    return { system, tools, messages: messagesOf(transcript) }
+  }
+
+  const mend = (error: ModelError): Effect.Effect<void, ModelError | StoreError, AgentServices | Turn> => {
+    if (error.reason !== "invalid" && error.reason !== "overflow") return Effect.fail(error)
+    const repair = repairsFor(error.message, content()).find(
+      (one) => tried.size < MAX_REPAIRS && tryOnce(JSON.stringify(one)),
+    )
+    if (repair) {
+      trial.push({ _tag: "Repaired", ...repair })
+      return turn.record([notice("warning", `${error.message} Trying again without ${describeRepair(repair)}.`)])
+    }
+    if (error.reason === "overflow" && tryOnce("compact")) return Effect.andThen(keepRepairs, compact())
+    return Effect.fail(error)
+  }
+
+  yield* compactIfFull
+  while (true) {
+    yield* brief
+    const answer = yield* callModel(content(), true, keepRepairs).pipe(Effect.catchTag("ModelError", mend))
+    if (!answer) continue
+    const { blocks, calls } = yield* accept(answer.reply)
+    yield* turn.record([{ _tag: "Replied", blocks }, answer.metered])
+    return { stop: answer.reply.stop, calls }
+  }
+})

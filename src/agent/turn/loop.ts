@@ -1,0 +1,43 @@
+/** The turn loop: ask the model, record its reply, run its calls, repeat. Cancelling is interrupting it. */
+import { Effect } from "effect"
+import { MAX_CUT_REPLIES, MAX_TURN_REQUESTS } from "../../domain/limits.ts"
+import { reminder, type UserBlock } from "../../domain/model/message.ts"
+import type { StopReason } from "../../domain/session/events.ts"
+import type { ModelError, ModelStop } from "../../services/model-client.ts"
+import type { StoreError } from "../../services/session-store.ts"
+import { type AgentServices, ToolRunner } from "../../services/tool-runner.ts"
+import { Turn } from "../../services/turn.ts"
+import { makeBriefing } from "../context/context-updates.ts"
+import { compact } from "../model/compaction.ts"
+import { nextReply } from "../model/next-reply.ts"
+
+/** A reply that was cut short or unusable. Only so many in a row are put up with. */
+const isSetback = (stop: ModelStop): boolean =>
+  stop === "max_tokens" || stop === "context_full" || stop === "bad_tool_input"
+
+export const runLoop = Effect.fnUntraced(function* (
+  request: ReadonlyArray<UserBlock>,
+): Effect.fn.Return<StopReason, ModelError | StoreError, AgentServices | Turn> {
+  const [turn, tools] = [yield* Turn, yield* ToolRunner]
+  const brief = yield* makeBriefing
+  yield* brief
+  // The API wants the user to speak last, and takes no blank text.
+  const blocks = request.length > 0 ? request : [reminder("The user sent an empty message.")]
+  yield* turn.record([{ _tag: "Told", blocks, request: true }])
+
+  let setbacks = 0
+  for (let requests = 0; requests < MAX_TURN_REQUESTS; requests++) {
+    const { stop, calls } = yield* nextReply(Effect.andThen(brief, turn.steer))
+    yield* tools.run(calls)
+
+    if (stop === "refusal") return stop
+    setbacks = isSetback(stop) ? setbacks + 1 : 0
+    if (setbacks === MAX_CUT_REPLIES) return stop === "bad_tool_input" ? "max_turn_requests" : "max_tokens"
+    if (stop === "context_full") yield* compact()
+    else if (calls.length > 0) continue
+    else if (stop === "max_tokens") return stop
+    else if (stop === "end_turn" || stop === "tool_use") return "end_turn"
+    else yield* turn.record([{ _tag: "Told", blocks: [reminder("Go on.")], request: false }])
+  }
+  return "max_turn_requests"
+})

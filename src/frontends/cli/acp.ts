@@ -1,0 +1,25 @@
+import { Effect, Stream } from "effect"
+import { type ConnectionServices, serveConnection } from "../../acp/v1/connection.ts"
+import { stdioTransport } from "../../layers/transport/stdio.ts"
+import { LoginCommand } from "../../services/flags.ts"
+import { Transport } from "../../services/transport.ts"
+import { EXIT, exitWithin, type Program, SHUTDOWN_MS } from "./process.ts"
+
+/** Runs `serve` over stdio. */
+export const overStdio = <R>(
+  serve: Effect.Effect<void, { readonly message: string }, R>,
+): Program<Exclude<R, Transport>> =>
+  Effect.gen(function* () {
+    const stdio = yield* Transport
+    const lines = Stream.onEnd(stdio.lines, exitWithin(SHUTDOWN_MS, EXIT.ok))
+    yield* Effect.provideService(serve, Transport, { ...stdio, lines })
+    return EXIT.ok
+  }).pipe(Effect.provide(stdioTransport))
+
+export const acp: Program<ConnectionServices> = overStdio(
+  Effect.provideService(serveConnection("owner"), LoginCommand, [
+    process.execPath,
+    ...process.argv.slice(1, 2),
+    "login",
+  ]),
+)

@@ -1,0 +1,91 @@
+/** The command line as a value. Node's parser is already loaded, where Effect's would add to every start. */
+import { parseArgs } from "node:util"
+import { Result } from "effect"
+import { messageOf } from "../../domain/text.ts"
+
+export const USAGE = `Tandem, a coding agent for your editor, terminal and phone.
+
+Usage
+  tandem                       Start a session in this terminal
+  tandem attach [ID]           Join a session, even in mid-turn; with no ID, pick one
+  tandem --acp                 Speak the Agent Client Protocol on stdio (also: tandem acp)
+  tandem -p "PROMPT"           Run one turn and print the answer; also reads piped stdin
+  tandem sessions              List sessions: all, or those of -C DIR
+  tandem serve                 Run the gateway, for browsers, phones and other machines
+  tandem login | logout        Store or drop the API key
+  tandem doctor                Check the set-up
+
+Options
+  -C DIR                       Work in DIR (an editor gives each session its own)
+  --model ID                   The model for new sessions
+  --continue                   Go on with the folder's latest session
+  --yes                        Ask nothing; deny rules still hold
+  --json                       With -p and sessions: print JSON lines
+  --connect URL                With --acp: use the gateway at URL, with TANDEM_TOKEN
+  --self-test                  Run an exchange with a built-in model; needs no key
+  --version, --help
+
+Options of serve
+  --host HOST, --port PORT     Where to listen; 127.0.0.1 and 7437 by default, and port 0 picks one
+  --cert FILE, --key FILE      Serve over TLS
+  --public-url URL             The address of a proxy or tunnel in front of it
+`
+
+const OPTIONS = {
+  acp: { type: "boolean" },
+  print: { type: "boolean", short: "p" },
+  cwd: { type: "string", short: "C" },
+  model: { type: "string" },
+  continue: { type: "boolean" },
+  yes: { type: "boolean" },
+  json: { type: "boolean" },
+  connect: { type: "string" },
+  host: { type: "string" },
+  port: { type: "string" },
+  cert: { type: "string" },
+  key: { type: "string" },
+  "public-url": { type: "string" },
+  "self-test": { type: "boolean" },
+  version: { type: "boolean", short: "v" },
+  help: { type: "boolean", short: "h" },
+} as const
+
+const COMMANDS = ["acp", "attach", "serve", "sessions", "login", "logout", "doctor"] as const
+
+export type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"]
+
+export interface Invocation {
+  readonly command: (typeof COMMANDS)[number] | "help" | "version" | "self-test" | "print" | "terminal"
+  readonly flags: Flags
+  /** The words after the command. */
+  readonly words: ReadonlyArray<string>
+}
+
+/** Fails with what is wrong. */
+export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invocation, string> =>
+  Result.try({
+    try: () => parseArgs({ args: [...args], options: OPTIONS, allowPositionals: true }),
+    catch: (error) => messageOf(error).replace(/\. To specify a positional.*/s, "."),
+  }).pipe(
+    Result.flatMap(({ values: flags, positionals }): Result.Result<Invocation, string> => {
+      const byFlag = (["help", "version", "self-test", "print"] as const).find((name) => flags[name])
+      if (byFlag === "print" && flags.acp) return Result.fail("-p and --acp cannot be used together.")
+      if (flags.connect !== undefined && !flags.acp && positionals[0] !== "acp")
+        return Result.fail("--connect goes with --acp.")
+      if (flags.connect !== undefined && (flags.yes || flags.model))
+        return Result.fail("With --connect, give --yes and --model to the gateway.")
+      if (byFlag) return Result.succeed({ command: byFlag, flags, words: positionals })
+      // Editors append `login` to the command that they were configured with.
+      const [name = flags.acp ? "acp" : undefined, ...words] =
+        positionals[0] === "acp" && positionals[1] ? positionals.slice(1) : positionals
+      const command = name === undefined ? "terminal" : COMMANDS.find((known) => known === name)
+      if (command === undefined)
+        return Result.fail(`There is no command ${JSON.stringify(name)}. For a prompt, use -p.`)
+      if (command === "attach" && (flags.acp || flags.continue || flags.model))
+        return Result.fail("attach joins a session as it is, so it takes no --acp, --continue or --model.")
+      const extra = words[command === "attach" ? 1 : 0]
+      return extra !== undefined
+        ? Result.fail(`Unexpected argument ${JSON.stringify(extra)}.`)
+        : Result.succeed({ command, flags, words })
+    }),
+  )

@@ -1,0 +1,18 @@
+import { Effect, Result } from "effect"
+import type { TandemServices } from "../../layers/tandem.ts"
+import { connectEditor } from "../connect/connect.ts"
+import { socketUrl } from "../connect/dial.ts"
+import { isLoopback } from "../gateway/guard.ts"
+import { overStdio } from "./acp.ts"
+import { err, type Program, UsageError } from "./process.ts"
+
+export const connect = (address: string): Program<TandemServices> =>
+  Effect.gen(function* () {
+    const url = yield* Effect.fromResult(Result.mapError(socketUrl(address), (message) => new UsageError({ message })))
+    if (url.protocol === "ws:" && !isLoopback(url.hostname)) {
+      yield* err(
+        `Warning: the connection to ${url.host} has no TLS, so the token and your code cross the network in the clear.\n`,
+      )
+    }
+    return yield* overStdio(connectEditor(url))
+  })

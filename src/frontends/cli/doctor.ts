@@ -1,0 +1,137 @@
+/** `tandem doctor`: tries each part of the set-up for real, and says how to mend what fails. */
+import { Effect, Result, Stream } from "effect"
+import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
+import type { McpServerConfig } from "../../domain/mcp.ts"
+import { textBlock } from "../../domain/model/message.ts"
+import { join } from "../../domain/path.ts"
+import { DEFAULT_OPTIONS } from "../../domain/session/options.ts"
+import { count } from "../../domain/text.ts"
+import { currentEndpoint, loadApi } from "../../layers/model/anthropic-model.ts"
+import type { TandemServices } from "../../layers/tandem.ts"
+import { Credentials, HOW_TO_LOG_IN } from "../../services/credentials.ts"
+import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
+import { Mcp } from "../../services/mcp.ts"
+import { Processes } from "../../services/processes.ts"
+import { Settings } from "../../services/settings.ts"
+import type { Invocation } from "./arguments.ts"
+import { folderOf } from "./open-session.ts"
+import { EXIT, out, type Program } from "./process.ts"
+
+const ENDPOINT_WAIT_MS = 10_000
+
+interface Check {
+  readonly name: string
+  readonly run: Effect.Effect<string, { readonly message: string }, TandemServices>
+  readonly remedy: string
+}
+
+const key: Check = {
+  name: "key",
+  remedy: HOW_TO_LOG_IN,
+  run: Effect.flatMap(
+    Credentials.use(({ current }) => current),
+    (found) => (found ? Effect.succeed(`from the ${found.source}`) : Effect.fail({ message: "There is no API key." })),
+  ),
+}
+
+const endpoint = (chosenModel: string | undefined, cwd: string): Check => ({
+  name: "endpoint",
+  remedy: "Check the key, the model's id, ANTHROPIC_BASE_URL, HTTPS_PROXY and your network.",
+  run: Effect.gen(function* () {
+    const [target, api, { env }] = [yield* currentEndpoint(ENDPOINT_WAIT_MS), yield* loadApi, yield* Host]
+    const { origin } = new URL(target.baseUrl)
+    const listed = yield* Effect.result(api.listModels(target))
+    if (Result.isSuccess(listed)) return `${origin} offers ${count(listed.success.length, "model")}`
+    if (listed.failure.reason === "transient") return yield* listed.failure
+
+    // A wrong address lacks the Models API just as a compatible server may. Only a message tells them apart.
+    const settings = yield* Effect.orElseSucceed((yield* Settings).load(cwd), () => undefined)
+    const model = chosenModel || env.ANTHROPIC_MODEL || settings?.model || DEFAULT_OPTIONS.model
+    const messages = [{ role: "user", content: [textBlock("Hi")] }]
+    yield* Stream.runDrain(api.streamMessage(target, { model, max_tokens: 1, stream: true, messages }))
+    return `${origin} answers for ${model}, but lists no models`
+  }),
+})
+
+const storage: Check = {
+  name: "data",
+  remedy: "Free some space, or point XDG_DATA_HOME at a folder that you can write to.",
+  run: Effect.gen(function* () {
+    const [disk, { dataDir }] = [yield* Disk, yield* Host]
+    yield* Effect.andThen(disk.writePrivate(join(dataDir, "doctor"), "ok"), disk.remove(join(dataDir, "doctor")))
+    return dataDir
+  }),
+}
+
+const program = (
+  name: string,
+  command: Effect.Effect<string, { readonly message: string }, Host>,
+  remedy: string,
+): Check => ({
+  name,
+  remedy,
+  run: Effect.gen(function* () {
+    const child = yield* (yield* Processes).spawn({ command: yield* command, args: ["--version"], cwd: "/" })
+    const [version = ""] = (yield* Stream.mkString(Stream.decodeText(child.stdout))).split("\n")
+    return (yield* child.exit).code === 0 ? version : yield* Effect.fail({ message: "It does not run." })
+  }).pipe(Effect.scoped),
+})
+
+const server = (config: McpServerConfig, cwd: string): Check => ({
+  name: `mcp ${config.name}`,
+  remedy:
+    config.type === "stdio" ? "Run its command by hand, and check its args and env." : "Check its url and headers.",
+  run: Mcp.use((mcp) => mcp.connect(config, cwd)).pipe(
+    Effect.map((connection) => count(connection.tools().length, "tool")),
+    Effect.timeoutOrElse({ duration: MCP_FIRST_WAIT_MS, orElse: () => Effect.fail({ message: "It did not answer." }) }),
+    Effect.scoped,
+  ),
+})
+
+const configuration = Effect.fnUntraced(function* (cwd: string) {
+  const store = yield* Settings
+  const remedy = "Mend the file that is named."
+  const loaded = yield* Effect.result(store.load(cwd))
+  if (Result.isFailure(loaded)) return [{ name: "settings", remedy, run: Effect.fail(loaded.failure) }]
+  const { servers, project, warnings } = loaded.success
+  const isTrusted = project !== undefined && (yield* store.isTrusted(project))
+  const untried = (isTrusted ? [] : (project?.servers ?? [])).map(({ name }) => ({
+    name: `mcp ${name}`,
+    remedy,
+    run: Effect.succeed("not started, since this project is not trusted yet; a first prompt there asks"),
+  }))
+  return [
+    ...warnings.map((message) => ({ name: "settings", remedy, run: Effect.fail({ message }) })),
+    ...(warnings.length === 0 ? [{ name: "settings", remedy, run: Effect.succeed(`read for ${cwd}`) }] : []),
+    ...[...servers, ...(isTrusted ? project.servers : [])].map((config) => server(config, cwd)),
+    ...untried,
+  ]
+})
+
+export const doctor = ({ flags }: Invocation): Program<TandemServices> =>
+  Effect.gen(function* () {
+    const checks: ReadonlyArray<Check> = [
+      key,
+      endpoint(flags.model, folderOf(flags)),
+      storage,
+      program(
+        "ripgrep",
+        Host.use(({ ripgrep }) => ripgrep),
+        "Install Tandem again, without --omit=optional.",
+      ),
+      program("bash", Effect.succeed("bash"), "Install bash, and put it on PATH."),
+      ...(yield* configuration(folderOf(flags))),
+    ]
+    const lines = yield* Effect.forEach(
+      checks,
+      ({ name, run, remedy }) =>
+        Effect.match(run, {
+          onSuccess: (found) => `ok    ${name}: ${found}\n`,
+          onFailure: ({ message }) => `FAIL  ${name}: ${message}\n      ${remedy}\n`,
+        }),
+      { concurrency: "unbounded" },
+    )
+    yield* out((yield* Credentials).redact(lines.join("")))
+    return lines.every((line) => line.startsWith("ok")) ? EXIT.ok : EXIT.failure
+  })

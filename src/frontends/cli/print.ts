@@ -1,0 +1,111 @@
+/** `tandem -p`: one turn for a script. It is an ACP client that cannot be asked anything. */
+import * as NodeStream from "@effect/platform-node/NodeStream"
+import { Effect, Stream } from "effect"
+import type { ConnectionServices } from "../../acp/v1/connection.ts"
+import type { SessionUpdate } from "../../acp/v1/wire.ts"
+import { decodeText } from "../../domain/files/text-file.ts"
+import { jsonLine } from "../../domain/json.ts"
+import { MAX_STDIN_BYTES, STDIN_FIRST_BYTE_MS } from "../../domain/limits.ts"
+import { oneLine } from "../../domain/text.ts"
+import { localClient } from "../../layers/local-client.ts"
+import { anyOf } from "../../layers/system/emitter.ts"
+import type { Invocation } from "./arguments.ts"
+import { openSession } from "./open-session.ts"
+import { err, EXIT, out, type Program, UsageError } from "./process.ts"
+
+const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean) {
+  const { stdin } = process
+  if (stdin.isTTY) return ""
+  if (
+    hasPrompt &&
+    (yield* Effect.timeoutOption(anyOf(stdin, ["readable", "end", "error"]), STDIN_FIRST_BYTE_MS))._tag === "None"
+  )
+    return yield* Effect.as(
+      err(`tandem: nothing came on stdin within ${STDIN_FIRST_BYTE_MS} ms, so it is not read.\n`),
+      "",
+    )
+  const chunks: Array<Uint8Array> = []
+  let size = 0
+  const bytes = stdin.readableEnded ? Stream.empty : Stream.ignore(NodeStream.fromReadable({ evaluate: () => stdin }))
+  yield* Stream.runForEachWhile(bytes, (chunk) =>
+    Effect.sync(() => {
+      chunks.push(chunk)
+      size += chunk.length
+      return size <= MAX_STDIN_BYTES
+    }),
+  )
+  if (size > MAX_STDIN_BYTES)
+    return yield* new UsageError({ message: `stdin is over the limit of ${MAX_STDIN_BYTES} bytes.` })
+  return decodeText(Buffer.concat(chunks))?.text ?? (yield* new UsageError({ message: "stdin is not text." }))
+})
+
+/** The model's words go to stdout, with a blank line between its messages, and everything else to stderr. */
+const makePrinter = (): {
+  readonly show: (update: SessionUpdate) => Effect.Effect<void>
+  readonly end: Effect.Effect<void>
+} => {
+  let isMidLine = false
+  let gap = ""
+  const end = Effect.suspend(() => {
+    if (!isMidLine) return Effect.void
+    isMidLine = false
+    gap = "\n"
+    return out("\n")
+  })
+  const progress = (line: string): Effect.Effect<void> => Effect.andThen(end, err(`${line}\n`))
+  const show = (update: SessionUpdate): Effect.Effect<void> => {
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk": {
+        const text = gap + (update.content.type === "text" ? update.content.text : "")
+        gap = ""
+        isMidLine = !text.endsWith("\n")
+        return out(text)
+      }
+      case "tool_call":
+        return progress(`> ${oneLine(update.title ?? "", 200)}`)
+      case "tool_call_update": {
+        const [text] = (update.content ?? []).flatMap((item) =>
+          item.type === "content" && item.content.type === "text" ? [item.content.text] : [],
+        )
+        return update.status === "failed"
+          ? progress(`  failed: ${oneLine(text?.trim().split("\n").at(-1) ?? "", 200)}`)
+          : Effect.void
+      }
+      case "notice":
+        return progress(update.title)
+      default:
+        return Effect.void
+    }
+  }
+  return { show, end }
+}
+
+export const print = ({ flags, words }: Invocation): Program<ConnectionServices> =>
+  Effect.gen(function* () {
+    const given = words.join(" ")
+    const text = [given, yield* readStdin(given !== "")].filter((part) => part.trim() !== "").join("\n\n")
+    if (text === "") return yield* new UsageError({ message: "-p needs a prompt, as an argument or on stdin." })
+
+    const printer = makePrinter()
+    let isReplaying = true
+    const show = (update: SessionUpdate): Effect.Effect<void> =>
+      flags.json ? out(`${jsonLine(update)}\n`) : printer.show(update)
+    const client = yield* localClient(
+      { session: { notices: {} } },
+      { "session/update": ({ update }) => (isReplaying ? Effect.void : show(update)) },
+      true,
+    )
+    const { sessionId } = yield* openSession(client, flags)
+    isReplaying = false
+    const { stopReason } = yield* Effect.ensuring(
+      client.call("session/prompt", { sessionId, prompt: [{ type: "text", text }] }),
+      printer.end,
+    )
+    if (stopReason === "end_turn") return EXIT.ok
+    return yield* Effect.as(err(`tandem: the turn stopped early (${stopReason}).\n`), EXIT.failure)
+  }).pipe(
+    Effect.scoped,
+    Effect.raceFirst(Effect.as(anyOf(process, ["SIGINT", "SIGTERM", "SIGHUP"]), EXIT.interrupted)),
+    // As after `| head`: nobody is reading, so the turn must not go on changing files.
+    Effect.raceFirst(Effect.as(anyOf(process.stdout, ["error"]), EXIT.failure)),
+  )

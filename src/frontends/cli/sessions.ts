@@ -1,0 +1,35 @@
+import { DateTime, Effect, References } from "effect"
+import type { ConnectionServices } from "../../acp/v1/connection.ts"
+import type { SessionInfo } from "../../acp/v1/wire.ts"
+import { inert } from "../../domain/text.ts"
+import { localClient } from "../../layers/local-client.ts"
+import { Host } from "../../services/host.ts"
+import type { Invocation } from "./arguments.ts"
+import { folderOf } from "./open-session.ts"
+import { err, EXIT, out, type Program } from "./process.ts"
+
+const row = ({ sessionId, updatedAt, cwd, title, _meta }: SessionInfo, offsetMs: number): string => {
+  const local = DateTime.formatIso(DateTime.add(DateTime.makeUnsafe(updatedAt), { milliseconds: offsetMs }))
+  const cells = [sessionId, local.slice(0, 16).replace("T", " "), _meta.tandem.activity.padEnd(7), cwd, title]
+  return inert(cells.join("  ")).replaceAll("\n", " ")
+}
+
+export const sessions = ({ flags }: Invocation): Program<ConnectionServices> =>
+  Effect.gen(function* () {
+    const host = yield* Host
+    // The agent logs each unreadable session for editors. Here that would only repeat the words below.
+    const client = yield* Effect.provideService(localClient({}, {}), References.MinimumLogLevel, "Fatal")
+    const cwd = flags.cwd === undefined ? undefined : folderOf(flags)
+    let cursor: string | undefined
+    do {
+      const page = yield* client.call("session/list", { cwd, cursor })
+      const unreadable = page._meta?.tandem.unreadable ?? []
+      for (const path of unreadable) yield* err(`tandem: ${path} is damaged or cannot be read, so it is not listed.\n`)
+      if (cursor === undefined && page.sessions.length + unreadable.length === 0) yield* err("No sessions yet.\n")
+      yield* out(
+        page.sessions.map((info) => `${flags.json ? JSON.stringify(info) : row(info, host.utcOffsetMs())}\n`).join(""),
+      )
+      cursor = page.nextCursor
+    } while (cursor !== undefined)
+    return EXIT.ok
+  }).pipe(Effect.scoped)

@@ -1,0 +1,83 @@
+/** `tandem` and `tandem attach`. */
+import { Effect, Logger, type Scope } from "effect"
+import type { ConnectionServices } from "../../acp/v1/connection.ts"
+import type { SessionInfo } from "../../acp/v1/wire.ts"
+import { localClient } from "../../layers/local-client.ts"
+import { anyOf } from "../../layers/system/emitter.ts"
+import { Credentials } from "../../services/credentials.ts"
+import { converse, entranceTo } from "../terminal/client.ts"
+import { allSessions, pickSession } from "../terminal/picker.ts"
+import { openUi, type Ui } from "../terminal/ui.ts"
+import type { Invocation } from "./arguments.ts"
+import { login } from "./login.ts"
+import { folderOf, openSession } from "./open-session.ts"
+import { EXIT, exitWithin, out, type Program, UsageError } from "./process.ts"
+
+const LEAVING_MS = 3000
+
+const needsTerminal = Effect.suspend(() =>
+  process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== "dumb"
+    ? Effect.void
+    : new UsageError({
+        message:
+          'This needs an interactive terminal. For a script use tandem -p "PROMPT", and for an editor tandem --acp.',
+      }),
+)
+
+type Use = (
+  ui: Ui,
+  askForKey: Program,
+) => Effect.Effect<void, { readonly message: string }, ConnectionServices | Scope.Scope>
+
+const onScreen = (use: Use): Program<ConnectionServices> =>
+  Effect.gen(function* () {
+    const ui = yield* openUi
+    const askForKey = Effect.provideService(Effect.andThen(out("\n"), login), Credentials, yield* Credentials)
+    // A log line that went straight to the terminal would land in the middle of what is being redrawn.
+    const logger = Logger.layer([Logger.map(Logger.formatLogFmt, (line) => ui.tell("info", line))])
+    const using = Effect.scoped(use(ui, askForKey))
+    yield* Effect.raceFirst(process.stderr.isTTY ? Effect.provide(using, logger) : using, ui.run)
+    return EXIT.ok
+  }).pipe(
+    Effect.scoped,
+    Effect.raceFirst(
+      Effect.race(
+        anyOf(process, ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]),
+        anyOf(process.stdin, ["end", "error"]),
+      ).pipe(Effect.andThen(exitWithin(LEAVING_MS, EXIT.interrupted)), Effect.as(EXIT.interrupted)),
+    ),
+  )
+
+export const terminal = ({ flags }: Invocation): Program<ConnectionServices> =>
+  Effect.andThen(
+    needsTerminal,
+    onScreen((ui, askForKey) =>
+      converse(ui, { cwd: folderOf(flags), open: (client) => openSession(client, flags) }, askForKey),
+    ),
+  )
+
+const withPrefix = (sessions: ReadonlyArray<SessionInfo>, prefix: string): Effect.Effect<SessionInfo, UsageError> => {
+  const matches = sessions.filter(({ sessionId }) => sessionId.startsWith(prefix))
+  const [only] = matches
+  if (only && matches.length === 1) return Effect.succeed(only)
+  const which = only ? `${matches.length} sessions have` : "No session has"
+  return new UsageError({
+    message: `${which} an id that starts with ${JSON.stringify(prefix)}. tandem sessions lists them.`,
+  })
+}
+
+export const attach = ({ flags, words: [prefix] }: Invocation): Program<ConnectionServices> =>
+  Effect.gen(function* () {
+    yield* needsTerminal
+    const cwd = flags.cwd === undefined ? undefined : folderOf(flags)
+    const sessions = yield* Effect.scoped(Effect.flatMap(localClient({}, {}), (client) => allSessions(client, cwd)))
+    const named = prefix ? yield* withPrefix(sessions, prefix) : undefined
+    if (sessions.length === 0)
+      return yield* Effect.fail({ message: "There is no session yet. Run tandem to start one." })
+    return yield* onScreen(
+      Effect.fnUntraced(function* (ui, askForKey) {
+        const session = named ?? (yield* pickSession(ui, sessions))
+        if (session) yield* converse(ui, entranceTo(session), askForKey)
+      }),
+    )
+  })

@@ -1,0 +1,114 @@
+/** The slash commands that the client answers by itself. Any other goes to the agent. */
+import { Effect } from "effect"
+import type { ClientError } from "../../acp/client/client.ts"
+import type { AvailableCommand, ConfigOption, SessionInfo } from "../../acp/v1/wire.ts"
+import { hang, label, padded, spaced, wrap } from "./layout.ts"
+import { allSessions, pickSession } from "./picker.ts"
+import type { Joined } from "./session.ts"
+import { optionIn } from "./status.ts"
+import { accent, bold, dim, type Lines } from "./style.ts"
+
+/** Where the user goes from a session. */
+export type Departure = "quit" | "new" | SessionInfo
+
+interface Command extends AvailableCommand {
+  readonly run: (session: Joined, argument: string) => Effect.Effect<Departure | void, ClientError>
+}
+
+const setOption = (session: Joined, configId: ConfigOption["id"], value: string): Effect.Effect<void, ClientError> =>
+  Effect.asVoid(session.client.call("session/set_config_option", { sessionId: session.sessionId, configId, value }))
+
+/** Asking nothing is never one stray key away. */
+export const nextMode = (session: Joined): Effect.Effect<void, ClientError> => {
+  const mode = optionIn(session.view(), "mode")
+  const cycle = mode?.options.map(({ value }) => value).filter((value) => value !== "bypassPermissions") ?? []
+  const next = cycle[(cycle.indexOf(mode?.currentValue ?? "") + 1) % cycle.length]
+  return next === undefined ? Effect.void : setOption(session, "mode", next)
+}
+
+const optionCommand = (name: ConfigOption["id"], description: string): Command => ({
+  name,
+  description,
+  input: { hint: "name" },
+  run: Effect.fnUntraced(function* (session, argument) {
+    const option = optionIn(session.view(), name)
+    if (option === undefined) return session.ui.tell("warning", `This session has no choice of ${name}.`)
+    const entries = option.options.map((choice) => ({ ...choice, detail: dim(label(choice.description ?? "")) }))
+    const value = argument
+      ? entries.find((entry) => [entry.value, entry.name].some((word) => word.toLowerCase() === argument.toLowerCase()))
+          ?.value
+      : yield* session.ui.pick({ title: option.name, entries, initial: option.currentValue, searchable: true })
+    if (value !== undefined) return yield* setOption(session, name, value)
+    const known = entries.map((entry) => entry.value).join(", ")
+    if (argument) session.ui.tell("warning", `There is no ${name} "${argument}". Choose from: ${known}.`)
+  }),
+})
+
+/** Leaving would end a turn that was started here. */
+const whenIdle =
+  (run: Command["run"]): Command["run"] =>
+  (session, argument) =>
+    session.isPrompting()
+      ? Effect.sync(() => session.ui.tell("warning", "Your turn is still running. Wait for it, or stop it with Esc."))
+      : run(session, argument)
+
+const KEYS = [
+  ["Enter", "Send; during a turn, steer it"],
+  ["Ctrl-J", "New line; also Shift-Enter, or \\ and Enter"],
+  ["↑ ↓", "Earlier prompts"],
+  ["Tab", "Complete a command or a path"],
+  ["Shift-Tab", "Next mode"],
+  ["Esc", "Stop the turn"],
+  ["Ctrl-O", "Show the latest output or thought in full"],
+  ["Ctrl-C", "Clear the draft, or stop your turn; twice to leave"],
+  ["Ctrl-D", "Leave"],
+] as const
+
+const NAME_COLUMNS = 13
+
+const table = (title: string, rows: ReadonlyArray<readonly [string, string]>, width: number): Lines => [
+  `  ${bold(title)}`,
+  ...rows.flatMap(([name, text]) => {
+    const first = `  ${accent(padded(name, NAME_COLUMNS))} `
+    return hang(first, wrap(text, width - 3 - Math.max(NAME_COLUMNS, name.length)))
+  }),
+]
+
+const COMMANDS: ReadonlyArray<Command> = [
+  {
+    name: "help",
+    description: "List the commands and keys",
+    run: ({ ui, view }) => {
+      const rows = withAgents(view().commands).map(({ name, description }) => [`/${name}`, description] as const)
+      return Effect.sync(() =>
+        ui.print((width) => spaced([table("Commands", rows, width), table("Keys", KEYS, width)])),
+      )
+    },
+  },
+  optionCommand("mode", "Choose what needs your approval"),
+  optionCommand("model", "Choose the model"),
+  optionCommand("effort", "Choose how hard the model thinks"),
+  {
+    name: "sessions",
+    description: "Open another session",
+    run: whenIdle(
+      Effect.fnUntraced(function* ({ client, ui, sessionId }) {
+        const others = (yield* allSessions(client)).filter((other) => other.sessionId !== sessionId)
+        return others.length > 0 ? yield* pickSession(ui, others) : ui.tell("info", "There is no other session.")
+      }),
+    ),
+  },
+  { name: "new", description: "Start a new session in this folder", run: whenIdle(() => Effect.succeed("new")) },
+  { name: "login", description: "Store an API key", run: ({ logIn }) => logIn },
+  { name: "quit", description: "Leave; the session is kept", run: () => Effect.succeed("quit") },
+]
+
+export const commandNamed = (name: string): Command | undefined =>
+  COMMANDS.find((command) => command.name === (name === "exit" ? "quit" : name))
+
+/** The client's commands and the agent's, fit to show. */
+export const withAgents = (agents: ReadonlyArray<AvailableCommand>): ReadonlyArray<AvailableCommand> =>
+  [...COMMANDS, ...agents.filter(({ name }) => !commandNamed(name))].map(({ name, description, input }) => ({
+    name: label(name),
+    description: label(input ? `${description} [${input.hint}]` : description),
+  }))

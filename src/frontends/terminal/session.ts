@@ -1,0 +1,129 @@
+/** Being in one session: its updates and questions go to the screen, and the user's prompts to the agent. */
+import { Effect, FiberSet, Result, type Scope } from "effect"
+import type { AgentClient, ClientError, ClientHandlers } from "../../acp/client/client.ts"
+import type { ConnectionServices } from "../../acp/v1/connection.ts"
+import type { SessionGreeting, SessionUpdate } from "../../acp/v1/wire.ts"
+import { RPC_CODE } from "../../domain/rpc-codes.ts"
+import type { StopReason } from "../../domain/session/events.ts"
+import { localClient } from "../../layers/local-client.ts"
+import { type View, VIEW_CAPABILITIES, namesCommand } from "../view/view.ts"
+import { withAgents } from "./commands.ts"
+import { makeConversation } from "./conversation.ts"
+import { textOfPrompt } from "./items.ts"
+import { formSubject, permissionSubject } from "./subject.ts"
+import type { Ui } from "./ui.ts"
+
+export interface Entrance<E> {
+  readonly cwd: string
+  readonly open: (client: AgentClient) => Effect.Effect<SessionGreeting & { readonly sessionId: string }, E>
+}
+
+export interface Joined {
+  readonly ui: Ui
+  readonly client: AgentClient
+  readonly sessionId: string
+  readonly view: () => View
+  readonly logIn: Effect.Effect<void>
+  /** Returns at once. Text that could not be delivered goes back into the draft. */
+  readonly send: (text: string) => Effect.Effect<void>
+  /** Whether a prompt from here is running or queued. */
+  readonly isPrompting: () => boolean
+}
+
+export interface Login {
+  readonly run: Effect.Effect<void>
+  readonly offer: Effect.Effect<void>
+}
+
+/** Each session has a connection of its own, so that leaving it neither archives it nor stops another's turn. */
+export const join = Effect.fnUntraced(function* <E>(
+  ui: Ui,
+  { cwd, open }: Entrance<E>,
+  login: Login,
+): Effect.fn.Return<
+  Joined & { readonly show: Effect.Effect<void, never, Scope.Scope> },
+  E | ClientError,
+  ConnectionServices | Scope.Scope
+> {
+  const conversation = makeConversation()
+  const { view } = conversation
+  let prompts = 0
+
+  const receive = (update: SessionUpdate): void => {
+    conversation.receive(update)
+    if (update.sessionUpdate === "available_commands_update")
+      ui.composer.complete(withAgents(update.availableCommands), cwd)
+    ui.redraw()
+  }
+  const handlers: ClientHandlers = {
+    "session/update": ({ update }) => Effect.sync(() => receive(update)),
+    "session/request_permission": (request) =>
+      Effect.map(ui.ask(permissionSubject(request)), (optionId) => ({ outcome: { outcome: "selected", optionId } })),
+    "elicitation/create": (request) => ui.ask(formSubject(request)),
+  }
+
+  const client = yield* localClient(VIEW_CAPABILITIES, handlers)
+  const { sessionId, configOptions } = yield* open(client)
+  receive({ sessionUpdate: "config_option_update", configOptions })
+  const sending = yield* FiberSet.make()
+
+  const steer = (text: string): Effect.Effect<boolean, ClientError> =>
+    client.call("_session/steering", { sessionId, prompt: [{ type: "text", text }] }).pipe(
+      Effect.map(({ outcome }) => outcome === "injected"),
+      Effect.catchIf(
+        (error) => error._tag === "RemoteError" && error.code === RPC_CODE.method_not_found,
+        () => Effect.succeed(false),
+      ),
+    )
+  const prompt = (text: string): Effect.Effect<StopReason, ClientError> =>
+    Effect.acquireUseRelease(
+      Effect.sync(() => prompts++),
+      () =>
+        Effect.map(
+          client.call("session/prompt", { sessionId, prompt: [{ type: "text", text }] }),
+          ({ stopReason }) => stopReason,
+        ),
+      () => Effect.sync(() => prompts--),
+    )
+
+  const deliver = Effect.fnUntraced(function* (text: string) {
+    const settle = conversation.expect(text)
+    const itemsBefore = view().items.length
+    const isCommand = namesCommand(view(), text)
+    ui.redraw()
+    const outcome = yield* Effect.result(
+      Effect.gen(function* () {
+        return view().running && !isCommand && (yield* steer(text)) ? "steered" : yield* prompt(text)
+      }),
+    )
+
+    const error = Result.isFailure(outcome) ? outcome.failure : undefined
+    const needsKey = error?._tag === "RemoteError" && error.code === RPC_CODE.auth_required
+    const isLost = settle() && (Result.isFailure(outcome) || outcome.success === "cancelled")
+    if (isLost || needsKey) ui.composer.restore(text)
+    const isTold = (message: string): boolean =>
+      view()
+        .items.slice(itemsBefore)
+        .some((item) => item.kind === "notice" && item.text === message)
+    if (error && !isTold(error.message)) ui.tell("error", error.message)
+    ui.redraw()
+    if (needsKey) yield* login.offer
+  })
+
+  const show = Effect.suspend(() => {
+    ui.composer.complete(withAgents(view().commands), cwd)
+    for (const item of view().items) if (item.kind === "user") ui.composer.remember(textOfPrompt(item.prompt))
+    return ui.show(conversation)
+  })
+
+  return {
+    ui,
+    client,
+    sessionId,
+    view,
+    show,
+    logIn: login.run,
+    send: (text) => Effect.asVoid(FiberSet.run(sending, deliver(text))),
+    isPrompting: () => prompts > 0,
+  }
+})

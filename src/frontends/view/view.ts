@@ -1,0 +1,134 @@
+/** What is on screen, as a pure function of a session's updates. The terminal and the web page both draw this. */
+import type { AvailableCommand, ConfigOption, PlanEntry, SessionUpdate, ToolCall } from "../../acp/v1/wire.ts"
+import type { Prompt } from "../../domain/prompt.ts"
+import type { StopReason } from "../../domain/session/events.ts"
+
+/** What a front end that draws a `View` must advertise. It shows nothing of its own accord, not even its prompts. */
+export const VIEW_CAPABILITIES = {
+  session: { notices: {} },
+  elicitation: { form: {} },
+  _meta: { tandem: { turns: true, echo: true } },
+} as const
+
+export type Item =
+  | { readonly kind: "user"; readonly prompt: Prompt }
+  | { readonly kind: "agent" | "thought"; readonly text: string }
+  | { readonly kind: "call"; readonly call: ToolCall }
+  | { readonly kind: "notice"; readonly severity: "info" | "warning" | "error"; readonly text: string }
+
+export interface View {
+  /** Only ever appended to, so an index is a lasting key. An item that has not changed keeps its identity. */
+  readonly items: ReadonlyArray<Item>
+  /** The next chunk starts an item of its own. */
+  readonly atBoundary: boolean
+  /** A reply is streaming. */
+  readonly isReplying: boolean
+  /** Steering that came in mid-reply. It joins the items after the reply, as it does for the model, and splits no Markdown. */
+  readonly held: Prompt
+  readonly title: string | undefined
+  readonly running: boolean
+  readonly options: ReadonlyArray<ConfigOption>
+  readonly usage: Extract<SessionUpdate, { sessionUpdate: "usage_update" }> | undefined
+  readonly plan: ReadonlyArray<PlanEntry>
+  readonly commands: ReadonlyArray<AvailableCommand>
+}
+
+export const emptyView: View = {
+  items: [],
+  atBoundary: true,
+  isReplying: false,
+  held: [],
+  title: undefined,
+  running: false,
+  options: [],
+  usage: undefined,
+  plan: [],
+  commands: [],
+}
+
+/** A command is not something to tell the model, so it never steers: it waits for a turn of its own. */
+export const namesCommand = ({ commands }: View, text: string): boolean =>
+  commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`)
+
+const EARLY_STOPS: Partial<Record<StopReason, string>> = {
+  cancelled: "Stopped.",
+  max_tokens: "The reply reached the model's output limit.",
+  max_turn_requests: "The turn reached its limit of model requests.",
+  refusal: "The model declined to go on.",
+}
+
+/** `items` is the caller's own copy, and is changed in place. */
+const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<View> => {
+  const last = view.atBoundary ? undefined : items.at(-1)
+  const put = (item: Item, replacesLast = false): Partial<View> => {
+    if (replacesLast) items[items.length - 1] = item
+    else items.push(item)
+    return { atBoundary: false }
+  }
+  switch (update.sessionUpdate) {
+    case "user_message_chunk":
+      if (view.isReplying) return { held: [...view.held, update.content] }
+      return put(
+        { kind: "user", prompt: [...(last?.kind === "user" ? last.prompt : []), update.content] },
+        last?.kind === "user",
+      )
+    case "agent_message_chunk":
+    case "agent_thought_chunk": {
+      const kind = update.sessionUpdate === "agent_message_chunk" ? "agent" : "thought"
+      const text = update.content.type === "text" ? update.content.text : ""
+      return {
+        ...(last?.kind === kind ? put({ kind, text: last.text + text }, true) : put({ kind, text })),
+        isReplying: true,
+      }
+    }
+    case "tool_call":
+    case "tool_call_update": {
+      const { sessionUpdate, ...call } = update
+      if (sessionUpdate === "tool_call") return put({ kind: "call", call })
+      const index = items.findLastIndex((item) => item.kind === "call" && item.call.toolCallId === call.toolCallId)
+      const known = items[index]
+      if (known?.kind === "call") items[index] = { kind: "call", call: { ...known.call, ...call } }
+      return {}
+    }
+    case "notice":
+      return put({ kind: "notice", severity: update.severity, text: update.title })
+    case "session_info_update": {
+      const mark = update._meta?.tandem
+      if (mark === undefined) return { title: update.title ?? view.title }
+      const why = mark.running || mark.stopReason === undefined ? undefined : EARLY_STOPS[mark.stopReason]
+      if (why) put({ kind: "notice", severity: "info", text: why })
+      return { running: mark.running, atBoundary: true }
+    }
+    case "config_option_update":
+      return { options: update.configOptions }
+    case "usage_update":
+      return { usage: update }
+    case "plan":
+      return { plan: update.entries }
+    case "available_commands_update":
+      return { commands: update.availableCommands }
+    default:
+      return {}
+  }
+}
+
+const endsReply = (update: SessionUpdate): boolean =>
+  update.sessionUpdate === "session_info_update"
+    ? update._meta !== undefined
+    : ["usage_update", "tool_call", "notice"].includes(update.sessionUpdate)
+
+const afterReply = (view: View, items: Array<Item>): View => {
+  if (view.held.length > 0) items.push({ kind: "user", prompt: view.held })
+  return { ...view, isReplying: false, held: [] }
+}
+
+/** The items are copied once for each call, so pass all the updates that are at hand. */
+export const applyUpdates = (view: View, updates: ReadonlyArray<SessionUpdate>): View => {
+  const items = [...view.items]
+  let current: View = { ...view, items }
+  for (const update of updates) {
+    if (current.isReplying && endsReply(update)) current = afterReply(current, items)
+    current = { ...current, ...step(current, items, update) }
+  }
+  return current
+}

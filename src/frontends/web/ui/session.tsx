@@ -1,0 +1,148 @@
+/** One session's screen. */
+import type { VNode } from "preact"
+import { useLayoutEffect, useRef, useState } from "preact/hooks"
+import { head } from "../../../domain/text.ts"
+import { useCell } from "../cell.ts"
+import type { Directory } from "../directory.ts"
+import { callIdOf, type OpenSession, type Outgoing, type SessionState } from "../open-session.ts"
+import { Composer } from "./composer.tsx"
+import { Dialog } from "./dialog.tsx"
+import { hasKeyboard } from "./draft.ts"
+import { Icon, IconButton } from "./icon.tsx"
+import { Plan, Usage } from "./progress.tsx"
+import { QuestionPanel, spokenQuestion } from "./question.tsx"
+import { projectName } from "./sessions.tsx"
+import { Block, Transcript } from "./transcript.tsx"
+
+const SPOKEN_CHARS = 600
+
+/** A screen reader hears a reply once it is whole, rather than chunk by chunk. */
+const announcement = ({ questions: [question], view: { running, items } }: SessionState): string => {
+  const last = items.at(-1)
+  if (question) return spokenQuestion(question)
+  if (running) return "Working."
+  return last && "text" in last ? head(last.text, SPOKEN_CHARS) : ""
+}
+
+const Unechoed = ({ outgoing, session }: { readonly outgoing: Outgoing; readonly session: OpenSession }): VNode => {
+  const { status, view } = session.state.get()
+  const { text, inFlight, error } = outgoing
+  const hasFailed = status === "live" && !inFlight && (error !== undefined || !view.running)
+  const sendAgain = (): void => {
+    session.discard(outgoing)
+    session.send(text)
+  }
+  return (
+    <div class="outgoing">
+      <div class="user">
+        <p>{text}</p>
+      </div>
+      {hasFailed ? (
+        <p role="alert">
+          {error ?? "This did not reach the model."}
+          <button type="button" class="button" onClick={sendAgain}>
+            Send again
+          </button>
+          <button type="button" class="button" onClick={() => session.discard(outgoing)}>
+            Discard
+          </button>
+        </p>
+      ) : (
+        <p>{view.running && status === "live" ? "Queued" : "Sending…"}</p>
+      )}
+    </div>
+  )
+}
+
+interface Props {
+  readonly session: OpenSession
+  readonly directory: Directory
+}
+
+export const SessionScreen = ({ session, directory }: Props): VNode => {
+  const [state, listing] = [useCell(session.state), useCell(directory.listing)]
+  const { sessions = [] } = listing
+  const { id = "", cwd = "", status, problem, view, outbox, questions } = state
+  const [question] = questions
+  const main = useRef<HTMLElement>(null)
+  const [isDeleting, setDeleting] = useState(false)
+  const [sent, setSent] = useState(0)
+  const isEmpty = view.items.length + outbox.length === 0
+  const title = view.title ?? sessions.find(({ sessionId }) => sessionId === id)?.title
+  const waiting = sessions.filter((other) => other.sessionId !== id && other._meta.tandem.activity === "waiting").length
+
+  const focus = (): void => main.current?.querySelector<HTMLElement>(hasKeyboard() ? "textarea" : "h1")?.focus()
+  useLayoutEffect(() => void (question || focus()), [])
+
+  return (
+    <main class="session" ref={main}>
+      <header class="bar">
+        <a class="icon-button back" href="#" aria-label={waiting > 0 ? `Sessions, ${waiting} waiting` : "Sessions"}>
+          <Icon name="back" />
+          {waiting > 0 && <span class="count">{waiting}</span>}
+        </a>
+        <div class="heading">
+          <h1 tabIndex={-1}>{title ?? (status === "live" ? "New session" : "Session")}</h1>
+          <p title={cwd}>{projectName(cwd)}</p>
+        </div>
+        {view.usage && <Usage {...view.usage} />}
+        <IconButton icon="trash" label="Delete this session" onClick={() => setDeleting(true)} />
+      </header>
+      {(status === "reconnecting" || (status === "opening" && listing.status === "offline")) && (
+        <p class="banner" role="status">
+          <Icon name="spinner" /> Reconnecting…
+        </p>
+      )}
+      {problem && (
+        <p class="banner error" role="alert">
+          {problem}
+          {status === "failed" && (
+            <button type="button" class="button" onClick={session.reconnect}>
+              Try again
+            </button>
+          )}
+        </p>
+      )}
+      <Transcript items={view.items} askedId={question && callIdOf(question)} sent={sent}>
+        {isEmpty && status === "opening" && <p class="working">Opening…</p>}
+        {isEmpty && status === "live" && (
+          <div class="blank">
+            <h2>What shall we work on?</h2>
+            <p>{cwd}</p>
+          </div>
+        )}
+        {view.held.length > 0 && (
+          <div class="outgoing">
+            <div class="user">{view.held.map(Block)}</div>
+            <p>Follows this reply</p>
+          </div>
+        )}
+        {outbox.map((outgoing) => (
+          <Unechoed key={`outgoing ${outgoing.key}`} outgoing={outgoing} session={session} />
+        ))}
+        {view.running && !question && status === "live" && <p class="working">Working…</p>}
+      </Transcript>
+      <div class="dock">
+        {view.plan.length > 0 && <Plan entries={view.plan} />}
+        {question && <QuestionPanel key={question.key} question={question} onLeave={focus} />}
+        <Composer session={session} state={state} onSent={() => setSent(sent + 1)} />
+      </div>
+      <p class="spoken" aria-live="polite" aria-atomic>
+        {announcement(state)}
+      </p>
+      {isDeleting && (
+        <Dialog
+          title="Delete this session?"
+          action="Delete"
+          isDangerous
+          run={() => directory.remove(id).then(() => location.replace("#"))}
+          onClose={() => setDeleting(false)}
+        >
+          <p>
+            Its conversation is removed for good, and a running turn is stopped. The project's files stay as they are.
+          </p>
+        </Dialog>
+      )}
+    </main>
+  )
+}

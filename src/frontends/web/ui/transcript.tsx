@@ -1,0 +1,154 @@
+/** The conversation. Only a window of its items is in the document, and the window moves as the user scrolls. */
+import type { ComponentChildren, VNode } from "preact"
+import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
+import type { PromptBlock } from "../../../domain/prompt.ts"
+import type { Item } from "../../view/view.ts"
+import { Call, Picture } from "./call.tsx"
+import { Fold } from "./fold.tsx"
+import { Icon, IconButton } from "./icon.tsx"
+import { Markdown } from "./markdown.tsx"
+
+const WINDOW_ITEMS = 120
+const STEP_ITEMS = 40
+const AT_END_PX = 40
+const NEAR_EDGE_PX = 600
+
+export const Block = (block: PromptBlock): VNode => {
+  if (block.type === "text") return <p>{block.text}</p>
+  if (block.type === "image") return <Picture {...block} />
+  const { uri } = block.type === "resource" ? block.resource : block
+  return (
+    <span class="attachment" title={uri}>
+      <Icon name="file" />
+      {uri.split("/").at(-1) || uri}
+    </span>
+  )
+}
+
+const draw = (item: Item): VNode => {
+  switch (item.kind) {
+    case "user":
+      return (
+        <div class="user">
+          <h2 class="spoken">Prompt</h2>
+          {item.prompt.map(Block)}
+        </div>
+      )
+    case "agent":
+      return <Markdown text={item.text} />
+    case "thought":
+      return (
+        <Fold class="thought" summary={[<Icon name="spark" />, "Thinking"]}>
+          {() => <Markdown text={item.text} />}
+        </Fold>
+      )
+    case "call":
+      return <Call call={item.call} />
+    case "notice":
+      return (
+        <p class={`notice ${item.severity}`}>
+          <Icon name="alert" />
+          <span>
+            {item.text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 === 0 ? part : <code>{part}</code>))}
+          </span>
+        </p>
+      )
+  }
+}
+
+/** An item that cannot be drawn must not take the page, and its questions, with it. */
+const Row = ({ item }: { readonly item: Item }): VNode => {
+  const failure: unknown = useErrorBoundary()[0]
+  const drawn = useMemo(() => draw(item), [item])
+  return failure ? <p class="plain">{"text" in item ? item.text : "This could not be shown."}</p> : drawn
+}
+
+interface Props {
+  readonly items: ReadonlyArray<Item>
+  /** The call that the open question already shows. */
+  readonly askedId: string | undefined
+  /** Whenever this grows, the view returns to the end. */
+  readonly sent: number
+  readonly children: ComponentChildren
+}
+
+/** Where the reader is. It changes with every scroll, so it is not state. */
+interface Reading {
+  follows: boolean
+  top: number
+  /** An item in sight, and where it must still be once the window has moved. */
+  anchor?: { readonly element: Element; readonly top: number }
+}
+
+export const Transcript = ({ items, askedId, sent, children }: Props): VNode => {
+  const [scroller, column] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)]
+  /** The first item drawn while the user reads back. Undefined while the view follows the end. */
+  const [held, setHeld] = useState<number>()
+  const reading = useRef<Reading>({ follows: true, top: 0 }).current
+  const first = held ?? Math.max(0, items.length - STEP_ITEMS)
+  const hasLater = first + WINDOW_ITEMS < items.length
+
+  const scrollBy = (distance: number): void => {
+    scroller.current?.scrollBy(0, distance)
+    reading.top = scroller.current?.scrollTop ?? 0
+  }
+  const toEnd = (): void => scrollBy(scroller.current?.scrollHeight ?? 0)
+  const hold = (index: number | undefined): void => {
+    reading.follows = index === undefined
+    setHeld(index)
+  }
+  const follow = (): void => {
+    hold(undefined)
+    toEnd()
+  }
+  const move = (by: number): void => {
+    const element = [...(column.current?.querySelectorAll(":scope > div") ?? [])].find(
+      (item) => item.getBoundingClientRect().bottom > 0,
+    )
+    reading.anchor = element && { element, top: element.getBoundingClientRect().top }
+    hold(Math.max(0, first + by))
+  }
+  const onScroll = ({ currentTarget: box }: { readonly currentTarget: HTMLElement }): void => {
+    const [went, left] = [box.scrollTop - reading.top, box.scrollHeight - box.scrollTop - box.clientHeight]
+    reading.top = box.scrollTop
+    if (!hasLater && left < AT_END_PX) hold(undefined)
+    else if (went > 0 && hasLater && left < NEAR_EDGE_PX) move(STEP_ITEMS)
+    else if (went < 0 && first > 0 && box.scrollTop < NEAR_EDGE_PX) move(-STEP_ITEMS)
+    else if (went < 0) hold(first)
+  }
+
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(() => reading.follows && toEnd())
+    for (const { current } of [scroller, column]) if (current) observer.observe(current)
+    return () => observer.disconnect()
+  }, [])
+  useLayoutEffect(follow, [sent])
+  useLayoutEffect(() => {
+    const { follows, anchor } = reading
+    if (follows) toEnd()
+    else if (anchor) scrollBy(anchor.element.getBoundingClientRect().top - anchor.top)
+    reading.anchor = undefined
+  }, [first])
+
+  const more = (label: string, by: number): VNode => (
+    <button type="button" class="button more-items" onClick={() => move(by)}>
+      {label}
+    </button>
+  )
+  return (
+    <div class="transcript">
+      <div class="scroller" ref={scroller} onScroll={onScroll} role="region" aria-label="Conversation" tabIndex={0}>
+        <div class="column" ref={column}>
+          {first > 0 && more("Show earlier messages", -STEP_ITEMS)}
+          {items
+            .slice(first, first + WINDOW_ITEMS)
+            .map((item, index) =>
+              item.kind === "call" && item.call.toolCallId === askedId ? null : <Row key={first + index} item={item} />,
+            )}
+          {hasLater ? more("Show later messages", STEP_ITEMS) : children}
+        </div>
+      </div>
+      {held !== undefined && <IconButton class="to-end" icon="down" label="Go to the latest" onClick={follow} />}
+    </div>
+  )
+}
