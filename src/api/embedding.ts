@@ -3,11 +3,11 @@ import { Effect, Option, type Scope, Stream } from "effect"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import { resolve } from "../domain/path.ts"
 import type { Prompt } from "../domain/prompt.ts"
+import { randomHex } from "../domain/random.ts"
 import type { SessionEvent } from "../domain/session/events.ts"
 import type { Mode } from "../domain/session/options.ts"
 import { Disk } from "../services/disk.ts"
 import type { FrontEnd, PermissionQuestion } from "../services/front-end.ts"
-import { Host } from "../services/host.ts"
 import { SessionError } from "../services/session-store.ts"
 import { type OpenError, Sessions, type TurnError } from "../services/sessions.ts"
 
@@ -40,8 +40,7 @@ export const startSession = Effect.fnUntraced(function* ({
   mode,
   mcpServers = [],
   approve,
-}: SessionOptions): Effect.fn.Return<EmbeddedSession, OpenError, Disk | Host | Scope.Scope | Sessions> {
-  const host = yield* Host
+}: SessionOptions): Effect.fn.Return<EmbeddedSession, OpenError, Disk | Scope.Scope | Sessions> {
   if ((yield* (yield* Disk).stat(cwd))?.type !== "folder") {
     return yield* new SessionError({ reason: "invalid_cwd", message: `The folder ${cwd} does not exist.` })
   }
@@ -57,11 +56,11 @@ export const startSession = Effect.fnUntraced(function* ({
   const run = Effect.fnUntraced(function* (prompt: Prompt) {
     // Each turn has a front end of its own, whose id picks its events out from those of turns queued before it.
     const frontEnd: FrontEnd = {
-      id: yield* host.randomHex(16),
+      id: yield* randomHex(16),
       unattended: false,
       choose: approve && chooseWith(approve),
     }
-    yield* session.audience.join(frontEnd)
+    yield* session.frontEnds.join(frontEnd)
     const start = events.length
     const turn = yield* Effect.acquireRelease(session.submit(prompt, frontEnd), ({ cancel, result }) =>
       Effect.andThen(cancel, Effect.ignore(result)),

@@ -1,44 +1,39 @@
-import { Effect, Layer, Redacted, Stream } from "effect"
+/** The key: from the environment, else from a private file or the system keychain. */
+import { Effect, Layer, Predicate, Redacted, Stream } from "effect"
 import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
 import { join } from "../domain/path.ts"
 import { oneLine } from "../domain/text.ts"
-import { type Credential, Credentials, CredentialsError } from "../services/credentials.ts"
+import { type Credential, Credentials, CredentialsError, HOW_TO_LOG_IN } from "../services/credentials.ts"
 import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
+import { ModelError } from "../services/model-client.ts"
 import { Processes, type Program } from "../services/processes.ts"
+import { Redactor } from "../services/redactor.ts"
 import { Settings } from "../services/settings.ts"
-import { SECRET_VARIABLES } from "./system/host.ts"
 import { keychain } from "./system/platform.ts"
 
-/** Blanking out anything shorter would mangle ordinary text. */
-const MIN_SECRET_CHARS = 12
 /** Long enough to unlock a keychain by hand. */
 const KEYCHAIN_TIMEOUT_MS = 60_000
 
-type Failure = { readonly message: string }
+type StoreFailure = { readonly message: string }
 
 interface Store {
   readonly source: Credential["source"]
   readonly where: string
-  readonly read: Effect.Effect<string, Failure>
-  readonly write: (key: string) => Effect.Effect<unknown, Failure>
-  readonly clear: Effect.Effect<unknown, Failure>
+  readonly read: Effect.Effect<string, StoreFailure>
+  readonly write: (key: string) => Effect.Effect<unknown, StoreFailure>
+  readonly clear: Effect.Effect<unknown, StoreFailure>
 }
 
 const make = Effect.gen(function* () {
-  const [disk, host, processes, settings] = [yield* Disk, yield* Host, yield* Processes, yield* Settings]
-  const secrets = new Set<string>()
-  const secret = (value: string | undefined): Redacted.Redacted | undefined => {
-    const text = value?.trim()
-    if (text && text.length >= MIN_SECRET_CHARS) secrets.add(text)
-    return text ? Redacted.make(text) : undefined
-  }
-  for (const name of SECRET_VARIABLES) secret(host.env[name])
-  for (const header of host.env.ANTHROPIC_CUSTOM_HEADERS?.split("\n") ?? []) secret(header.replace(/^[^:]*:/, ""))
-  const redact = (text: string): string => {
-    let clean = text
-    if (text.length >= MIN_SECRET_CHARS) for (const value of secrets) clean = clean.replaceAll(value, "[redacted]")
-    return clean
+  const disk = yield* Disk
+  const host = yield* Host
+  const processes = yield* Processes
+  const settings = yield* Settings
+  const { conceal, redact } = yield* Redactor
+  const secret = (value: string = ""): Redacted.Redacted | undefined => {
+    conceal(value)
+    return value.trim() ? Redacted.make(value.trim()) : undefined
   }
 
   const path = join(host.dataDir, "api-key")
@@ -53,7 +48,7 @@ const make = Effect.gen(function* () {
   // A tool can read this file whichever key is in use, so what it holds is blanked out from the start.
   secret(yield* Effect.orElseSucceed(file.read, () => undefined))
 
-  const ask = (call: Omit<Program, "cwd">): Effect.Effect<string, Failure> =>
+  const ask = (call: Omit<Program, "cwd">): Effect.Effect<string, StoreFailure> =>
     Effect.gen(function* () {
       const child = yield* processes.spawn({ ...call, cwd: "/" })
       const [out = "", err = ""] = yield* Effect.forEach(
@@ -77,32 +72,33 @@ const make = Effect.gen(function* () {
     clear: ask(keychain.clear),
   }
 
-  const withStore = <A>(use: (store: Store) => Effect.Effect<A, Failure>): Effect.Effect<A, CredentialsError> =>
+  const withStore = <A>(use: (store: Store) => Effect.Effect<A, StoreFailure>): Effect.Effect<A, CredentialsError> =>
     settings.user.pipe(
       Effect.flatMap(({ credentials }) => use(credentials === "keychain" ? system : file)),
       Effect.mapError(({ message }) => new CredentialsError({ message })),
     )
 
   const [apiKey, authToken] = [secret(host.env.ANTHROPIC_API_KEY), secret(host.env.ANTHROPIC_AUTH_TOKEN)]
+  const current: Credentials["Service"]["current"] =
+    apiKey || authToken
+      ? Effect.succeed({ apiKey, authToken, source: "environment" })
+      : withStore(({ read, source }) =>
+          Effect.map(Effect.map(read, secret), (stored) => stored && { apiKey: stored, source }),
+        )
   return Credentials.of({
-    current:
-      apiKey || authToken
-        ? Effect.succeed({ apiKey, authToken, source: "environment" })
-        : withStore(({ read, source }) =>
-            Effect.map(Effect.map(read, secret), (stored) => stored && { apiKey: stored, source }),
-          ),
+    current,
+    required: current.pipe(
+      Effect.filterOrFail(Predicate.isNotUndefined, () => ({ message: "There is no API key." })),
+      Effect.mapError(({ message }) => new ModelError({ reason: "auth", message: `${message} ${HOW_TO_LOG_IN}` })),
+    ),
     store: (key) =>
       withStore(({ write, where }) => {
         secret(Redacted.value(key))
         return Effect.as(write(Redacted.value(key)), where)
       }),
     clear: withStore(({ clear }) => Effect.asVoid(clear)),
-    conceal: (value) => void secret(value),
-    redact,
   })
 })
 
-export const storedCredentials: Layer.Layer<Credentials, never, Disk | Host | Processes | Settings> = Layer.effect(
-  Credentials,
-  make,
-)
+export const storedCredentials: Layer.Layer<Credentials, never, Disk | Host | Processes | Redactor | Settings> =
+  Layer.effect(Credentials, make)

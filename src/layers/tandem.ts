@@ -15,9 +15,11 @@ import type { AgentServices, Tool, ToolRunner } from "../services/tool-runner.ts
 import { builtInTools } from "../tools/index.ts"
 import { storedCredentials } from "./credentials.ts"
 import { editorBuffers } from "./editor-fs.ts"
+import { editorTimeouts } from "./editor-timeouts.ts"
 import { httpWeb } from "./fetch/web.ts"
 import { sdkMcp } from "./mcp/mcp.ts"
 import { anthropicModel } from "./model/anthropic-model.ts"
+import { redactor } from "./redactor.ts"
 import { heldSessions } from "./sessions/held-sessions.ts"
 import { settingsFiles } from "./settings.ts"
 import { shell } from "./shell/shell.ts"
@@ -59,7 +61,7 @@ export const tandemLayer = (options: TandemOptions = {}): Layer.Layer<TandemServ
     Layer.succeed(Flags, { yes: options.yes ?? false, model: options.modelId }),
   )
   const user = storedCredentials.pipe(
-    Layer.provideMerge(Layer.merge(settingsFiles, nodeProcesses)),
+    Layer.provideMerge(Layer.mergeAll(settingsFiles, nodeProcesses, redactor, editorTimeouts)),
     Layer.provideMerge(machine),
   )
   const agent = Layer.mergeAll(

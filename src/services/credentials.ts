@@ -1,4 +1,5 @@
 import { Context, Data, type Effect, type Redacted } from "effect"
+import { ModelError } from "./model-client.ts"
 
 export class CredentialsError extends Data.TaggedError("CredentialsError")<{ readonly message: string }> {}
 
@@ -15,12 +16,10 @@ export class Credentials extends Context.Service<
   Credentials,
   {
     readonly current: Effect.Effect<Credential | undefined, CredentialsError>
+    /** As `current`, but the lack of a key is an error that says how to log in. */
+    readonly required: Effect.Effect<Credential, ModelError>
     /** Stores the key and says where. */
     readonly store: (key: Redacted.Redacted) => Effect.Effect<string, CredentialsError>
     readonly clear: Effect.Effect<void, CredentialsError>
-    /** Adds a secret for `redact` to blank out. */
-    readonly conceal: (secret: string) => void
-    /** `text` with every secret that this process knows blanked out. */
-    readonly redact: (text: string) => string
   }
 >()("tandem/Credentials") {}

@@ -1,5 +1,4 @@
-import { Context, type Effect } from "effect"
-import type { ToolError } from "./tool-error.ts"
+import { Context } from "effect"
 
 export type Environment = Readonly<Record<string, string | undefined>>
 
@@ -16,10 +15,5 @@ export class Host extends Context.Service<
     readonly home: string
     readonly configDir: string
     readonly dataDir: string
-    readonly fileTimeoutMs: number
-    readonly questionTimeoutMs: number
-    readonly ripgrep: Effect.Effect<string, ToolError>
-    /** Random hex digits, fit for a secret. */
-    readonly randomHex: (digits: number) => Effect.Effect<string>
   }
 >()("tandem/Host") {}

@@ -28,5 +28,9 @@ export interface Child {
 /** Starts programs. A child and all it starts die with their scope, or with the agent, however that ends. */
 export class Processes extends Context.Service<
   Processes,
-  { readonly spawn: (program: Program) => Effect.Effect<Child, SpawnError, Scope.Scope> }
+  {
+    readonly spawn: (program: Program) => Effect.Effect<Child, SpawnError, Scope.Scope>
+    /** The path of the ripgrep that is installed with Tandem. */
+    readonly ripgrep: Effect.Effect<string, SpawnError>
+  }
 >()("tandem/Processes") {}

@@ -8,11 +8,14 @@ export class SessionError extends Data.TaggedError("SessionError")<{
     | "unknown_session"
     | "invalid_cwd"
     | "newer_format"
+    | "held_elsewhere"
     | "holder_lost"
     | "holder_silent"
     | "holder_incompatible"
   readonly message: string
   readonly sessionId?: string
+  /** With `held_elsewhere`, who holds the session. */
+  readonly holder?: string
 }> {}
 
 export const unknownSession = (sessionId: string): SessionError =>

@@ -38,13 +38,13 @@ export interface Session {
   /** This process started it, so `--yes` has had its say through the mode. */
   readonly startedHere: boolean
   readonly journal: Pick<Journal, "events" | "state" | "reach">
-  readonly audience: Pick<Audience, "join" | "members">
+  readonly frontEnds: Pick<Audience, "join" | "members">
   readonly models: Effect.Effect<ReadonlyArray<ModelChoice>>
   readonly commands: Effect.Effect<ReadonlyArray<CommandInfo>>
   readonly serversStarted: Effect.Effect<void>
   readonly addClientSetup: (setup: Setup) => Effect.Effect<void>
   /** Queues a turn. Once this returns, a cancel will find it. */
-  readonly submit: (prompt: Prompt, from: FrontEnd) => Effect.Effect<SubmittedTurn>
+  readonly submit: (prompt: Prompt, from: FrontEnd, turnId?: string) => Effect.Effect<SubmittedTurn>
   /** Puts a message into the running turn. False when none is running. */
   readonly steer: (prompt: Prompt, from: FrontEnd) => Effect.Effect<boolean, StoreError>
   /** Stops the running turn, whoever started it, and the prompts that `by` has queued. */

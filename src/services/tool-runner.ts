@@ -5,9 +5,11 @@ import type { Diff, EventOf, ToolKind } from "../domain/session/events.ts"
 import type { Credentials } from "./credentials.ts"
 import type { Disk } from "./disk.ts"
 import type { EditorFs } from "./editor-fs.ts"
+import { EditorTimeouts } from "./editor-timeouts.ts"
 import type { Host } from "./host.ts"
 import type { ModelClient } from "./model-client.ts"
 import type { Processes } from "./processes.ts"
+import { Redactor } from "./redactor.ts"
 import type { StoreError } from "./session-store.ts"
 import type { Settings } from "./settings.ts"
 import type { Shell } from "./shell.ts"
@@ -19,9 +21,11 @@ export type AgentServices =
   | Credentials
   | Disk
   | EditorFs
+  | EditorTimeouts
   | Host
   | ModelClient
   | Processes
+  | Redactor
   | Settings
   | Shell
   | ToolRunner

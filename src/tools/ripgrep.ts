@@ -5,7 +5,6 @@ import { lineSplitter } from "../domain/lines.ts"
 import { basename, dirname, isInside, join, relative } from "../domain/path.ts"
 import { covers } from "../domain/permissions/rules.ts"
 import { Disk } from "../services/disk.ts"
-import { Host } from "../services/host.ts"
 import { Processes } from "../services/processes.ts"
 import { ToolError } from "../services/tool-error.ts"
 import type { ToolEffect } from "../services/tool-runner.ts"
@@ -21,8 +20,9 @@ export const ripgrep = (
   stdin?: string,
 ): ToolEffect<void> =>
   Effect.gen(function* () {
-    const child = yield* (yield* Processes).spawn({
-      command: yield* (yield* Host).ripgrep,
+    const processes = yield* Processes
+    const child = yield* processes.spawn({
+      command: yield* processes.ripgrep,
       args: [...COMMON, ...args],
       cwd: (yield* Turn).session.cwd,
       stdin: stdin === undefined ? undefined : { text: stdin },

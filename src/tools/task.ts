@@ -5,7 +5,7 @@ import { reminder, textBlock } from "../domain/model/message.ts"
 import { type SessionEvent, storable } from "../domain/session/events.ts"
 import { emptyTranscript, extendTranscript, messagesOf } from "../domain/session/transcript.ts"
 import { oneLine } from "../domain/text.ts"
-import { Credentials } from "../services/credentials.ts"
+import { Redactor } from "../services/redactor.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { Turn } from "../services/turn.ts"
 import { text } from "./parameters.ts"
@@ -49,7 +49,7 @@ export const task = defineTool({
   }),
   title: ({ description }) => description,
   run: Effect.fnUntraced(function* ({ prompt }, { started }) {
-    const [parent, { redact }] = [yield* Turn, yield* Credentials]
+    const [parent, { redact }] = [yield* Turn, yield* Redactor]
     let transcript = emptyTranscript
     const child = Turn.of({
       ...parent,

@@ -4,7 +4,7 @@ import { digest } from "../domain/digest.ts"
 import { keepLineEnds } from "../domain/files/line-ends.ts"
 import { withoutBom } from "../domain/files/text-file.ts"
 import { shorten } from "../domain/path.ts"
-import { Credentials } from "../services/credentials.ts"
+import { Redactor } from "../services/redactor.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { makeChange, previewChange, type Rewrite } from "./file-change.ts"
 import { filePath, text } from "./parameters.ts"
@@ -36,7 +36,7 @@ export const write = defineTool({
   paths: ({ path }) => [path],
   needs: ({ path }, place) => Effect.all([fileNeed("Edit", place.resolve(path))]),
   preview: ({ path, content }, place) =>
-    Credentials.use(({ redact }) => previewChange(place.resolve(path), overwriting(content, redact))),
+    Redactor.use(({ redact }) => previewChange(place.resolve(path), overwriting(content, redact))),
   run: ({ path, content }, call) =>
-    Credentials.use(({ redact }) => makeChange(call.resolve(path), overwriting(content, redact))),
+    Redactor.use(({ redact }) => makeChange(call.resolve(path), overwriting(content, redact))),
 })

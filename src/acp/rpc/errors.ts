@@ -44,8 +44,8 @@ const describe = (failure: RequestError): RpcError => {
     case "ConnectionLost":
       return { code: RPC_CODE.internal, message, data: { reason: "connection_lost" } }
     case "SessionError": {
-      const { reason, sessionId } = failure
-      return { code: SESSION_CODES[reason] ?? RPC_CODE.internal, message, data: { reason, sessionId } }
+      const { reason, sessionId, holder } = failure
+      return { code: SESSION_CODES[reason] ?? RPC_CODE.internal, message, data: { reason, sessionId, holder } }
     }
     case "ModelError":
       return { code: failure.reason === "auth" ? RPC_CODE.auth_required : RPC_CODE.internal, message }

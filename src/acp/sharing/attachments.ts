@@ -1,18 +1,18 @@
 /** One connection's seats. A seat whose holder goes is taken again, by holding or relaying, unseen by the client. */
 import { Deferred, Effect, Exit, Fiber, Result, Schedule, Scope } from "effect"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
-import type { Host } from "../../services/host.ts"
+import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
 import { unknownSession } from "../../services/session-store.ts"
 import { Sessions, type Setup } from "../../services/sessions.ts"
-import { type RequestError } from "../rpc/errors.ts"
+import type { RequestError } from "../rpc/errors.ts"
 import type { Start } from "../v1/feed.ts"
 import type { Client } from "../v1/handshake.ts"
 import type { Attachment } from "./attachment.ts"
 import { heldAttachment } from "./held-attachment.ts"
 import { linkToHolder, relayedAttachment } from "./relayed-attachment.ts"
 
-export type AttachmentServices = Host | RpcCodec | Sessions
+export type AttachmentServices = EditorTimeouts | RpcCodec | Sessions
 
 export interface Attachments {
   readonly create: (client: Client, setup: Setup) => Effect.Effect<object, RequestError, AttachmentServices>

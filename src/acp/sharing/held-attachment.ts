@@ -1,8 +1,8 @@
 /** The session's own methods, in the process that holds it. */
 import { Effect, Schema, type Scope } from "effect"
-import { Host } from "../../services/host.ts"
+import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { Session } from "../../services/sessions.ts"
-import { type RequestError, invalidParams, methodNotFound } from "../rpc/errors.ts"
+import { invalidParams, methodNotFound, type RequestError } from "../rpc/errors.ts"
 import type { Answer, Incoming } from "../rpc/peer.ts"
 import { announceCommands } from "../v1/command-list.ts"
 import { changeFor, configOptionsOf, modesOf } from "../v1/config-options.ts"
@@ -20,7 +20,7 @@ export const heldAttachment = Effect.fnUntraced(function* (
   session: Session,
   client: Client,
   start: Start,
-): Effect.fn.Return<Attachment, never, Host | Scope.Scope> {
+): Effect.fn.Return<Attachment, never, EditorTimeouts | Scope.Scope> {
   const { state } = session.journal
   let models = yield* session.models
   const viewer = { ...client.can, id: client.id, cwd: state().cwd ?? "/", models: () => models }
@@ -30,7 +30,7 @@ export const heldAttachment = Effect.fnUntraced(function* (
     sessionId: session.id,
     // In a session that this process started, `--yes` is the mode, which the user may change.
     unattended: client.yes && (client.isRelay || !session.startedHere),
-    fileTimeoutMs: (yield* Host).fileTimeoutMs,
+    fileTimeoutMs: (yield* EditorTimeouts).fileMs,
     flush: feed.flush,
   })
 
@@ -89,7 +89,7 @@ export const heldAttachment = Effect.fnUntraced(function* (
     }
   })
 
-  yield* session.audience.join(frontEnd)
+  yield* session.frontEnds.join(frontEnd)
   yield* feed.flush
   const commands = yield* announceCommands(session, client)
   return { greeting: greet(), request, cancel: session.cancel(frontEnd), lost: session.ended, position: feed.position }

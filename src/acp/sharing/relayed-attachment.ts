@@ -2,7 +2,7 @@
 import { Deferred, Effect, Fiber, Predicate, type Scope } from "effect"
 import { HOLDER_SILENCE_MS } from "../../domain/limits.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
-import type { HeldElsewhere } from "../../services/session-locks.ts"
+import { type HeldElsewhere, heldElsewhere } from "../../services/session-locks.ts"
 import { SessionError } from "../../services/session-store.ts"
 import { Transport } from "../../services/transport.ts"
 import type { ConnectionLost, RemoteError } from "../rpc/errors.ts"
@@ -25,12 +25,13 @@ export interface HolderLink extends Pick<Attachment, "cancel" | "lost"> {
 
 /** Connects to a holder and introduces `client` to it. `onPosition` hears of each update that is passed on. */
 export const linkToHolder = Effect.fnUntraced(function* (
-  { pid, dial }: HeldElsewhere,
+  held: HeldElsewhere,
   sessionId: string,
   client: Client,
   onPosition: (position: Position) => void = () => {},
 ): Effect.fn.Return<HolderLink, RelayError, RpcCodec | Scope.Scope> {
-  const holder = yield* Effect.provideService(makePeer, Transport, yield* dial)
+  if (!held.dial) return yield* heldElsewhere(sessionId, held)
+  const holder = yield* Effect.provideService(makePeer, Transport, yield* held.dial)
   let heard = 0
   let isBackedUp = false
   const { notification, request } = forwardTo(client.peer, (params) => {
@@ -61,7 +62,7 @@ export const linkToHolder = Effect.fnUntraced(function* (
       yield* Effect.sleep(PING_EVERY_MS)
       beats = heard === last && !isBackedUp ? beats + 1 : 0
     }
-    const message = `The process that holds this session (pid ${pid}) has not answered for ${HOLDER_SILENCE_MS / 1000} s. Resume it or end it.`
+    const message = `The process that holds this session (${held.holder}) has not answered for ${HOLDER_SILENCE_MS / 1000} s. Resume it or end it.`
     return yield* new SessionError({ reason: "holder_silent", sessionId, message })
   })
   const watched: HolderLink["request"] = (call) =>
@@ -88,7 +89,7 @@ export const linkToHolder = Effect.fnUntraced(function* (
   })
   if (dig(hello, "_meta", "tandem", "sharing") !== SHARING_VERSION) {
     const version = textAt(hello, "agentInfo", "version") ?? "of an unknown version"
-    const message = `This session is held by Tandem ${version} (pid ${pid}), which this version cannot share with. Close the session there first.`
+    const message = `This session is held by Tandem ${version} (${held.holder}), which this version cannot share with. Close the session there first.`
     return yield* new SessionError({ reason: "holder_incompatible", sessionId, message })
   }
   return {
@@ -123,7 +124,7 @@ export const relayedAttachment = Effect.fnUntraced(function* (
   const holderLost = new SessionError({
     reason: "holder_lost",
     sessionId,
-    message: `The process that held this session (pid ${held.pid}) ended before it answered. The request was not sent again.`,
+    message: `The process that held this session (${held.holder}) ended before it answered. The request was not sent again.`,
   })
   return {
     ...link,

@@ -1,22 +1,22 @@
 /** The agent's side of one ACP connection: which method goes where, and in what order. */
 import { Effect, FiberSet, Schema, type Scope } from "effect"
-import { Credentials, HOW_TO_LOG_IN } from "../../services/credentials.ts"
+import { randomHex } from "../../domain/random.ts"
+import { Credentials } from "../../services/credentials.ts"
 import type { Disk } from "../../services/disk.ts"
 import { Flags, LoginCommand } from "../../services/flags.ts"
 import { Host } from "../../services/host.ts"
-import { ModelError } from "../../services/model-client.ts"
 import type { Transport } from "../../services/transport.ts"
-import { type RequestError, invalidParams, methodNotFound, ProtocolError } from "../rpc/errors.ts"
+import { invalidParams, methodNotFound, ProtocolError, type RequestError } from "../rpc/errors.ts"
 import { makeKeyedQueue } from "../rpc/keyed-queue.ts"
 import { type Answer, GRACE_MS, type Incoming, makePeer, unlessWithdrawn } from "../rpc/peer.ts"
-import { makeAttachments, removeSession, type AttachmentServices } from "../sharing/attachments.ts"
+import { type AttachmentServices, makeAttachments, removeSession } from "../sharing/attachments.ts"
 import { startOf } from "../sharing/held-attachment.ts"
 import { PING } from "../sharing/relayed-attachment.ts"
 import { abilitiesIn, type Client, introduction, LOGIN_METHOD } from "./handshake.ts"
 import { listSessions } from "./listing.ts"
 import { decodeParams, dig, InSession, promptIn, setupIn, textAt } from "./params.ts"
 
-export type ConnectionServices = Credentials | Disk | AttachmentServices
+export type ConnectionServices = AttachmentServices | Credentials | Disk | Host
 
 /**
  * An `owner`'s turns are cancelled when it goes, as an editor's are. A `guest`'s run on, as a phone's do. A
@@ -29,8 +29,7 @@ const Initialize = Schema.Struct({ protocolVersion: Schema.Union([Schema.Finite,
 const authenticate = Effect.fnUntraced(function* (params: unknown) {
   const { methodId } = yield* decodeParams(Schema.Struct({ methodId: Schema.String }), params)
   if (methodId !== LOGIN_METHOD) return yield* invalidParams(`There is no login method ${JSON.stringify(methodId)}.`)
-  if (!(yield* (yield* Credentials).current))
-    return yield* new ModelError({ reason: "auth", message: `There is no API key. ${HOW_TO_LOG_IN}` })
+  yield* (yield* Credentials).required
   return {}
 })
 
@@ -40,7 +39,7 @@ export const serveConnection = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, never, ConnectionServices | Scope.Scope | Transport> {
   const [host, flags, peer, attachments] = [yield* Host, yield* Flags, yield* makePeer, yield* makeAttachments]
   const cancels = yield* FiberSet.make()
-  const ownId = yield* host.randomHex(16)
+  const ownId = yield* randomHex(16)
   const inQueue = makeKeyedQueue()
   let introduced: Client | undefined
 

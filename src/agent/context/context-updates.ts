@@ -4,9 +4,9 @@ import { toJson } from "../../domain/json.ts"
 import { ancestors, isInside } from "../../domain/path.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import { describeSkills } from "../../domain/skill-catalog.ts"
-import { Credentials } from "../../services/credentials.ts"
 import type { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
+import { Redactor } from "../../services/redactor.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { ToolRunner } from "../../services/tool-runner.ts"
 import { Turn } from "../../services/turn.ts"
@@ -19,7 +19,7 @@ const PLAN_MODE =
 /** Stores the system prompt and the tools, at the first prompt and whenever the tools have changed. */
 const settlePrefix = Effect.gen(function* () {
   const turn = yield* Turn
-  const { redact } = yield* Credentials
+  const { redact } = yield* Redactor
   const asStored = (value: unknown): string => JSON.stringify(toJson(value, redact))
   const { prefix, withheld } = turn.transcript()
   const tools = (yield* (yield* ToolRunner).definitions).filter((tool) => !withheld.includes(asStored(tool)))
@@ -31,9 +31,9 @@ const settlePrefix = Effect.gen(function* () {
 export const makeBriefing: Effect.Effect<
   Effect.Effect<void, StoreError, Disk | Host | Turn>,
   StoreError,
-  Credentials | Host | ToolRunner | Turn
+  Redactor | Host | ToolRunner | Turn
 > = Effect.gen(function* () {
-  const [turn, host, { redact }] = [yield* Turn, yield* Host, yield* Credentials]
+  const [turn, host, { redact }] = [yield* Turn, yield* Host, yield* Redactor]
   const { session, settings, trail } = turn
   const today = DateTime.formatIsoDate(
     DateTime.setZone(yield* DateTime.now, DateTime.zoneMakeOffset(host.utcOffsetMs())),

@@ -3,9 +3,9 @@ import { Effect, HashSet } from "effect"
 import { MAX_REPAIRS } from "../../domain/limits.ts"
 import { isBlank, type ReplyBlock } from "../../domain/model/message.ts"
 import { describeRepair, repairsFor } from "../../domain/model/repair.ts"
+import { randomHex } from "../../domain/random.ts"
 import { notice, type SessionEvent } from "../../domain/session/events.ts"
 import { extendTranscript, messagesOf } from "../../domain/session/transcript.ts"
-import { Host } from "../../services/host.ts"
 import type { ModelError, ModelStop, Reply } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import type { AgentServices, PendingCall } from "../../services/tool-runner.ts"
@@ -31,7 +31,7 @@ const whyVoid = ({ stop, garbled, blocks }: Reply, block: ReplyBlock): string | 
 }
 
 const accept = Effect.fnUntraced(function* (reply: Reply) {
-  const [turn, host] = [yield* Turn, yield* Host]
+  const turn = yield* Turn
   const blocks: Array<ReplyBlock> = []
   const calls: Array<PendingCall> = []
   for (const block of reply.blocks) {
@@ -42,7 +42,7 @@ const accept = Effect.fnUntraced(function* (reply: Reply) {
     // Some compatible servers number each reply's calls afresh, and ids must be unique in a conversation.
     const isTaken =
       HashSet.has(turn.session.journal.state().callIds, block.id) || calls.some(({ id }) => id === block.id)
-    const call = isTaken || !/^[\w-]+$/.test(block.id) ? { ...block, id: `toolu_${yield* host.randomHex(24)}` } : block
+    const call = isTaken || !/^[\w-]+$/.test(block.id) ? { ...block, id: `toolu_${yield* randomHex(24)}` } : block
     blocks.push(call)
     calls.push({ ...call, void: whyVoid(reply, block) })
   }

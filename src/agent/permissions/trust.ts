@@ -1,8 +1,8 @@
 /** A project's own servers and allow rules take effect only once the user has seen them and agreed. */
 import { Effect } from "effect"
+import { randomHex } from "../../domain/random.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
-import { Host } from "../../services/host.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { type ProjectGrants, Settings } from "../../services/settings.ts"
 import type { SessionParts } from "../../services/turn.ts"
@@ -13,10 +13,10 @@ export const askForTrust = Effect.fnUntraced(function* (
   session: SessionParts,
   prompter: FrontEnd,
   grants: ProjectGrants,
-): Effect.fn.Return<boolean | undefined, StoreError, Host | Settings> {
+): Effect.fn.Return<boolean | undefined, StoreError, Settings> {
   const call: EventOf<"CallStarted"> = {
     _tag: "CallStarted",
-    id: `trust_${yield* (yield* Host).randomHex(12)}`,
+    id: `trust_${yield* randomHex(12)}`,
     name: "trust",
     title: "Trust this project's configuration",
     kind: "other",

@@ -3,12 +3,12 @@ import { Deferred, Effect, type Scope, Semaphore } from "effect"
 import { LOG_FORMAT, notice, type SessionEvent } from "../../domain/session/events.ts"
 import type { Options } from "../../domain/session/options.ts"
 import { count } from "../../domain/text.ts"
-import { Credentials } from "../../services/credentials.ts"
 import { Disk } from "../../services/disk.ts"
+import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import { Flags } from "../../services/flags.ts"
-import { Host } from "../../services/host.ts"
 import type { Mcp } from "../../services/mcp.ts"
 import { ModelClient } from "../../services/model-client.ts"
+import { Redactor } from "../../services/redactor.ts"
 import { type SessionLog, SessionStore } from "../../services/session-store.ts"
 import type { OpenError, Session, Setup } from "../../services/sessions.ts"
 import { Snapshots } from "../../services/snapshots.ts"
@@ -55,11 +55,11 @@ export const openSession = Effect.fnUntraced(function* ({
   fresh,
   retain,
 }: Opening): Effect.fn.Return<OpenSession, OpenError, AgentServices | Mcp | Scope.Scope | SessionStore | Snapshots> {
-  const [disk, host, store, model] = [yield* Disk, yield* Host, yield* SessionStore, yield* ModelClient]
+  const [disk, store, model] = [yield* Disk, yield* SessionStore, yield* ModelClient]
   const services = yield* Effect.context<AgentServices>()
   const [scope, flags] = [yield* Effect.scope, yield* Flags]
   const log = yield* store.open(id)
-  const journal = makeJournal(log, (yield* Credentials).redact)
+  const journal = makeJournal(log, (yield* Redactor).redact)
 
   // A session stays in its own folder, unless that has been moved away.
   const stored = journal.state().cwd
@@ -75,7 +75,7 @@ export const openSession = Effect.fnUntraced(function* ({
     folder: store.folderOf(id),
     scope,
     journal,
-    audience: makeAudience(host.questionTimeoutMs, journal.report),
+    audience: makeAudience((yield* EditorTimeouts).questionMs, journal.report),
     servers: yield* makeMcpServers(cwd),
     camera: yield* (yield* Snapshots).open(store.folderOf(id)),
     jobs: new Map(),
@@ -100,7 +100,7 @@ export const openSession = Effect.fnUntraced(function* ({
     id,
     startedHere: fresh !== undefined,
     journal,
-    audience: parts.audience,
+    frontEnds: parts.audience,
     models: Effect.map(model.choices, (listed) => {
       const others = new Set([...journal.state().modelsUsed, ...(flags.model ? [flags.model] : [])])
       return [

@@ -6,9 +6,9 @@ import { absolute, dirname } from "../../domain/path.ts"
 import { NO_CHANGES } from "../../domain/session/changes.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import { clip, messageOf, oneLine } from "../../domain/text.ts"
-import { Credentials } from "../../services/credentials.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
+import { Redactor } from "../../services/redactor.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { ToolError } from "../../services/tool-error.ts"
 import type { AgentServices, Call, Outcome, PendingCall, Place, Tool } from "../../services/tool-runner.ts"
@@ -87,7 +87,7 @@ export const runCall = Effect.fnUntraced(function* (
   offered: ReadonlyMap<string, Tool>,
   pending: PendingCall,
 ): Effect.fn.Return<void, StoreError, AgentServices | Turn> {
-  const [turn, { home }, { redact }] = [yield* Turn, yield* Host, yield* Credentials]
+  const [turn, { home }, { redact }] = [yield* Turn, yield* Host, yield* Redactor]
   const { cwd } = turn.session
   const place: Place = { cwd, resolve: (path) => absolute(path, cwd, home) }
   const decoded = decode(offered, pending)

@@ -4,8 +4,8 @@ import { type Prompt, titleOf } from "../../domain/prompt.ts"
 import { notice, type SessionEvent, type StopReason } from "../../domain/session/events.ts"
 import { failOpenCalls } from "../../domain/session/state.ts"
 import { messageOf, oneLine } from "../../domain/text.ts"
-import { Credentials } from "../../services/credentials.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
+import { Redactor } from "../../services/redactor.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import type { TurnError } from "../../services/sessions.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
@@ -45,7 +45,7 @@ export const runTurn = (
   const { journal } = session
 
   const begin = Effect.gen(function* () {
-    const { redact } = yield* Credentials
+    const { redact } = yield* Redactor
     yield* recordLostTurn(journal)
     // A title is cut short, and half a key would no longer be recognised.
     const words = prompt.map((block) => (block.type === "text" ? { ...block, text: redact(block.text) } : block))

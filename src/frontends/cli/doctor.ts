@@ -13,6 +13,7 @@ import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Mcp } from "../../services/mcp.ts"
 import { Processes } from "../../services/processes.ts"
+import { Redactor } from "../../services/redactor.ts"
 import { Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
 import { folderOf } from "./open-session.ts"
@@ -66,7 +67,7 @@ const storage: Check = {
 
 const program = (
   name: string,
-  command: Effect.Effect<string, { readonly message: string }, Host>,
+  command: Effect.Effect<string, { readonly message: string }, Processes>,
   remedy: string,
 ): Check => ({
   name,
@@ -117,7 +118,7 @@ export const doctor = ({ flags }: Invocation): Program<TandemServices> =>
       storage,
       program(
         "ripgrep",
-        Host.use(({ ripgrep }) => ripgrep),
+        Processes.use(({ ripgrep }) => ripgrep),
         "Install Tandem again, without --omit=optional.",
       ),
       program("bash", Effect.succeed("bash"), "Install bash, and put it on PATH."),
@@ -132,6 +133,6 @@ export const doctor = ({ flags }: Invocation): Program<TandemServices> =>
         }),
       { concurrency: "unbounded" },
     )
-    yield* out((yield* Credentials).redact(lines.join("")))
+    yield* out((yield* Redactor).redact(lines.join("")))
     return lines.every((line) => line.startsWith("ok")) ? EXIT.ok : EXIT.failure
   })

@@ -1,14 +1,14 @@
 import { Effect } from "effect"
+import { randomHex } from "../../domain/random.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { echoModel } from "../../layers/model/scripted-model.ts"
 import { memoryStore } from "../../layers/store/memory-store.ts"
 import { tandemLayer } from "../../layers/tandem.ts"
-import { Host } from "../../services/host.ts"
 import { EXIT, out, type Program } from "./process.ts"
 
 /** A whole exchange through the codec, the protocol and the turn loop. It reads none of the user's settings. */
 export const selfTest: Program = Effect.gen(function* () {
-  const text = `self-test ${yield* (yield* Host).randomHex(8)}`
+  const text = `self-test ${yield* randomHex(8)}`
   let answer = ""
   const client = yield* localClient(
     { session: { notices: {} } },

@@ -7,6 +7,7 @@ import { MAX_CONFIG_BYTES, MIN_EXPOSED_TOKEN_CHARS, PAIRING_MS } from "../../dom
 import { anyOf } from "../../layers/system/emitter.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
+import { Redactor } from "../../services/redactor.ts"
 import { isLoopback, makeGuard } from "../gateway/guard.ts"
 import { type Binding, listen } from "../gateway/server.ts"
 import { gatewayToken, tokenPath } from "../gateway/token.ts"
@@ -41,7 +42,7 @@ const reachable = (host: string): string => {
   return addresses.find(({ family, internal }) => family === "IPv4" && !internal)?.address ?? "127.0.0.1"
 }
 
-export const serve = ({ flags }: Invocation): Program<ConnectionServices> =>
+export const serve = ({ flags }: Invocation): Program<ConnectionServices | Redactor> =>
   Effect.gen(function* () {
     const [binding, publicUrl, host] = [yield* bindingOf(flags), yield* publicUrlOf(flags["public-url"]), yield* Host]
     const token = yield* gatewayToken

@@ -1,11 +1,12 @@
 /** `tandem --acp --connect`: an editor on stdio, the agent behind a gateway, and a connection that mends itself. */
 import { Deferred, Effect, Fiber, FiberSet, Predicate, Result, type Scope, Stream } from "effect"
-import { ConnectionLost, type RequestError, ProtocolError } from "../../acp/rpc/errors.ts"
+import { ConnectionLost, ProtocolError, type RequestError } from "../../acp/rpc/errors.ts"
 import { forwardRequest, forwardTo } from "../../acp/rpc/forward.ts"
 import { makeKeyedQueue } from "../../acp/rpc/keyed-queue.ts"
 import { type Answer, GRACE_MS, type Incoming, makePeer, type Peer } from "../../acp/rpc/peer.ts"
 import { dig } from "../../acp/v1/params.ts"
 import { RECONNECT_WAIT_MS } from "../../domain/limits.ts"
+import { randomHex } from "../../domain/random.ts"
 import type { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
@@ -19,7 +20,7 @@ const MAX_REDIAL_MS = 5000
 export const connectEditor = Effect.fnUntraced(function* (
   url: URL,
 ): Effect.fn.Return<void, never, Disk | Host | RpcCodec | Scope.Scope | Transport> {
-  const [editor, client, fibers] = [yield* makePeer, yield* (yield* Host).randomHex(16), yield* FiberSet.make()]
+  const [editor, client, fibers] = [yield* makePeer, yield* randomHex(16), yield* FiberSet.make()]
   const sessions = new Map<unknown, FollowedSession>()
   const inQueue = makeKeyedQueue()
   /** All of the editor's messages share one lane, so that none overtakes another while the gateway is away. */

@@ -4,7 +4,7 @@ import { ProtocolError, toRpcError } from "../../acp/rpc/errors.ts"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import { HTTP_IDLE_MS, MAX_HTTP_CONNECTIONS } from "../../domain/limits.ts"
 import type { Line } from "../../domain/lines.ts"
-import { Host } from "../../services/host.ts"
+import { randomHex } from "../../domain/random.ts"
 import { RpcCodec, type RpcMessage } from "../../services/rpc-codec.ts"
 import { type Exchange, openHalfDuplex } from "./half-duplex.ts"
 
@@ -27,7 +27,7 @@ interface Connection {
 const SHARED = "shared"
 
 export const makePostAcp: Effect.Effect<PostAcp, never, ConnectionServices | Scope.Scope> = Effect.gen(function* () {
-  const [codec, host, parent] = [yield* RpcCodec, yield* Host, yield* Effect.scope]
+  const [codec, parent] = [yield* RpcCodec, yield* Effect.scope]
   const services = yield* Effect.context<ConnectionServices>()
   const opening = yield* Semaphore.make(1)
   /** Least recently used first. */
@@ -89,7 +89,7 @@ export const makePostAcp: Effect.Effect<PostAcp, never, ConnectionServices | Sco
       return { body: bodyOf(messages) }
     if (connectionId !== undefined) return { body: bodyOf(messages), connectionId }
     // The caller may go on with the header or without it, so it has opened both connections.
-    const own = yield* host.randomHex(32)
+    const own = yield* randomHex(32)
     yield* use(own, message)
     return { body: bodyOf(messages), connectionId: own }
   })

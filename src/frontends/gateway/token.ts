@@ -2,9 +2,10 @@
 import { Effect, Redacted } from "effect"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
-import { Credentials } from "../../services/credentials.ts"
+import { randomHex } from "../../domain/random.ts"
 import { Disk, type DiskError } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
+import { Redactor } from "../../services/redactor.ts"
 
 export const tokenPath = ({ dataDir }: Host["Service"]): string => join(dataDir, "gateway-token")
 
@@ -15,13 +16,15 @@ export const storedToken: Effect.Effect<string | undefined, DiskError, Disk | Ho
 })
 
 /** `TANDEM_TOKEN`, else the stored token, else a new one, which is stored. */
-export const gatewayToken: Effect.Effect<Redacted.Redacted, DiskError, Credentials | Disk | Host> = Effect.gen(
+export const gatewayToken: Effect.Effect<Redacted.Redacted, DiskError, Disk | Host | Redactor> = Effect.gen(
   function* () {
-    const [credentials, disk, host] = [yield* Credentials, yield* Disk, yield* Host]
+    const disk = yield* Disk
+    const host = yield* Host
+    const redactor = yield* Redactor
     const known = host.env.TANDEM_TOKEN?.trim() || (yield* storedToken)
-    const token = known ?? (yield* host.randomHex(64))
+    const token = known ?? (yield* randomHex(64))
     if (known === undefined) yield* disk.writePrivate(tokenPath(host), `${token}\n`)
-    credentials.conceal(token)
+    redactor.conceal(token)
     return Redacted.make(token)
   },
 )

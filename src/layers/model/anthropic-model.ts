@@ -3,10 +3,11 @@ import { Clock, Effect, Fiber, Layer, Option, Schema, Stream } from "effect"
 import { digest } from "../../domain/digest.ts"
 import { MAX_CONFIG_BYTES, MODEL_STALL_MS } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
-import { Credentials, HOW_TO_LOG_IN } from "../../services/credentials.ts"
+import { Credentials } from "../../services/credentials.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { ModelClient, ModelError, type ModelEvent, type ModelRequest } from "../../services/model-client.ts"
+import { Redactor } from "../../services/redactor.ts"
 import { once } from "../once.ts"
 import type { Endpoint } from "./anthropic-api.ts"
 import { assumedTraits, dropRefusedParameter, ModelTraits, narrow, requestBody } from "./anthropic-traits.ts"
@@ -28,14 +29,11 @@ const baseUrlOf = ({ env }: Host["Service"]): string => env.ANTHROPIC_BASE_URL?.
 
 export const currentEndpoint = Effect.fnUntraced(function* (
   stallMs: number,
-): Effect.fn.Return<Endpoint, ModelError, Credentials | Host> {
-  const [host, { current, redact }] = [yield* Host, yield* Credentials]
+): Effect.fn.Return<Endpoint, ModelError, Credentials | Host | Redactor> {
+  const host = yield* Host
+  const { redact } = yield* Redactor
   const baseUrl = baseUrlOf(host)
-  const credential = yield* Effect.mapError(
-    current,
-    ({ message }) => new ModelError({ reason: "auth", message: `${message} ${HOW_TO_LOG_IN}` }),
-  )
-  if (!credential) return yield* new ModelError({ reason: "auth", message: `There is no API key. ${HOW_TO_LOG_IN}` })
+  const credential = yield* (yield* Credentials).required
   if (!/^https?:\/\//i.test(baseUrl) || !URL.canParse(baseUrl)) {
     return yield* new ModelError({
       reason: "fatal",
@@ -47,7 +45,10 @@ export const currentEndpoint = Effect.fnUntraced(function* (
 
 const make = Effect.fnUntraced(function* (stallMs: number) {
   const [disk, host, scope] = [yield* Disk, yield* Host, yield* Effect.scope]
-  const endpoint = Effect.provideContext(currentEndpoint(stallMs), yield* Effect.context<Credentials | Host>())
+  const endpoint = Effect.provideContext(
+    currentEndpoint(stallMs),
+    yield* Effect.context<Credentials | Host | Redactor>(),
+  )
   const cachePath = join(host.dataDir, "models", `${digest(baseUrlOf(host))}.json`)
   /** What servers have refused since this process started. */
   const learnt = new Map<string, ModelTraits>()
@@ -108,5 +109,6 @@ const make = Effect.fnUntraced(function* (stallMs: number) {
   })
 })
 
-export const anthropicModel = (stallMs = MODEL_STALL_MS): Layer.Layer<ModelClient, never, Credentials | Disk | Host> =>
-  Layer.effect(ModelClient, make(stallMs))
+export const anthropicModel = (
+  stallMs = MODEL_STALL_MS,
+): Layer.Layer<ModelClient, never, Credentials | Disk | Host | Redactor> => Layer.effect(ModelClient, make(stallMs))

@@ -3,9 +3,9 @@ import { Clock, Effect, Exit, Fiber, Layer, Scope, Stream } from "effect"
 import { MAX_RESULT_CHARS } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { clip, settled } from "../../domain/text.ts"
-import { Credentials } from "../../services/credentials.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Processes } from "../../services/processes.ts"
+import { Redactor } from "../../services/redactor.ts"
 import { type RunningCommand, Shell } from "../../services/shell.ts"
 import { ToolError } from "../../services/tool-error.ts"
 import { Turn } from "../../services/turn.ts"
@@ -78,10 +78,10 @@ const inEditor = Effect.fnUntraced(function* (
   } satisfies RunningCommand
 })
 
-export const shell: Layer.Layer<Shell, never, Credentials | Processes> = Layer.effect(
+export const shell: Layer.Layer<Shell, never, Redactor | Processes> = Layer.effect(
   Shell,
   Effect.gen(function* () {
-    const [processes, { redact }] = [yield* Processes, yield* Credentials]
+    const [processes, { redact }] = [yield* Processes, yield* Redactor]
 
     const asChild = Effect.fnUntraced(function* (line: string, id: string, release: Effect.Effect<void>) {
       const { cwd, folder, scope } = (yield* Turn).session

@@ -5,13 +5,13 @@ import { digest } from "../../domain/digest.ts"
 import { MAX_SNAPSHOT_BYTES } from "../../domain/limits.ts"
 import { dirname, join } from "../../domain/path.ts"
 import { type Changes, NO_CHANGES, type Version } from "../../domain/session/changes.ts"
-import { Credentials } from "../../services/credentials.ts"
 import { Disk, DiskError } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
+import { Redactor } from "../../services/redactor.ts"
 import type { Checkpoints, NotedWrite } from "../../services/snapshots.ts"
 import { linkStats, makePrivateFolder, orUndefined, reasonOf } from "../system/syscalls.ts"
 import { compare, type Content } from "./diff.ts"
-import { contentAt, openPack, type Pack, scan, type Scan, type Walk } from "./scan.ts"
+import { contentAt, openPack, type Pack, type Scan, scan, type Walk } from "./scan.ts"
 
 const SLICE_MS = 10
 
@@ -36,8 +36,8 @@ const sliced = Effect.fnUntraced(function* <A>(
 
 export const makeCheckpoints = Effect.fnUntraced(function* (
   folder: string,
-): Effect.fn.Return<Checkpoints, never, Credentials | Disk | Host | Scope.Scope> {
-  const [disk, host, { redact }] = [yield* Disk, yield* Host, yield* Credentials]
+): Effect.fn.Return<Checkpoints, never, Redactor | Disk | Host | Scope.Scope> {
+  const [disk, host, { redact }] = [yield* Disk, yield* Host, yield* Redactor]
   const [except, lock] = [yield* disk.realPath(host.dataDir), yield* Semaphore.make(1)]
   const blobs = join(folder, "undo")
   let pack: Pack | undefined

@@ -1,15 +1,15 @@
 import { Effect, Layer, Scope } from "effect"
-import type { Credentials } from "../../services/credentials.ts"
 import type { Disk } from "../../services/disk.ts"
 import type { Host } from "../../services/host.ts"
+import { Redactor } from "../../services/redactor.ts"
 import { type Checkpoints, Snapshots } from "../../services/snapshots.ts"
 import { once } from "../once.ts"
 
 /** The code behind it is loaded at a session's first change, so a session that only reads pays nothing. */
-export const fileSnapshots: Layer.Layer<Snapshots, never, Credentials | Disk | Host> = Layer.effect(
+export const fileSnapshots: Layer.Layer<Snapshots, never, Redactor | Disk | Host> = Layer.effect(
   Snapshots,
   Effect.gen(function* () {
-    const services = yield* Effect.context<Credentials | Disk | Host>()
+    const services = yield* Effect.context<Redactor | Disk | Host>()
     return {
       open: Effect.fnUntraced(function* (folder) {
         const scope = yield* Effect.scope

@@ -3,6 +3,7 @@ import * as fs from "node:fs"
 import { Effect, Layer } from "effect"
 import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
+import { randomHex } from "../../domain/random.ts"
 import { type Dated, headingOf, listOrder, titleIn } from "../../domain/session/list.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
@@ -99,7 +100,7 @@ const make = Effect.gen(function* () {
   return SessionStore.of({
     folderOf,
     create: (folder) =>
-      Effect.flatMap(host.randomHex(16), (random) =>
+      Effect.flatMap(randomHex(16), (random) =>
         Effect.try({
           try: () => {
             const id = random + folderTag(folder)

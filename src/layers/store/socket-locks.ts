@@ -7,6 +7,7 @@ import * as fs from "node:fs"
 import { connect, createServer, type Socket } from "node:net"
 import { Effect, Exit, Layer, Queue, Scope, Stream } from "effect"
 import { basename, join } from "../../domain/path.ts"
+import { randomHex } from "../../domain/random.ts"
 import { Host } from "../../services/host.ts"
 import { HeldElsewhere, type Link, SessionLocks } from "../../services/session-locks.ts"
 import { type SessionError, SessionStore, StoreError, unknownSession } from "../../services/session-store.ts"
@@ -87,13 +88,16 @@ const make = Effect.gen(function* () {
       const held = highest > 0 ? orUndefined(() => fs.readlinkSync(link(highest))) : undefined
       if (held !== undefined) {
         if (!(yield* isDead(held))) {
-          return yield* new HeldElsewhere({ pid: Number.parseInt(basename(held)), dial: linkOver(() => connect(held)) })
+          return yield* new HeldElsewhere({
+            holder: `pid ${Number.parseInt(basename(held))}`,
+            dial: linkOver(() => connect(held)),
+          })
         }
         // A socket's name is never used again, so the dead one's file can go.
         orUndefined(() => fs.lstatSync(held).isSocket() && fs.unlinkSync(held))
       }
 
-      const path = join(yield* socketFolder(host.dataDir), `${process.pid}-${yield* host.randomHex(10)}`)
+      const path = join(yield* socketFolder(host.dataDir), `${process.pid}-${yield* randomHex(10)}`)
       const attempt = yield* Scope.fork(yield* Effect.scope)
       const visitors = yield* Scope.provide(listen(path), attempt)
       const won = yield* Effect.try({

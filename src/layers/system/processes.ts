@@ -1,14 +1,16 @@
+import { type ChildProcess, spawn } from "node:child_process"
+import { closeSync } from "node:fs"
+import { createRequire } from "node:module"
+import { userInfo } from "node:os"
+import type { Readable } from "node:stream"
 /**
  * Each child leads a session of its own, so it has no terminal and all that it starts can be found. No finalizer
  * runs after SIGKILL, so a watcher reads a pipe from the agent and kills those sessions when it closes.
  */
-import { type ChildProcess, spawn } from "node:child_process"
-import { closeSync } from "node:fs"
-import { userInfo } from "node:os"
-import type { Readable } from "node:stream"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Deferred, Effect, Layer, RcRef, type Scope, Stream } from "effect"
 import type { ExitStatus } from "../../domain/session/events.ts"
+import { messageOf } from "../../domain/text.ts"
 import { type Environment, Host } from "../../services/host.ts"
 import { type Child, Processes, type Program, SpawnError } from "../../services/processes.ts"
 import { once } from "../once.ts"
@@ -54,6 +56,15 @@ const failure = (child: ChildProcess, { command, cwd }: Program): Effect.Effect<
       resume(Effect.fail(new SpawnError({ message: `Could not start ${command}: ${why}.` })))
     })
   })
+
+/** Where `@vscode/ripgrep` keeps its binary. Importing the package to ask would start Node's ES module loader. */
+const ripgrep = Effect.try({
+  try: () =>
+    createRequire(createRequire(import.meta.url).resolve("@vscode/ripgrep")).resolve(
+      `@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`,
+    ),
+  catch: (error) => new SpawnError({ message: `ripgrep is not installed: ${messageOf(error).split("\n", 1).join()}` }),
+})
 
 const make = Effect.gen(function* () {
   const { publicEnv, home } = yield* Host
@@ -158,7 +169,7 @@ const make = Effect.gen(function* () {
   })
   const environment = yield* once(loginEnvironment)
 
-  return Processes.of({ spawn: (program) => Effect.flatMap(environment, (env) => start(program, env)) })
+  return Processes.of({ ripgrep, spawn: (program) => Effect.flatMap(environment, (env) => start(program, env)) })
 })
 
 export const nodeProcesses: Layer.Layer<Processes, never, Host> = Layer.effect(Processes, make)
