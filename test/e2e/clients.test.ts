@@ -21,7 +21,12 @@ test("context before the user's words hides no command and is no title", async (
 })
 
 test("a command behind a prompt that is sent again is still a command", async ({ box }) => {
-  const editor = await box.editor()
+  const editor = box.connect()
+  await editor.request("initialize", {
+    protocolVersion: 1,
+    clientInfo: { name: "CodeCompanion.nvim", version: "1.0.0" },
+  })
+  await editor.open({ cwd: box.cwd })
   await editor.prompt("Rename it")
   await editor.prompt(texts(RULES, "Rename it", "/undo"))
   expect(editor.text()).toContain("Undid `Rename it`")

@@ -28,6 +28,9 @@ export type RequestError = ProtocolError | RemoteError | ConnectionLost | OpenEr
 export const invalidParams = (message: string): ProtocolError =>
   new ProtocolError({ reason: "invalid_params", message })
 
+export const notInitialized = (): ProtocolError =>
+  new ProtocolError({ reason: "not_initialized", message: "Call initialize first." })
+
 export const methodNotFound = (method: string): ProtocolError =>
   new ProtocolError({
     reason: "method_not_found",

@@ -1,13 +1,10 @@
 /** Passing messages between a client and an agent in another process. */
 import { Effect } from "effect"
 import type { ConnectionLost, RemoteError } from "./errors.ts"
-import { type Handlers, type Incoming, type Peer, unlessWithdrawn } from "./peer.ts"
+import { type Admission, type Handlers, type Incoming, type Peer, unlessWithdrawn } from "./peer.ts"
 
 /** Sends a request on now, and gives the wait for its reply. If it is withdrawn, the far side decides the answer. */
-export const forwardRequest = (
-  to: Peer,
-  call: Incoming,
-): Effect.Effect<Effect.Effect<unknown, RemoteError | ConnectionLost>> =>
+export const forwardRequest = (to: Peer, call: Incoming): Admission<RemoteError | ConnectionLost> =>
   Effect.map(to.open(call.method, call.params), ({ reply, withdraw, forget }) =>
     Effect.raceFirst(reply, call.withdrawn.pipe(Effect.andThen(withdraw), Effect.andThen(Effect.never))).pipe(
       Effect.ensuring(forget),

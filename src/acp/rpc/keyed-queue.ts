@@ -1,21 +1,22 @@
+/** Lets one session's messages take effect in arrival order, while the read loop and other sessions go on. */
 import { Deferred, Effect } from "effect"
 
 /**
- * Takes a place in the named lane now, and gives an effect that runs `step` when all the earlier ones are done.
- * That effect must be run.
+ * The call itself joins the queue of `key`. The effect that it returns runs `step` once the earlier steps of that key
+ * have ended, and must be run, or the later ones wait for ever.
  */
-export type KeyedQueue = <A, E, R>(lane: string, step: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
+export type KeyedQueue = <A, E, R>(key: string, step: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
 
-/** Lets one session's messages take effect in arrival order without the read loop, or another session, waiting. */
 export const makeKeyedQueue = (): KeyedQueue => {
+  /** For each key, what completes when its last step has ended. */
   const tails = new Map<string, Deferred.Deferred<void>>()
-  return (lane, step) => {
-    const earlier = tails.get(lane)
+  return (key, step) => {
+    const earlier = tails.get(key)
     const own = Deferred.makeUnsafe<void>()
-    tails.set(lane, own)
+    tails.set(key, own)
     const wait = earlier ? Deferred.await(earlier) : Effect.void
     const done = Effect.suspend(() => {
-      if (tails.get(lane) === own) tails.delete(lane)
+      if (tails.get(key) === own) tails.delete(key)
       return Deferred.succeed(own, undefined)
     })
     return Effect.ensuring(Effect.andThen(wait, step), done)

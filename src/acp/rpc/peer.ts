@@ -1,5 +1,5 @@
 /** One end of a JSON-RPC connection. Agent, relay and client are all made of this. */
-import { Cause, Deferred, Effect, Exit, FiberSet, Predicate, Stream } from "effect"
+import { Cause, Deferred, Effect, Exit, FiberSet, Schema, Stream } from "effect"
 import { oneLine } from "../../domain/text.ts"
 import { type Malformed, type RequestId, RpcCodec, type RpcMessage } from "../../services/rpc-codec.ts"
 import { Transport } from "../../services/transport.ts"
@@ -8,7 +8,8 @@ import { ConnectionLost, type RequestError, ProtocolError, RemoteError, toRpcErr
 /** How long an editor's open requests get to answer once its input has ended. */
 export const GRACE_MS = 1200
 
-const CANCEL_REQUEST = "$/cancel_request"
+export const CANCEL_REQUEST = "$/cancel_request"
+export const isCancelParams = Schema.is(Schema.Struct({ requestId: Schema.Union([Schema.String, Schema.Finite]) }))
 
 export interface Incoming {
   readonly method: string
@@ -17,12 +18,22 @@ export interface Incoming {
   readonly withdrawn: Effect.Effect<"asked" | "left">
 }
 
-/** The slow part of handling a request. */
-export type Answer<R = never> = Effect.Effect<unknown, RequestError, R>
+/** The wait for a request's result. */
+export type Answer<E = RequestError, R = never> = Effect.Effect<unknown, E, R>
+
+/**
+ * A request that is admitted now and answered later. Running it makes the request take effect, in order with others,
+ * and gives the wait for the result, which holds up nobody. A prompt is admitted when its turn is queued, so a cancel
+ * that follows finds it, and is answered when the turn ends.
+ */
+export type Admission<E = RequestError, R = never> = Effect.Effect<Answer<E, R>, E, R>
+
+/** Does all of the work as part of the admission, so that the next message waits for the result. */
+export const answerFirst = <E, R>(answer: Answer<E, R>): Admission<E, R> => Effect.map(answer, Effect.succeed)
 
 export interface Handlers<R> {
-  /** Runs in the read loop, so in arrival order, and must not wait. The answer that it gives is forked. */
-  readonly request: (call: Incoming) => Effect.Effect<Answer<R>, RequestError, R>
+  /** The admission runs in the read loop, so in arrival order, and must not wait. The answer is forked. */
+  readonly request: (call: Incoming) => Admission<RequestError, R>
   readonly notification: (method: string, params: unknown) => Effect.Effect<void, never, R>
 }
 
@@ -48,15 +59,18 @@ export interface Peer {
 }
 
 /** Gives up on an answer, with -32800, if its sender takes the request back. */
-export const unlessWithdrawn = <R>({ withdrawn }: Incoming, answer: Answer<R>): Answer<R> =>
+export const unlessWithdrawn = <R>({ withdrawn }: Incoming, answer: Answer<RequestError, R>): Answer<RequestError, R> =>
   Effect.raceFirst(
     answer,
     Effect.flatMap(withdrawn, (why) => (why === "asked" ? Effect.interrupt : Effect.never)),
   )
 
 export const makePeer: Effect.Effect<Peer, never, RpcCodec | Transport> = Effect.gen(function* () {
-  const [codec, transport] = [yield* RpcCodec, yield* Transport]
+  const codec = yield* RpcCodec
+  const transport = yield* Transport
+  /** Our requests that have no reply yet. */
   const awaiting = new Map<RequestId, Deferred.Deferred<unknown, RemoteError | ConnectionLost>>()
+  /** Their requests that we have not answered yet, each with what completes if it is withdrawn. */
   const inFlight = new Map<RequestId, Deferred.Deferred<"asked" | "left">>()
   const lost = (): ConnectionLost => new ConnectionLost({ message: "The connection closed before the answer came." })
   let nextId = 0
@@ -131,8 +145,7 @@ export const makePeer: Effect.Effect<Peer, never, RpcCodec | Transport> = Effect
             if (message.method !== CANCEL_REQUEST) {
               return Effect.ignoreCause(handlers.notification(message.method, message.params), { log: "Error" })
             }
-            const id = Predicate.isObject(message.params) ? message.params.requestId : undefined
-            const withdrawn = Predicate.isString(id) || Predicate.isNumber(id) ? inFlight.get(id) : undefined
+            const withdrawn = isCancelParams(message.params) && inFlight.get(message.params.requestId)
             return withdrawn ? Deferred.succeed(withdrawn, "asked") : Effect.void
           }
           case "Success":

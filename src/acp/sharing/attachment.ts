@@ -1,17 +1,46 @@
+/** A client's tie to one session, whether this process holds the session or relays to the one that does. */
 import type { Effect } from "effect"
+import type { FrontEnd } from "../../services/front-end.ts"
+import type { Session, Setup } from "../../services/sessions.ts"
 import type { RequestError } from "../rpc/errors.ts"
-import type { Answer, Incoming } from "../rpc/peer.ts"
-import type { Position } from "../v1/wire.ts"
+import type { Admission, Incoming } from "../rpc/peer.ts"
+import type { CommandList } from "../v1/command-list.ts"
+import type { Feed, Start } from "../v1/feed.ts"
+import type { Client } from "../v1/handshake.ts"
+import type { Position, SessionGreeting } from "../v1/wire.ts"
 
-/** A client's place in one session, whether this process holds the session or relays to one that does. */
+/** A client's wish to attach to a session that exists. */
+export interface Opening {
+  readonly client: Client
+  readonly sessionId: string
+  readonly setup: Setup
+  readonly start: Start
+  /** Opens even a session that was closed, as `session/load` does. */
+  readonly reopen: boolean
+}
+
 export interface Attachment {
-  /** The result of the request that took the seat. */
+  readonly sessionId: string
+  /** The result for the request that opened the session. */
   readonly greeting: object
-  /** Takes effect at once, and gives the wait for the answer. */
-  readonly request: (call: Incoming) => Effect.Effect<Answer, RequestError>
+  /** A holder runs `handle`. A relay sends `call` on, and the holder's own handler runs there. */
+  readonly request: (call: Incoming, handle: (held: HeldSession) => Admission) => Admission
   readonly cancel: Effect.Effect<void>
   /** Completes when the session's holder is gone. */
   readonly lost: Effect.Effect<void>
   /** The last update that the client was sent. */
   readonly position: () => Position
+}
+
+/** What a method's handler works with, in the process that holds the session. */
+export interface HeldSession {
+  readonly session: Session
+  readonly client: Client
+  /** The client as the session knows it. */
+  readonly frontEnd: FrontEnd
+  readonly feed: Feed
+  readonly commands: CommandList
+  /** The session's options and the client's position, as they are now. */
+  readonly greeting: () => SessionGreeting
+  readonly setOption: (id: string, value: string | boolean) => Effect.Effect<void, RequestError>
 }

@@ -1,38 +1,40 @@
-/** One connection's seats. A seat whose holder goes is taken again, by holding or relaying, unseen by the client. */
-import { Deferred, Effect, Exit, Fiber, Result, Schedule, Scope } from "effect"
+/**
+ * The sessions that one connection has open. When a session's holder goes, the client is attached again, as the new
+ * holder or as a relay to it, and its updates go on where they stopped.
+ */
+import { Deferred, Effect, Exit, FiberMap, Schedule, Scope } from "effect"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
-import { EditorTimeouts } from "../../services/editor-timeouts.ts"
+import type { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
 import { unknownSession } from "../../services/session-store.ts"
 import { Sessions, type Setup } from "../../services/sessions.ts"
 import type { RequestError } from "../rpc/errors.ts"
-import type { Start } from "../v1/feed.ts"
 import type { Client } from "../v1/handshake.ts"
-import type { Attachment } from "./attachment.ts"
+import type { Position } from "../v1/wire.ts"
+import type { Attachment, Opening } from "./attachment.ts"
 import { heldAttachment } from "./held-attachment.ts"
-import { linkToHolder, relayedAttachment } from "./relayed-attachment.ts"
+import { linkToHolder } from "./holder-link.ts"
+import { relayedAttachment } from "./relayed-attachment.ts"
 
 export type AttachmentServices = EditorTimeouts | RpcCodec | Sessions
 
 export interface Attachments {
+  /** These two give the result for the client. */
   readonly create: (client: Client, setup: Setup) => Effect.Effect<object, RequestError, AttachmentServices>
-  readonly open: (
-    client: Client,
-    id: string,
-    setup: Setup,
-    start: Start,
-    reopen: boolean,
-  ) => Effect.Effect<object, RequestError, AttachmentServices>
-  readonly has: (id: string) => boolean
-  /** The seat in a session, once any take-over is done. */
-  readonly seat: (id: string) => Effect.Effect<Attachment, RequestError>
-  readonly leave: (id: string) => Effect.Effect<void>
+  readonly open: (opening: Opening) => Effect.Effect<object, RequestError, AttachmentServices>
+  readonly has: (sessionId: string) => boolean
+  /** During a take-over, this waits for its outcome. */
+  readonly get: (sessionId: string) => Effect.Effect<Attachment, RequestError>
+  readonly leave: (sessionId: string) => Effect.Effect<void>
 }
 
-const RETAKE_PAUSE_MS = 1000
+/** Makes an attachment that lasts as long as its scope. */
+type Attach = Effect.Effect<Attachment, RequestError, AttachmentServices | Scope.Scope>
+
+const REATTACH_PAUSE_MS = 1000
 
 /** A holder that is dying may accept a connection and then drop it. */
-const untilAttached = <A, R>(attempt: Effect.Effect<A, RequestError, R>): Effect.Effect<A, RequestError, R> =>
+const retryWhileHolderDies = <A, R>(attempt: Effect.Effect<A, RequestError, R>): Effect.Effect<A, RequestError, R> =>
   Effect.retry(attempt, {
     while: (error) => error._tag === "ConnectionLost",
     schedule: Schedule.spaced(10),
@@ -40,136 +42,115 @@ const untilAttached = <A, R>(attempt: Effect.Effect<A, RequestError, R>): Effect
   })
 
 /** Releases what `attempt` acquired if it fails, and otherwise leaves that to the current scope. */
-const tentatively = <A, E, R>(
-  attempt: Effect.Effect<A, E, R>,
-): Effect.Effect<A, E, Scope.Scope | Exclude<R, Scope.Scope>> =>
+const releaseOnFailure = (attempt: Attach): Attach =>
   Effect.flatMap(Effect.flatMap(Effect.scope, Scope.fork), (scope) =>
     Effect.onError(Scope.provide(attempt, scope), () => Scope.close(scope, Exit.void)),
   )
 
-const take = (
-  client: Client,
-  sessionId: string,
-  setup: Setup,
-  from: Start,
-  reopen: boolean,
-): Effect.Effect<Attachment, RequestError, AttachmentServices | Scope.Scope> => {
-  let start = from
-  const attempt = Sessions.use((sessions) => sessions.open(sessionId, setup, reopen)).pipe(
+/** Holds the session, or else relays to its holder. Each attempt starts after the updates that the last passed on. */
+const attach = (opening: Opening): Attach => {
+  const { client, sessionId, setup, reopen } = opening
+  let { start } = opening
+  return Sessions.use((sessions) => sessions.open(sessionId, setup, reopen)).pipe(
     Effect.flatMap((session) => heldAttachment(session, client, start)),
-    Effect.catchTag("HeldElsewhere", (held) => {
-      const opening = {
-        method: reopen ? "session/load" : "session/resume",
-        sessionId,
-        cwd: setup.cwd,
-        after: typeof start === "string" ? undefined : start,
-      }
-      return relayedAttachment(held, client, opening, (position) => (start = position))
-    }),
+    Effect.catchTag("HeldElsewhere", (held) =>
+      relayedAttachment(held, { ...opening, start }, (position) => (start = position)),
+    ),
+    releaseOnFailure,
+    retryWhileHolderDies,
   )
-  return untilAttached(tentatively(attempt))
 }
 
+/** Deletes a session, or has its holder do so. The client need not be attached to it. */
 export const removeSession = (
   client: Client,
   sessionId: string,
 ): Effect.Effect<unknown, RequestError, AttachmentServices> =>
   Sessions.use((sessions) => sessions.remove(sessionId)).pipe(
     Effect.catchTag("HeldElsewhere", (held) =>
-      Effect.flatMap(linkToHolder(held, sessionId, client), (link) => link.ask("session/delete", { sessionId })),
+      Effect.flatMap(linkToHolder(held, sessionId, client), (link) => link.request("session/delete", { sessionId })),
     ),
     Effect.scoped,
-    untilAttached,
+    retryWhileHolderDies,
   )
 
-const isGone = (error: RequestError): boolean =>
+const isSessionGone = (error: RequestError): boolean =>
   (error._tag === "SessionError" && error.reason === "unknown_session") ||
   (error._tag === "RemoteError" && error.code === RPC_CODE.not_found)
 
 export const makeAttachments: Effect.Effect<Attachments, never, Scope.Scope> = Effect.gen(function* () {
-  const scope = yield* Effect.scope
-  interface Place {
-    current: Deferred.Deferred<Attachment, RequestError>
-    fiber?: Fiber.Fiber<unknown, unknown>
-  }
-  const places = new Map<string, Place>()
+  /** By session: the fiber that keeps the client attached, and the attachment that it has made or is making. */
+  const fibers = yield* FiberMap.make<string>()
+  const current = new Map<string, Deferred.Deferred<Attachment, RequestError>>()
 
-  /** Takes a seat in a fiber that keeps it, and gives the first one. */
-  const keep = Effect.fnUntraced(function* (
-    client: Client,
-    setup: Setup,
-    first: Effect.Effect<readonly [string, Attachment], RequestError, AttachmentServices | Scope.Scope>,
-  ) {
-    const place: Place = { current: Deferred.makeUnsafe() }
-    const seated = place.current
-    const sit = (seat: Attachment): Effect.Effect<Start> =>
-      Deferred.succeed(place.current, seat).pipe(
-        Effect.andThen(seat.lost),
-        Effect.map(() => {
-          place.current = Deferred.makeUnsafe()
-          return seat.position()
-        }),
-      )
+  /** Tells the requests that wait for a session's attachment how it went. */
+  const settle = (sessionId: string, outcome: Exit.Exit<Attachment, RequestError>): Effect.Effect<unknown> =>
+    Effect.suspend(() => {
+      const awaited = current.get(sessionId)
+      return awaited ? Deferred.done(awaited, outcome) : Effect.void
+    })
+  /** Makes further requests wait for the next attachment. */
+  const reset = (sessionId: string): Effect.Effect<void> =>
+    Effect.sync(() => void current.set(sessionId, Deferred.makeUnsafe()))
 
-    let sessionId = ""
-    const keeper = Effect.gen(function* () {
-      let start = yield* Effect.scoped(
-        Effect.flatMap(first, ([id, seat]) => {
-          sessionId = id
-          places.set(id, place)
-          return sit(seat)
-        }),
-      )
-      while (true) {
-        const outcome = yield* Effect.result(
-          Effect.scoped(Effect.flatMap(take(client, sessionId, setup, start, false), sit)),
-        )
-        if (Result.isSuccess(outcome)) start = outcome.success
-        else if (isGone(outcome.failure)) return yield* outcome.failure
-        else {
-          yield* Deferred.fail(place.current, outcome.failure)
-          place.current = Deferred.makeUnsafe()
-          yield* Effect.sleep(RETAKE_PAUSE_MS)
-        }
-      }
-    }).pipe(
-      Effect.onError((cause) =>
-        Effect.suspend(() => {
-          if (places.get(sessionId) === place) places.delete(sessionId)
-          return Deferred.failCause(place.current, cause)
-        }),
-      ),
-    )
-    const fiber = yield* Effect.forkIn(keeper, scope, { startImmediately: true })
-    place.fiber = fiber
-    const seat = yield* Effect.onInterrupt(Deferred.await(seated), () => Fiber.interrupt(fiber))
-    return { sessionId, seat }
+  /** Serves requests with `attachment` until its holder goes, and gives the position that the client reached. */
+  const useUntilLost = Effect.fnUntraced(function* (attachment: Attachment): Effect.fn.Return<Position> {
+    yield* settle(attachment.sessionId, Exit.succeed(attachment))
+    yield* attachment.lost
+    yield* reset(attachment.sessionId)
+    return attachment.position()
   })
 
+  /** Attaches again, for as long as the session exists. A failed attempt fails the requests that waited for it. */
+  const reattachUntilLost = (opening: Opening): Effect.Effect<Position, RequestError, AttachmentServices> =>
+    attach(opening).pipe(
+      Effect.flatMap(useUntilLost),
+      Effect.scoped,
+      Effect.tapError((error) =>
+        isSessionGone(error)
+          ? Effect.void
+          : Effect.andThen(settle(opening.sessionId, Exit.fail(error)), reset(opening.sessionId)),
+      ),
+      Effect.retry({ until: isSessionGone, schedule: Schedule.spaced(REATTACH_PAUSE_MS) }),
+    )
+
+  /** Makes the first attachment, and hands it with its scope to a fiber that keeps the client attached. */
+  const keepAttached = Effect.fnUntraced(function* (client: Client, setup: Setup, attachFirst: Attach) {
+    const scope = yield* Scope.make()
+    const first = yield* Effect.interruptible(Scope.provide(attachFirst, scope)).pipe(
+      Effect.onError((cause) => Scope.close(scope, Exit.failCause(cause))),
+    )
+    const { sessionId } = first
+    const stayAttached = Effect.gen(function* () {
+      let start = yield* Scope.use(useUntilLost(first), scope)
+      while (true) start = yield* reattachUntilLost({ client, sessionId, setup, start, reopen: false })
+    }).pipe(
+      Effect.onError((cause) => Effect.map(settle(sessionId, Exit.failCause(cause)), () => current.delete(sessionId))),
+    )
+    yield* reset(sessionId)
+    yield* FiberMap.run(fibers, sessionId, stayAttached)
+    return first
+  }, Effect.uninterruptible)
+
   return {
-    create: Effect.fnUntraced(function* (client, setup) {
-      const first = Effect.gen(function* () {
-        const session = yield* (yield* Sessions).create(setup)
-        return [session.id, yield* heldAttachment(session, client, "now")] as const
-      })
-      const { sessionId, seat } = yield* keep(client, setup, first)
-      return { sessionId, ...seat.greeting }
-    }),
-    open: (client, id, setup, start, reopen) => {
-      const first = Effect.map(take(client, id, setup, start, reopen), (seat) => [id, seat] as const)
-      return Effect.map(keep(client, setup, first), ({ seat }) => seat.greeting)
+    create: (client, setup) => {
+      const attachToNew = Effect.flatMap(
+        Sessions.use((sessions) => sessions.create(setup)),
+        (session) => heldAttachment(session, client, "now"),
+      )
+      return Effect.map(keepAttached(client, setup, attachToNew), ({ sessionId, greeting }) => ({
+        sessionId,
+        ...greeting,
+      }))
     },
-    has: (id) => places.has(id),
-    seat: (id) =>
+    open: (opening) =>
+      Effect.map(keepAttached(opening.client, opening.setup, attach(opening)), ({ greeting }) => greeting),
+    has: (sessionId) => current.has(sessionId),
+    get: (sessionId) =>
       Effect.suspend(() => {
-        const place = places.get(id)
-        return place ? Deferred.await(place.current) : Effect.fail(unknownSession(id))
+        const attachment = current.get(sessionId)
+        return attachment ? Deferred.await(attachment) : Effect.fail(unknownSession(sessionId))
       }),
-    leave: (id) =>
-      Effect.suspend(() => {
-        const fiber = places.get(id)?.fiber
-        places.delete(id)
-        return fiber ? Fiber.interrupt(fiber) : Effect.void
-      }),
+    leave: (sessionId) => FiberMap.remove(fibers, sessionId),
   }
 })

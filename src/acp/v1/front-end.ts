@@ -1,5 +1,5 @@
 /** An ACP client as the session sees it. Every call to it returns a value or times out; none hangs. */
-import { Effect, Fiber, Predicate, Schema, type Scope } from "effect"
+import { Effect, Fiber, Schema, type Scope } from "effect"
 import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
 import { maybe } from "../../domain/maybe.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
@@ -11,10 +11,10 @@ import {
   type FrontEnd,
   type PermissionQuestion,
 } from "../../services/front-end.ts"
-import { type ConnectionLost, type RemoteError } from "../rpc/errors.ts"
+import { isOutsideClientFolder, writeFailureIn } from "../quirks.ts"
+import type { ConnectionLost, RemoteError } from "../rpc/errors.ts"
 import { cardOf, showDiff, textContent } from "./call-updates.ts"
 import type { Client } from "./handshake.ts"
-import { dig, textAt } from "./params.ts"
 import type { PermissionRequest } from "./wire.ts"
 
 /** A turn that is being cancelled waits only this long for the editor to confirm a kill. */
@@ -30,16 +30,27 @@ export interface FrontEndOptions {
   readonly flush: Effect.Effect<void>
 }
 
+const hasTextData = Schema.is(Schema.Struct({ data: Schema.String }))
+const hasDetails = Schema.is(Schema.Struct({ data: Schema.Struct({ details: Schema.String }) }))
+const isSelection = Schema.is(
+  Schema.Struct({ outcome: Schema.Struct({ outcome: Schema.Literal("selected"), optionId: Schema.String }) }),
+)
+const isFormAnswer = Schema.is(
+  Schema.Union([
+    Schema.Struct({ action: Schema.Literal("accept"), content: Schema.Struct({ answer: Schema.String }) }),
+    Schema.Struct({ action: Schema.Literal("decline") }),
+  ]),
+)
+
 /** The official SDKs answer "Internal error", and put the cause in `data`. */
 const causeOf = (error: { readonly message: string }): string => {
-  const detail = textAt(error, "data") ?? textAt(error, "data", "details")
+  const detail = hasTextData(error) ? error.data : hasDetails(error) && error.data.details
   return detail && !error.message.includes(detail) ? `${error.message}: ${oneLine(detail, 500)}` : error.message
 }
 
-/** For a path outside its project Zed answers "not found", and acpx an error with no code of its own. */
+/** The client has no such file, or serves none from outside its project. */
 const isUnknownFile = (error: RemoteError | ConnectionLost): boolean =>
-  error._tag === "RemoteError" &&
-  (error.code === RPC_CODE.not_found || causeOf(error).includes("outside allowed cwd subtree"))
+  error._tag === "RemoteError" && (error.code === RPC_CODE.not_found || isOutsideClientFolder(causeOf(error)))
 
 export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flush }: FrontEndOptions): FrontEnd => {
   const { peer, can } = client
@@ -76,7 +87,7 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
       options: choices.map(({ id, name, kind }) => ({ optionId: id, name, kind })),
     }
     return Effect.map(question("session/request_permission", params), (reply) =>
-      dig(reply, "outcome", "outcome") === "selected" ? textAt(reply, "outcome", "optionId") : undefined,
+      isSelection(reply) ? reply.outcome.optionId : undefined,
     )
   }
 
@@ -86,9 +97,8 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
     return Effect.map(
       question("elicitation/create", { mode: "form", toolCallId: callId, message, requestedSchema }),
       (reply) => {
-        const action = dig(reply, "action")
-        if (action === "decline") return ""
-        return action === "accept" ? textAt(reply, "content", "answer") : undefined
+        if (!isFormAnswer(reply)) return undefined
+        return reply.action === "accept" ? reply.content.answer : ""
       },
     )
   }
@@ -103,13 +113,13 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
     )
   }
 
-  // avante reports a failed write as a string result.
   const writeFile = (path: string, content: string): Effect.Effect<void, EditorError> =>
-    Effect.flatMap(call("fs/write_text_file", { path, content }, Schema.Unknown), (result) =>
-      Predicate.isString(result)
-        ? Effect.fail(new EditorError({ message: `The editor did not write ${path}: ${result}` }))
-        : Effect.void,
-    )
+    Effect.flatMap(call("fs/write_text_file", { path, content }, Schema.Unknown), (result) => {
+      const failure = writeFailureIn(result)
+      return failure === undefined
+        ? Effect.void
+        : Effect.fail(new EditorError({ message: `The editor did not write ${path}: ${failure}` }))
+    })
 
   const openTerminal = Effect.fnUntraced(function* (
     line: string,

@@ -4,19 +4,20 @@ import { SESSIONS_PER_PAGE } from "../../domain/limits.ts"
 import { maybe } from "../../domain/maybe.ts"
 import { Sessions } from "../../services/sessions.ts"
 import { type RequestError, invalidParams } from "../rpc/errors.ts"
-import { absoluteFolder, decodeParams } from "./params.ts"
+import { absoluteFolder } from "./setup.ts"
 import type { SessionList } from "./wire.ts"
 
-const Params = Schema.Struct({ cwd: maybe(Schema.String), cursor: maybe(Schema.String) })
+export const ListParams = Schema.Struct({ cwd: maybe(Schema.String), cursor: maybe(Schema.String) })
 
-export const listSessions = Effect.fnUntraced(function* (
-  params: unknown,
-): Effect.fn.Return<SessionList, RequestError, Sessions> {
-  const { cwd, cursor } = yield* decodeParams(Params, params)
+export const listSessions = Effect.fnUntraced(function* ({
+  cwd,
+  cursor,
+}: typeof ListParams.Type): Effect.fn.Return<SessionList, RequestError, Sessions> {
+  const sessions = yield* Sessions
   const [, time, id] = /^(\d+(?:\.\d+)?)\/([\w-]+)$/.exec(cursor ?? "") ?? []
   if (typeof cursor === "string" && id === undefined)
     return yield* invalidParams("That cursor did not come from session/list.")
-  const { entries, unreadable, more } = yield* (yield* Sessions).list({
+  const { entries, unreadable, more } = yield* sessions.list({
     folder: typeof cwd === "string" ? yield* absoluteFolder(cwd) : undefined,
     after: id === undefined ? undefined : { id, updatedMs: Number(time) },
     limit: SESSIONS_PER_PAGE,

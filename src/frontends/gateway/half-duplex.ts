@@ -3,11 +3,10 @@ import { Effect, Exit, type Scope } from "effect"
 import { methodNotFound, toRpcError } from "../../acp/rpc/errors.ts"
 import { makePeer } from "../../acp/rpc/peer.ts"
 import { type ConnectionServices, serveConnection } from "../../acp/v1/connection.ts"
-import { dig } from "../../acp/v1/params.ts"
 import { memoryTransports } from "../../layers/transport/memory.ts"
 import type { RpcMessage } from "../../services/rpc-codec.ts"
 import { Transport } from "../../services/transport.ts"
-import { askingForTurnMarks, turnMarkIn, wantsTurnMarks } from "./turn-marks.ts"
+import { askingForTurnMarks, dig, turnMarkIn, wantsTurnMarks } from "./turn-marks.ts"
 
 type Request = Extract<RpcMessage, { _tag: "Request" }>
 

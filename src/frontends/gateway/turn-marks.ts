@@ -1,6 +1,8 @@
 /** The updates that mark where turns start and end, for code that follows turns on a client's behalf. */
 import { Predicate } from "effect"
-import { dig } from "../../acp/v1/params.ts"
+
+export const dig = (value: unknown, ...keys: ReadonlyArray<string>): unknown =>
+  keys.reduce((inner, key) => (Predicate.isObject(inner) ? inner[key] : undefined), value)
 
 export const merged = (base: unknown, more: object): object => ({ ...(Predicate.isObject(base) && base), ...more })
 

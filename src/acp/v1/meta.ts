@@ -1,0 +1,38 @@
+/** Tandem's additions to ACP, which are all under `_meta.tandem`. One that is malformed counts as absent. */
+import { Predicate, Schema } from "effect"
+import type { Position } from "./wire.ts"
+
+const PositionPair = Schema.Tuple([Schema.Natural, Schema.Natural])
+
+/** A guard for a message that has these fields under `_meta.tandem`. */
+export const hasMeta = <Fields extends Schema.Struct.Fields>(
+  fields: Fields,
+): ((message: unknown) => message is { readonly _meta: { readonly tandem: Schema.Struct<Fields>["Type"] } }) =>
+  Schema.is(Schema.Struct({ _meta: Schema.Struct({ tandem: Schema.Struct(fields) }) }))
+
+const hasTurnId = hasMeta({ turn: Schema.String.check(Schema.isPattern(/^[\w-]{1,64}$/)) })
+const hasPosition = hasMeta({ at: PositionPair })
+const hasResumePosition = hasMeta({ after: PositionPair })
+
+/** How far an update, or the result that opened a session, has brought its client. */
+export const positionIn = (message: unknown): Position | undefined =>
+  hasPosition(message) ? message._meta.tandem.at : undefined
+
+/** The last position that a client saw, from its params of `session/load` or `session/resume`. */
+export const resumePositionIn = (params: unknown): Position | undefined =>
+  hasResumePosition(params) ? params._meta.tandem.after : undefined
+
+/** The id that a prompt gives its turn, or that of the turn which an update belongs to. */
+export const turnIdIn = (params: unknown): string | undefined =>
+  hasTurnId(params) ? params._meta.tandem.turn : undefined
+
+/** The fields of a message that is passed on with some changed. Anything but an object has none. */
+export const fieldsOf = (message: unknown): Readonly<Record<string, unknown>> =>
+  Predicate.isObject(message) ? message : {}
+
+/** `message` with `added` under `_meta.tandem`, and all else as it was. */
+export const withMeta = (message: unknown, added: object): object => {
+  const fields = fieldsOf(message)
+  const meta = fieldsOf(fields._meta)
+  return { ...fields, _meta: { ...meta, tandem: { ...fieldsOf(meta.tandem), ...added } } }
+}

@@ -1,0 +1,130 @@
+/** Every method that a client can call, with its params and its handler. `dispatch.ts` explains the kinds. */
+import { Effect, Ref, Schema } from "effect"
+import { Credentials } from "../../services/credentials.ts"
+import { correctPrompt } from "../quirks.ts"
+import { invalidParams, type RequestError } from "../rpc/errors.ts"
+import { type Admission, answerFirst, unlessWithdrawn } from "../rpc/peer.ts"
+import type { HeldSession } from "../sharing/attachment.ts"
+import { removeSession } from "../sharing/attachments.ts"
+import { PING } from "../sharing/holder-link.ts"
+import {
+  connectionMethod,
+  type ConnectionServices,
+  handshakeMethod,
+  holderMethod,
+  type Method,
+  sessionMethod,
+  sessionNotification,
+  type SessionRequest,
+} from "./dispatch.ts"
+import type { Start } from "./feed.ts"
+import { identifyClient, InitializeParams, introduceAgent, LOGIN_METHOD } from "./handshake.ts"
+import { ListParams, listSessions } from "./listing.ts"
+import { resumePositionIn, turnIdIn } from "./meta.ts"
+import { InSession, NoParams, PromptBlocks } from "./params.ts"
+import { checkSetup, SetupParams } from "./setup.ts"
+
+const PromptParams = Schema.Struct({ prompt: PromptBlocks })
+
+/** Attaches the client to a session. If it is attached already, the holder answers with `again`. */
+const openSession = Effect.fnUntraced(function* (
+  params: typeof SetupParams.Type,
+  { call, client, sessionId, attachments, atHolder }: SessionRequest,
+  how: { readonly start: Start; readonly reopen: boolean; readonly again: (held: HeldSession) => Effect.Effect<void> },
+): Effect.fn.Return<unknown, RequestError, ConnectionServices> {
+  const { start, reopen, again } = how
+  const setup = yield* checkSetup(params)
+  return yield* attachments.has(sessionId)
+    ? Effect.flatten(atHolder((held) => Effect.succeed(Effect.map(again(held), held.greeting))))
+    : unlessWithdrawn(call, attachments.open({ client, sessionId, setup, start, reopen }))
+}, answerFirst)
+
+/** A client hears the answer only after the updates that its request caused. */
+const afterUpdates = ({ feed }: HeldSession, result: object): Admission => Effect.succeed(Effect.as(feed.flush, result))
+
+export const METHODS: ReadonlyArray<Method> = [
+  handshakeMethod(
+    "initialize",
+    InitializeParams,
+    Effect.fnUntraced(function* (params, connection) {
+      const client = yield* identifyClient(params, connection)
+      yield* Ref.set(connection.client, client)
+      return yield* introduceAgent(client)
+    }),
+  ),
+
+  connectionMethod("authenticate", Schema.Struct({ methodId: Schema.String }), ({ methodId }) =>
+    methodId === LOGIN_METHOD
+      ? Credentials.use(({ required }) => Effect.as(required, {}))
+      : Effect.fail(invalidParams(`There is no login method ${JSON.stringify(methodId)}.`)),
+  ),
+
+  connectionMethod("logout", NoParams, () => Credentials.use(({ clear }) => Effect.as(clear, {}))),
+
+  connectionMethod(PING, NoParams, () => Effect.succeed({})),
+
+  connectionMethod("session/list", ListParams, listSessions),
+
+  connectionMethod("session/new", SetupParams, (params, { client, attachments }) =>
+    Effect.flatMap(checkSetup(params), (setup) => attachments.create(client, setup)),
+  ),
+
+  sessionMethod("session/load", SetupParams, (params, request) => {
+    const start = resumePositionIn(request.call.params) ?? "replay"
+    return openSession(params, request, { start, reopen: true, again: ({ feed }) => feed.restart(start) })
+  }),
+
+  sessionMethod("session/resume", SetupParams, (params, request) => {
+    const start = resumePositionIn(request.call.params) ?? "now"
+    return openSession(params, request, { start, reopen: false, again: ({ feed }) => feed.flush })
+  }),
+
+  sessionMethod("session/close", NoParams, (_, { sessionId, attachments, atHolder }) =>
+    atHolder((held) => Effect.andThen(held.session.close(held.frontEnd), afterUpdates(held, {}))).pipe(
+      Effect.flatten,
+      Effect.tap(attachments.leave(sessionId)),
+      answerFirst,
+    ),
+  ),
+
+  sessionMethod("session/delete", NoParams, (_, { client, sessionId }) =>
+    answerFirst(Effect.as(removeSession(client, sessionId), {})),
+  ),
+
+  sessionMethod("session/prompt", PromptParams, ({ prompt }, { call, atHolder }) =>
+    atHolder(
+      Effect.fnUntraced(function* ({ session, client, frontEnd, feed, commands }) {
+        yield* commands.beforePrompt
+        const turn = yield* session.submit(correctPrompt(client.info?.name, prompt), frontEnd, turnIdIn(call.params))
+        const stopIfWithdrawn = Effect.flatMap(call.withdrawn, (why) => (why === "asked" ? turn.cancel : turn.abandon))
+        return Effect.exit(Effect.raceFirst(turn.result, Effect.andThen(stopIfWithdrawn, Effect.never))).pipe(
+          Effect.tap(feed.flush),
+          Effect.tap(commands.ifChanged),
+          Effect.flatten,
+          Effect.map((stopReason) => ({ stopReason })),
+        )
+      }),
+    ),
+  ),
+
+  holderMethod("_session/steering", PromptParams, ({ prompt }, held) =>
+    Effect.flatMap(held.session.steer(correctPrompt(held.client.info?.name, prompt), held.frontEnd), (isInjected) =>
+      afterUpdates(held, { outcome: isInjected ? "injected" : "promptRequired" }),
+    ),
+  ),
+
+  holderMethod("session/set_mode", Schema.Struct({ modeId: Schema.String }), ({ modeId }, held) =>
+    Effect.andThen(held.setOption("mode", modeId), afterUpdates(held, {})),
+  ),
+
+  holderMethod(
+    "session/set_config_option",
+    Schema.Struct({ configId: Schema.String, value: Schema.Union([Schema.String, Schema.Boolean]) }),
+    ({ configId, value }, held) =>
+      Effect.flatMap(held.setOption(configId, value), () =>
+        afterUpdates(held, { configOptions: held.greeting().configOptions }),
+      ),
+  ),
+
+  sessionNotification("session/cancel", InSession, (_, attachment) => attachment.cancel),
+]
