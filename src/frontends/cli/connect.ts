@@ -1,8 +1,8 @@
 import { Effect, Result } from "effect"
+import { isLoopback } from "../../layers/system/loopback.ts"
 import type { TandemServices } from "../../layers/tandem.ts"
 import { connectEditor } from "../connect/connect.ts"
 import { socketUrl } from "../connect/dial.ts"
-import { isLoopback } from "../gateway/guard.ts"
 import { overStdio } from "./acp.ts"
 import { err, type Program, UsageError } from "./process.ts"
 

@@ -1,39 +1,18 @@
-/** `tandem serve`. */
+/** `tandem serve`: starts the gateway, says how to reach it, and waits for a signal. */
 import { hostname, networkInterfaces } from "node:os"
 import { Clock, Effect, Fiber, Redacted } from "effect"
 import { renderUnicodeCompact } from "uqr"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
-import { MAX_CONFIG_BYTES, MIN_EXPOSED_TOKEN_CHARS, PAIRING_MS } from "../../domain/limits.ts"
+import { MIN_EXPOSED_TOKEN_CHARS, PAIRING_MS } from "../../domain/limits.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
-import { Disk } from "../../services/disk.ts"
-import { Host } from "../../services/host.ts"
-import { Redactor } from "../../services/redactor.ts"
-import { isLoopback, makeGuard } from "../gateway/guard.ts"
-import { type Binding, listen } from "../gateway/server.ts"
-import { gatewayToken, tokenPath } from "../gateway/token.ts"
-import type { Flags, Invocation } from "./arguments.ts"
+import { isLoopback } from "../../layers/system/loopback.ts"
+import type { Redactor } from "../../services/redactor.ts"
+import { makeGuard } from "../gateway/guard.ts"
+import { listen } from "../gateway/server.ts"
+import { gatewayToken } from "../gateway/token.ts"
+import type { Invocation } from "./arguments.ts"
 import { err, EXIT, exitWithin, out, type Program, SHUTDOWN_MS, UsageError } from "./process.ts"
-
-const DEFAULT_PORT = "7437"
-
-const readPem = Effect.fnUntraced(function* (path: string) {
-  const bytes = yield* (yield* Disk).read(path, MAX_CONFIG_BYTES)
-  return bytes ? Buffer.from(bytes) : yield* new UsageError({ message: `${path} does not exist.` })
-})
-
-const bindingOf = Effect.fnUntraced(function* ({ host, port = DEFAULT_PORT, cert, key }: Flags) {
-  if (!/^\d+$/.test(port) || Number(port) > 65_535)
-    return yield* new UsageError({ message: `--port must be from 0 to 65535, not ${JSON.stringify(port)}.` })
-  if (!cert !== !key) return yield* new UsageError({ message: "--cert and --key go together." })
-  const tls = cert && key ? { cert: yield* readPem(cert), key: yield* readPem(key) } : undefined
-  return { host: host?.replace(/^\[|\]$/g, "") || "127.0.0.1", port: Number(port), tls } satisfies Binding
-})
-
-const publicUrlOf = (given: string | undefined): Effect.Effect<URL | undefined, UsageError> => {
-  if (given === undefined) return Effect.undefined
-  if (/^https?:\/\//.test(given) && URL.canParse(given)) return Effect.succeed(new URL(given))
-  return Effect.fail(new UsageError({ message: "--public-url must start with http:// or https://." }))
-}
+import { bindingOf, publicUrlOf } from "./serve-flags.ts"
 
 /** An address that another device could use, where the gateway listens on all of them. */
 const reachable = (host: string): string => {
@@ -44,8 +23,9 @@ const reachable = (host: string): string => {
 
 export const serve = ({ flags }: Invocation): Program<ConnectionServices | Redactor> =>
   Effect.gen(function* () {
-    const [binding, publicUrl, host] = [yield* bindingOf(flags), yield* publicUrlOf(flags["public-url"]), yield* Host]
-    const token = yield* gatewayToken
+    const binding = yield* bindingOf(flags)
+    const publicUrl = yield* publicUrlOf(flags["public-url"])
+    const { token, source } = yield* gatewayToken
     const exposed = !isLoopback(binding.host)
     const tls = binding.tls !== undefined
     if ((exposed || publicUrl) && Redacted.value(token).length < MIN_EXPOSED_TOKEN_CHARS) {
@@ -66,10 +46,11 @@ export const serve = ({ flags }: Invocation): Program<ConnectionServices | Redac
       )
     }
     yield* out(`${originAt(binding.host)}\n`)
-    yield* err(`Programs send the token from ${host.env.TANDEM_TOKEN ? "TANDEM_TOKEN" : tokenPath(host)}.\n`)
+    yield* err(`Programs send the token from ${source}.\n`)
 
     const offerPairing = Effect.gen(function* () {
-      const link = `${publicUrl?.origin ?? originAt(reachable(binding.host))}/pair?code=${guard.newCode(yield* Clock.currentTimeMillis)}`
+      const code = guard.newCode(yield* Clock.currentTimeMillis)
+      const link = `${publicUrl?.origin ?? originAt(reachable(binding.host))}/pair?code=${code}`
       yield* out(`Pair a browser within ${PAIRING_MS / 60_000} minutes: ${link}\n`)
       if (process.stdout.isTTY)
         yield* out(`\n${renderUnicodeCompact(link, { border: 2 })}\n\nPress Enter for a new link, Ctrl-C to stop.\n`)

@@ -6,11 +6,11 @@ import { ConnectionLost } from "../../acp/rpc/errors.ts"
 import { REQUEST_HEAD_TIMEOUT_MS } from "../../domain/limits.ts"
 import { messageOf } from "../../domain/text.ts"
 import { agentFor } from "../../layers/system/http-fetch.ts"
-import { webSocketTransport } from "../../layers/transport/websocket.ts"
+import { isLoopback } from "../../layers/system/loopback.ts"
+import { dialledTransport } from "../../layers/transport/websocket.ts"
 import type { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import type { Transport } from "../../services/transport.ts"
-import { isLoopback } from "../gateway/guard.ts"
 import { storedToken } from "../gateway/token.ts"
 
 /** The WebSocket's URL, from the address that `tandem serve` prints or from the socket's own. */
@@ -61,5 +61,5 @@ export const dial = Effect.fnUntraced(function* (
     )
     socket.on("upgrade", (response) => socket.on("open", () => resume(Effect.succeed(response.socket))))
   })
-  return yield* webSocketTransport(socket, wire)
+  return yield* Effect.mapError(dialledTransport(socket, wire), () => failure("it closed the connection"))
 })

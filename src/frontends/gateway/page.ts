@@ -1,12 +1,12 @@
-/** The web page's files. They are read once and looked up by name, so no request ever names a path on the disk. */
+/** The web page's routes. Its files are read once and each gets a route, so no request names a path on the disk. */
 import { createHash } from "node:crypto"
 import { readdir, readFile } from "node:fs/promises"
-import type { IncomingMessage } from "node:http"
 import { extname } from "node:path"
 import { gzipSync } from "node:zlib"
 import { Effect } from "effect"
+import { HttpRouter, HttpServerResponse } from "effect/http"
 import { messageOf } from "../../domain/text.ts"
-import type { Reply } from "./routes.ts"
+import { plainText } from "./responses.ts"
 
 /** Beside the folder of the bundled command. */
 const FOLDER = new URL("../web/", import.meta.url)
@@ -21,7 +21,7 @@ const TYPES: Readonly<Record<string, string>> = {
 }
 
 /** Browsers fetch the manifest and its icons without cookies, and the page that says how to pair needs its style. */
-const PUBLIC = /^\/(manifest\.webmanifest|icon[\w-]*\.(svg|png)|style\.css)$/
+const PUBLIC = /^(manifest\.webmanifest|icon[\w-]*\.(svg|png)|style\.css)$/
 
 const POLICY = [
   "default-src 'none'",
@@ -37,57 +37,62 @@ const POLICY = [
   "trusted-types worker",
 ].join("; ")
 
+const ACCEPTS_GZIP = /\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/i
+
 interface Asset {
-  readonly type: string | undefined
+  readonly name: string
   readonly plain: Buffer
   readonly gzipped: Buffer
   readonly etag: string
 }
 
-const readAsset = async (name: string): Promise<readonly [string, Asset]> => {
+const readAsset = async (name: string): Promise<Asset> => {
   const plain = await readFile(new URL(name, FOLDER))
   const etag = `W/"${createHash("sha256").update(plain).digest("base64url")}"`
-  return [`/${name}`, { type: TYPES[extname(name)], plain, gzipped: gzipSync(plain, { level: 9 }), etag }]
+  return { name, plain, gzipped: gzipSync(plain, { level: 9 }), etag }
 }
 
-const replyWith = ({ type, plain, gzipped, etag }: Asset, { headers }: IncomingMessage, status: 200 | 401): Reply => {
-  const compresses = /\bgzip\b(?!\s*;\s*q=0(?:\.0*)?\s*(?:,|$))/i.test(headers["accept-encoding"] ?? "")
+const assetRoute = (path: `/${string}`, { name, plain, gzipped, etag }: Asset, status: 200 | 401): HttpRouter.Route =>
+  HttpRouter.route("GET", path, ({ headers }) => {
+    const compresses = ACCEPTS_GZIP.test(headers["accept-encoding"] ?? "")
+    return Effect.succeed(
+      HttpServerResponse.uint8Array(compresses ? gzipped : plain, {
+        status: status === 200 && headers["if-none-match"] === etag ? 304 : status,
+        contentType: TYPES[extname(name)],
+        headers: {
+          "content-security-policy": POLICY,
+          "cross-origin-opener-policy": "same-origin",
+          vary: "accept-encoding",
+          ...(compresses && { "content-encoding": "gzip" }),
+          ...(status === 200 ? { etag, "cache-control": "private, no-cache" } : { "www-authenticate": "Bearer" }),
+        },
+      }),
+    )
+  })
+
+export interface Page {
+  readonly routes: ReadonlyArray<HttpRouter.Route>
+  /** For a browser that has not been paired. */
+  readonly publicRoutes: ReadonlyArray<HttpRouter.Route>
+}
+
+const pageOf = (assets: ReadonlyArray<Asset>): Page => {
+  const byName = (asset: Asset): HttpRouter.Route => assetRoute(`/${asset.name}`, asset, 200)
+  const atRoot = (name: string, status: 200 | 401): ReadonlyArray<HttpRouter.Route> =>
+    assets.filter((asset) => asset.name === name).map((asset) => assetRoute("/", asset, status))
   return {
-    status: status === 200 && headers["if-none-match"] === etag ? 304 : status,
-    body: compresses ? gzipped : plain,
-    headers: {
-      "content-type": type,
-      "content-security-policy": POLICY,
-      "cross-origin-opener-policy": "same-origin",
-      vary: "accept-encoding",
-      ...(compresses && { "content-encoding": "gzip" }),
-      ...(status === 200 ? { etag, "cache-control": "private, no-cache" } : { "www-authenticate": "Bearer" }),
-    },
+    routes: [...atRoot("index.html", 200), ...assets.map(byName)],
+    publicRoutes: [...atRoot("unpaired.html", 401), ...assets.filter(({ name }) => PUBLIC.test(name)).map(byName)],
   }
 }
 
-/** Undefined for a request that is not for the page, or for a part of it that the caller may not have. */
-export type Page = (request: IncomingMessage, path: string, isAuthorised: boolean) => Reply | undefined
-
 /** A gateway whose page is missing still serves programs. */
+const missingPage = (why: string): Page => ({
+  routes: [HttpRouter.route("*", "/", plainText(500, `The web page cannot be read: ${why}\n`))],
+  publicRoutes: [],
+})
+
 export const loadPage: Effect.Effect<Page> = Effect.tryPromise({
-  try: async () => new Map(await Promise.all((await readdir(FOLDER)).map(readAsset))),
+  try: async () => Promise.all((await readdir(FOLDER)).map(readAsset)),
   catch: messageOf,
-}).pipe(
-  Effect.match({
-    onFailure:
-      (why): Page =>
-      (_, path, isAuthorised) =>
-        path === "/" && isAuthorised ? { status: 500, body: `The web page cannot be read: ${why}\n` } : undefined,
-    onSuccess:
-      (assets): Page =>
-      (request, path, isAuthorised) => {
-        if (request.method !== "GET" && request.method !== "HEAD") return undefined
-        const isOpen = isAuthorised || PUBLIC.test(path)
-        if (!isOpen && path !== "/") return undefined
-        const front = isOpen ? "/index.html" : "/unpaired.html"
-        const asset = assets.get(path === "/" ? front : path)
-        return asset && replyWith(asset, request, isOpen ? 200 : 401)
-      },
-  }),
-)
+}).pipe(Effect.match({ onSuccess: pageOf, onFailure: missingPage }))

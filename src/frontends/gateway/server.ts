@@ -1,13 +1,15 @@
 /** The gateway's listener, with the bounds that hold before anyone has shown a token. */
 import { createServer, type Server } from "node:http"
 import { createServer as createTlsServer } from "node:https"
-import { Data, Effect, FiberSet, type Scope } from "effect"
+import * as NodeHttpServer from "@effect/platform-node/NodeHttpServer"
+import { Data, Effect, type Scope } from "effect"
+import { HttpMiddleware } from "effect/http"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
-import { MAX_GATEWAY_CONNECTIONS, REQUEST_HEAD_TIMEOUT_MS } from "../../domain/limits.ts"
+import { MAX_GATEWAY_CONNECTIONS, MAX_LINE_BYTES, REQUEST_HEAD_TIMEOUT_MS } from "../../domain/limits.ts"
 import { messageOf } from "../../domain/text.ts"
 import { codeOf } from "../../layers/system/syscalls.ts"
 import type { Guard } from "./guard.ts"
-import { makeRoutes } from "./routes.ts"
+import { makeHandler } from "./routes.ts"
 
 class GatewayError extends Data.TaggedError("GatewayError")<{ readonly message: string }> {}
 
@@ -17,15 +19,22 @@ export interface Binding {
   readonly tls: { readonly cert: Buffer; readonly key: Buffer } | undefined
 }
 
-const create = ({ tls }: Binding): Server => {
+const createNodeServer = ({ tls }: Binding): Server => {
   const options = {
     noDelay: true,
     headersTimeout: REQUEST_HEAD_TIMEOUT_MS,
     connectionsCheckingInterval: REQUEST_HEAD_TIMEOUT_MS / 2,
   }
-  return tls
+  const server = tls
     ? createTlsServer({ ...options, ...tls, handshakeTimeout: REQUEST_HEAD_TIMEOUT_MS })
     : createServer(options)
+  server.maxConnections = MAX_GATEWAY_CONNECTIONS
+  return server
+}
+
+const cannotListen = ({ host, port }: Binding, cause: unknown): GatewayError => {
+  const why = codeOf(cause) === "EADDRINUSE" ? "it is in use. Choose another with --port" : messageOf(cause)
+  return new GatewayError({ message: `Could not listen on ${host} port ${port}: ${why}.` })
 }
 
 /** Listens until the scope closes, and gives the port. */
@@ -33,38 +42,20 @@ export const listen = Effect.fnUntraced(function* (
   binding: Binding,
   guard: Guard,
 ): Effect.fn.Return<number, GatewayError, ConnectionServices | Scope.Scope> {
-  const routes = yield* makeRoutes(guard)
-  const run = yield* FiberSet.makeRuntime<ConnectionServices>()
-  const server = yield* Effect.acquireRelease(
-    Effect.try({
-      try: () => create(binding),
-      catch: (error) => new GatewayError({ message: `The certificate or the key cannot be used: ${messageOf(error)}` }),
-    }),
-    (created) => Effect.sync(() => created.close().closeAllConnections()),
-  )
-  server.maxConnections = MAX_GATEWAY_CONNECTIONS
-  server.on("request", (request, response) =>
-    run(
-      Effect.onError(routes.request(request, response), (cause) =>
-        Effect.andThen(
-          Effect.logDebug(cause),
-          Effect.sync(() => response.destroy()),
-        ),
-      ),
-    ),
-  )
-  server.on("upgrade", (request, wire, head) => run(routes.upgrade(request, wire, head)))
-
-  return yield* Effect.callback<number, GatewayError>((resume) => {
-    server.on("error", (error) => {
-      const why = codeOf(error) === "EADDRINUSE" ? "it is in use. Choose another with --port" : messageOf(error)
-      resume(
-        Effect.fail(new GatewayError({ message: `Could not listen on ${binding.host} port ${binding.port}: ${why}.` })),
-      )
-    })
-    server.listen(binding.port, binding.host, () => {
-      const address = server.address()
-      resume(Effect.succeed(typeof address === "object" && address ? address.port : binding.port))
-    })
+  const handler = yield* makeHandler(guard)
+  const nodeServer = yield* Effect.try({
+    try: () => createNodeServer(binding),
+    catch: (error) => new GatewayError({ message: `The certificate or the key cannot be used: ${messageOf(error)}` }),
   })
+  const { address, serve } = yield* NodeHttpServer.make(() => nodeServer, {
+    host: binding.host,
+    port: binding.port,
+    // With tracking, the shutdown would wait for every WebSocket to be closed by its client.
+    websocket: { clientTracking: false, maxPayload: MAX_LINE_BYTES },
+  }).pipe(Effect.mapError(({ cause }) => cannotListen(binding, cause)))
+  // A request's span would carry its URL, which can hold a pairing code.
+  yield* Effect.provideService(serve(handler), HttpMiddleware.TracerDisabledWhen, () => true)
+  // This runs before Effect's own shutdown, which would wait for open requests, and a prompt can take hours.
+  yield* Effect.addFinalizer(() => Effect.sync(() => nodeServer.close().closeAllConnections()))
+  return address._tag === "UnixPathAddress" ? binding.port : address.port
 })

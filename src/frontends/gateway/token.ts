@@ -1,5 +1,5 @@
 /** The secret that lets a client in. */
-import { Effect, Redacted } from "effect"
+import { Config, Effect, Redacted } from "effect"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
@@ -7,24 +7,34 @@ import { Disk, type DiskError } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 
-export const tokenPath = ({ dataDir }: Host["Service"]): string => join(dataDir, "gateway-token")
+const tokenPath = ({ dataDir }: Host["Service"]): string => join(dataDir, "gateway-token")
 
 /** The token that a gateway on this machine generated, if one has. */
 export const storedToken: Effect.Effect<string | undefined, DiskError, Disk | Host> = Effect.gen(function* () {
-  const bytes = yield* (yield* Disk).read(tokenPath(yield* Host), MAX_CONFIG_BYTES)
+  const disk = yield* Disk
+  const host = yield* Host
+  const bytes = yield* disk.read(tokenPath(host), MAX_CONFIG_BYTES)
   return new TextDecoder().decode(bytes).trim() || undefined
 })
 
+const TOKEN_VARIABLE = "TANDEM_TOKEN"
+
+export interface GatewayToken {
+  readonly token: Redacted.Redacted
+  /** Where the user finds it: the variable's name, or the file's path. */
+  readonly source: string
+}
+
 /** `TANDEM_TOKEN`, else the stored token, else a new one, which is stored. */
-export const gatewayToken: Effect.Effect<Redacted.Redacted, DiskError, Disk | Host | Redactor> = Effect.gen(
-  function* () {
+export const gatewayToken: Effect.Effect<GatewayToken, Config.ConfigError | DiskError, Disk | Host | Redactor> =
+  Effect.gen(function* () {
     const disk = yield* Disk
     const host = yield* Host
     const redactor = yield* Redactor
-    const known = host.env.TANDEM_TOKEN?.trim() || (yield* storedToken)
+    const given = (yield* Config.withDefault(Config.String(TOKEN_VARIABLE), "")).trim()
+    const known = given || (yield* storedToken)
     const token = known ?? (yield* randomHex(64))
     if (known === undefined) yield* disk.writePrivate(tokenPath(host), `${token}\n`)
     redactor.conceal(token)
-    return Redacted.make(token)
-  },
-)
+    return { token: Redacted.make(token), source: given ? TOKEN_VARIABLE : tokenPath(host) }
+  })

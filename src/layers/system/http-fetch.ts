@@ -4,12 +4,12 @@
  */
 import type { Agent, IncomingMessage } from "node:http"
 import type { Environment } from "../../services/host.ts"
+import { isLoopback } from "./loopback.ts"
 import { codeOf } from "./syscalls.ts"
 
 export type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>
 
 const MAX_REDIRECTS = 5
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/
 
 /** The proxy that the environment names for `url`, as curl would choose it. Loopback is never proxied. */
 export const proxyFor = ({ protocol, hostname, host }: URL, env: Environment): string | undefined => {
@@ -19,7 +19,7 @@ export const proxyFor = ({ protocol, hostname, host }: URL, env: Environment): s
     .map((entry) => entry.toLowerCase().replace(/^\*?\./, ""))
     .some((entry) => entry === "*" || (entry !== "" && (entry === host || `.${hostname}`.endsWith(`.${entry}`))))
   const proxy = variable(/^(https|wss):/.test(protocol) ? "HTTPS_PROXY" : "HTTP_PROXY")
-  if (!proxy || isExempt || LOOPBACK.test(hostname)) return undefined
+  if (!proxy || isExempt || isLoopback(hostname)) return undefined
   return proxy.includes("://") ? proxy : `http://${proxy}`
 }
 

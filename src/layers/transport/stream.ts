@@ -7,6 +7,13 @@ import { lineSplitter } from "../../domain/lines.ts"
 import type { Transport } from "../../services/transport.ts"
 import { anyOf } from "../system/emitter.ts"
 
+/** All that is written before the next tick then leaves in one system call. */
+export const corkUntilNextTick = (output: Writable): void => {
+  if (output.writableCorked) return
+  output.cork()
+  process.nextTick(() => output.uncork())
+}
+
 /** `write` stands in for the output's own, where that has been taken over. */
 export const streamTransport = (
   input: Readable,
@@ -27,11 +34,7 @@ export const streamTransport = (
     send: (lines) =>
       Effect.sync(() => {
         if (lines.length === 0 || !isOpen()) return
-        // All that is sent in one go leaves in one system call.
-        if (!output.writableCorked) {
-          output.cork()
-          process.nextTick(() => output.uncork())
-        }
+        corkUntilNextTick(output)
         write(`${lines.join("\n")}\n`)
       }),
     drained: Effect.suspend(() =>

@@ -1,46 +1,65 @@
-/** One message a frame, at either end of a WebSocket. */
+/**
+ * One message a frame, at either end of a WebSocket. Effect's `Socket` carries the messages. It has no ping and does
+ * not say when its reader falls behind, so the heartbeat and the back-pressure use `wire`, the connection under it.
+ */
 import type { Duplex } from "node:stream"
-import { type Cause, Effect, Queue, type Scope, Stream } from "effect"
-import type { RawData, WebSocket } from "ws"
+import { Array, Effect, type Scope, Stream } from "effect"
+import { Socket } from "effect/socket"
+import type { WebSocket } from "ws"
 import { HEARTBEAT_MS } from "../../domain/limits.ts"
 import type { Transport } from "../../services/transport.ts"
 import { anyOf } from "../system/emitter.ts"
+import { corkUntilNextTick } from "./stream.ts"
 
-const textOf = (data: RawData): string => {
-  if (Array.isArray(data)) return Buffer.concat(data).toString()
-  return (Buffer.isBuffer(data) ? data : Buffer.from(data)).toString()
+/** A server's ping with no payload (RFC 6455, section 5.5.2). */
+const PING_FRAME = Uint8Array.of(0x89, 0x00)
+
+/** Drops a peer that sends nothing from one ping to the next. Any byte counts: a pong can be behind a long frame. */
+const heartbeat = (wire: Duplex, ping: () => void): Effect.Effect<never> => {
+  let wasHeard = true
+  wire.on("data", () => (wasHeard = true))
+  const beat = Effect.sync(() => {
+    if (!wasHeard) wire.destroy()
+    else if (wire.writable) ping()
+    wasHeard = false
+  })
+  return Effect.forever(Effect.delay(beat, HEARTBEAT_MS))
 }
 
-/** `wire` is the socket under it. A peer that sends nothing for two heartbeats, not even a pong, is dropped. */
-export const webSocketTransport = Effect.fnUntraced(function* (
-  socket: WebSocket,
+const transportOver = Effect.fnUntraced(function* (
+  socket: Socket.Socket,
   wire: Duplex,
-): Effect.fn.Return<Transport["Service"], never, Scope.Scope> {
-  const incoming = yield* Queue.make<string, Cause.Done>()
-  let isResponsive = true
-  wire.on("data", () => (isResponsive = true))
-  socket.on("message", (data) => Queue.offerUnsafe(incoming, textOf(data)))
-  socket.on("close", () => Queue.endUnsafe(incoming)).on("error", () => {})
-  if (socket.readyState !== socket.OPEN) yield* Queue.end(incoming)
-  yield* Effect.addFinalizer(() => Effect.sync(() => socket.terminate()))
-
-  const beat = (): void => {
-    if (isResponsive) socket.ping()
-    else socket.terminate()
-    isResponsive = false
-  }
-  yield* Effect.forkScoped(Effect.forever(Effect.delay(Effect.sync(beat), HEARTBEAT_MS)))
+  ping: () => void,
+): Effect.fn.Return<Transport["Service"], Socket.SocketError, Scope.Scope> {
+  const pull = yield* Socket.readerString(socket)
+  const writer = yield* socket.writer
+  yield* Effect.forkScoped(heartbeat(wire, ping))
 
   return {
     halfDuplex: false,
-    lines: Stream.fromQueue(incoming),
+    lines: Stream.ignore(Stream.fromPull(Effect.succeed(pull))),
     send: (lines) =>
-      Effect.sync(() => {
-        if (socket.readyState !== socket.OPEN) return
-        wire.cork()
-        for (const line of lines) socket.send(line)
-        wire.uncork()
+      Effect.suspend(() => {
+        if (!Array.isReadonlyArrayNonEmpty(lines)) return Effect.void
+        corkUntilNextTick(wire)
+        return Effect.ignore(writer.writeAll(lines))
       }),
     drained: Effect.suspend(() => (wire.writableNeedDrain ? anyOf(wire, ["drain", "close"]) : Effect.void)),
   }
 })
+
+/** The server's end. It completes the handshake, and fails if that does. */
+export const acceptedTransport = (
+  socket: Socket.Socket,
+  wire: Duplex,
+): Effect.Effect<Transport["Service"], Socket.SocketError, Scope.Scope> =>
+  transportOver(socket, wire, () => wire.write(PING_FRAME))
+
+/** The client's end. It fails if the WebSocket has closed already. */
+export const dialledTransport = (
+  webSocket: WebSocket,
+  wire: Duplex,
+): Effect.Effect<Transport["Service"], Socket.SocketError, Scope.Scope> =>
+  Effect.flatMap(Socket.fromWebSocket(Effect.succeed(webSocket), { disableReconnects: true }), (socket) =>
+    transportOver(socket, wire, () => webSocket.ping()),
+  )
