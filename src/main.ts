@@ -2,7 +2,8 @@
 import { Effect, Result } from "effect"
 import { acp } from "./frontends/cli/acp.ts"
 import { type Invocation, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
-import { EXIT, out, type Program, runProgram, UsageError } from "./frontends/cli/process.ts"
+import { EXIT, out, type Program, runMain, UsageError } from "./frontends/cli/process.ts"
+import { withTracing } from "./frontends/cli/tracing.ts"
 import { VERSION } from "./layers/system/host.ts"
 import { tandemLayer, type TandemServices } from "./layers/tandem.ts"
 
@@ -11,8 +12,9 @@ const lazy = <R>(load: () => Promise<Program<R>>): Program<R> => Effect.flatten(
 const programFor = (invocation: Invocation): Program => {
   const { command, flags } = invocation
   const { connect: address } = flags
-  const agent = tandemLayer({ yes: flags.yes, modelId: flags.model })
-  const withAgent = (load: () => Promise<Program<TandemServices>>): Program => Effect.provide(lazy(load), agent)
+  const withAgent = (program: Program<TandemServices>): Program =>
+    withTracing(Effect.provide(program, tandemLayer({ yes: flags.yes, modelId: flags.model })))
+  const lazyWithAgent = (load: () => Promise<Program<TandemServices>>): Program => withAgent(lazy(load))
   switch (command) {
     case "help":
       return Effect.as(out(USAGE), EXIT.ok)
@@ -21,26 +23,26 @@ const programFor = (invocation: Invocation): Program => {
     case "self-test":
       return lazy(async () => (await import("./frontends/cli/self-test.ts")).selfTest)
     case "acp":
-      if (address === undefined) return Effect.provide(acp, agent)
-      return withAgent(async () => (await import("./frontends/cli/connect.ts")).connect(address))
+      if (address === undefined) return withAgent(acp)
+      return lazyWithAgent(async () => (await import("./frontends/cli/connect.ts")).connect(address))
     case "terminal":
     case "attach":
-      return withAgent(async () => (await import("./frontends/cli/terminal.ts"))[command](invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/terminal.ts"))[command](invocation))
     case "serve":
-      return withAgent(async () => (await import("./frontends/cli/serve.ts")).serve(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/serve.ts")).serve(invocation))
     case "print":
-      return withAgent(async () => (await import("./frontends/cli/print.ts")).print(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/print.ts")).print(invocation))
     case "sessions":
-      return withAgent(async () => (await import("./frontends/cli/sessions.ts")).sessions(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/sessions.ts")).sessions(invocation))
     case "doctor":
-      return withAgent(async () => (await import("./frontends/cli/doctor.ts")).doctor(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/doctor.ts")).doctor(invocation))
     case "login":
     case "logout":
-      return withAgent(async () => (await import("./frontends/cli/login.ts"))[command])
+      return lazyWithAgent(async () => (await import("./frontends/cli/login.ts"))[command])
   }
 }
 
-runProgram(
+runMain(
   Result.match(parseInvocation(process.argv.slice(2)), {
     onSuccess: programFor,
     onFailure: (message) => Effect.fail(new UsageError({ message })),
