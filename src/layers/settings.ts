@@ -1,3 +1,7 @@
+/**
+ * Reads the user's settings and a project's. A project's deny and ask rules always hold. What it would grant (servers,
+ * allow rules, folders) is kept apart with a digest, so that trust covers exactly what the user was shown.
+ */
 import { Effect, Layer, Result, type Schema } from "effect"
 import { readUserText } from "../agent/context/user-text.ts"
 import { digest } from "../domain/digest.ts"
@@ -47,7 +51,8 @@ const describeServer = (name: string, entry: unknown): ReadonlyArray<string> =>
   })
 
 const make = Effect.gen(function* () {
-  const [disk, host] = [yield* Disk, yield* Host]
+  const disk = yield* Disk
+  const host = yield* Host
   const trustPath = (grants: ProjectGrants): string => join(host.dataDir, "trusted", grants.digest)
 
   const readFile = Effect.fnUntraced(function* (path: string, schema: Schema.Decoder<SettingsFile>) {
@@ -79,7 +84,7 @@ const make = Effect.gen(function* () {
         )
       yield* add(".claude/settings.json", PermissionsFile)
       yield* add(".claude/settings.local.json", PermissionsFile)
-      // It holds no deny rules, so a session is safe without it.
+      // A broken `.mcp.json` is only a warning: it holds no deny rules, so a session is safe without it.
       yield* Effect.catch(add(".mcp.json", McpFile), ({ message }) =>
         Effect.sync(() => warnings.push(`No server was started from ${message}`)),
       )

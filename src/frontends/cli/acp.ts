@@ -1,3 +1,4 @@
+/** `tandem --acp`: an agent on stdio, until its input ends or a signal comes. */
 import { Effect, Stream } from "effect"
 import { type ConnectionServices, serveConnection } from "../../acp/v1/connection.ts"
 import { stdioTransport } from "../../layers/transport/stdio.ts"

@@ -52,11 +52,11 @@ const OPTIONS = {
 
 const COMMANDS = ["acp", "attach", "serve", "sessions", "login", "logout", "doctor"] as const
 
-export type Flags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"]
+export type CliFlags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"]
 
 export interface Invocation {
   readonly command: (typeof COMMANDS)[number] | "help" | "version" | "self-test" | "print" | "terminal"
-  readonly flags: Flags
+  readonly flags: CliFlags
   /** The words after the command. */
   readonly words: ReadonlyArray<string>
 }

@@ -1,3 +1,4 @@
+/** `tandem --acp --connect URL`: an editor on stdio, served by a gateway. */
 import { Effect, Result } from "effect"
 import { isLoopback } from "../../layers/system/loopback.ts"
 import type { TandemServices } from "../../layers/tandem.ts"

@@ -1,3 +1,4 @@
+/** `tandem login` and `tandem logout`. */
 import { createInterface } from "node:readline"
 import { Writable } from "node:stream"
 import { Effect, Redacted } from "effect"
@@ -21,12 +22,14 @@ const readSecret = Effect.callback<string | undefined>((resume) => {
 })
 
 const warnOfEnvironment = Effect.gen(function* () {
-  if ((yield* (yield* Credentials).current)?.source === "environment") {
+  const credentials = yield* Credentials
+  if ((yield* credentials.current)?.source === "environment") {
     yield* err("Note: a key in ANTHROPIC_API_KEY or ANTHROPIC_AUTH_TOKEN is set, and wins over the stored one.\n")
   }
 })
 
 export const login: Program<Credentials> = Effect.gen(function* () {
+  const credentials = yield* Credentials
   const line = yield* readSecret
   if (process.stdin.isTTY) yield* err("\n")
   if (line === undefined) return EXIT.interrupted
@@ -36,12 +39,14 @@ export const login: Program<Credentials> = Effect.gen(function* () {
       message: key === "" ? "No key was given." : "That is not a key: it has spaces or characters outside ASCII.",
     })
   }
-  yield* out(`Stored the key in ${yield* (yield* Credentials).store(Redacted.make(key))}.\n`)
+  const place = yield* credentials.store(Redacted.make(key))
+  yield* out(`Stored the key in ${place}.\n`)
   return yield* Effect.as(warnOfEnvironment, EXIT.ok)
 })
 
 export const logout: Program<Credentials> = Effect.gen(function* () {
-  yield* (yield* Credentials).clear
+  const credentials = yield* Credentials
+  yield* credentials.clear
   yield* out("No key is stored now.\n")
   return yield* Effect.as(warnOfEnvironment, EXIT.ok)
 })

@@ -1,17 +1,18 @@
+/** The session that `-C`, `--continue` and `--model` ask for. */
 import { Effect } from "effect"
 import type { AgentClient, ClientError } from "../../acp/client/client.ts"
 import type { SessionGreeting } from "../../acp/v1/wire.ts"
 import { resolve } from "../../domain/path.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
-import type { Flags } from "./arguments.ts"
+import type { CliFlags } from "./arguments.ts"
 import { UsageError } from "./process.ts"
 
-export const folderOf = (flags: Flags): string => resolve(flags.cwd ?? ".")
+export const folderOf = (flags: CliFlags): string => resolve(flags.cwd ?? ".")
 
 /** A new session, or with `--continue` the folder's latest, replayed. */
 export const openSession = Effect.fnUntraced(function* (
   client: AgentClient,
-  flags: Flags,
+  flags: CliFlags,
 ): Effect.fn.Return<SessionGreeting & { readonly sessionId: string }, ClientError | UsageError> {
   const cwd = folderOf(flags)
   if (!flags.continue) {

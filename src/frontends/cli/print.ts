@@ -1,6 +1,6 @@
 /** `tandem -p`: one turn for a script. It is an ACP client that cannot be asked anything. */
 import * as NodeStream from "@effect/platform-node/NodeStream"
-import { Effect, Stream } from "effect"
+import { Effect, Option, Stream } from "effect"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { SessionUpdate } from "../../acp/v1/wire.ts"
 import { decodeText } from "../../domain/files/text-file.ts"
@@ -16,14 +16,11 @@ import { err, EXIT, out, type Program, UsageError } from "./process.ts"
 const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean) {
   const { stdin } = process
   if (stdin.isTTY) return ""
-  if (
-    hasPrompt &&
-    (yield* Effect.timeoutOption(anyOf(stdin, ["readable", "end", "error"]), STDIN_FIRST_BYTE_MS))._tag === "None"
-  )
-    return yield* Effect.as(
-      err(`tandem: nothing came on stdin within ${STDIN_FIRST_BYTE_MS} ms, so it is not read.\n`),
-      "",
-    )
+  const firstByte = Effect.timeoutOption(anyOf(stdin, ["readable", "end", "error"]), STDIN_FIRST_BYTE_MS)
+  if (hasPrompt && Option.isNone(yield* firstByte)) {
+    yield* err(`tandem: nothing came on stdin within ${STDIN_FIRST_BYTE_MS} ms, so it is not read.\n`)
+    return ""
+  }
   const chunks: Array<Uint8Array> = []
   let size = 0
   const bytes = stdin.readableEnded ? Stream.empty : Stream.ignore(NodeStream.fromReadable({ evaluate: () => stdin }))

@@ -1,3 +1,4 @@
+/** `tandem --self-test`: an exchange through the codec, the protocol and the turn loop, with none of the user's files. */
 import { Effect } from "effect"
 import { randomHex } from "../../domain/random.ts"
 import { localClient } from "../../layers/local-client.ts"
@@ -6,7 +7,6 @@ import { memoryStore } from "../../layers/store/memory-store.ts"
 import { tandemLayer } from "../../layers/tandem.ts"
 import { EXIT, out, type Program } from "./process.ts"
 
-/** A whole exchange through the codec, the protocol and the turn loop. It reads none of the user's settings. */
 export const selfTest: Program = Effect.gen(function* () {
   const text = `self-test ${yield* randomHex(8)}`
   let answer = ""

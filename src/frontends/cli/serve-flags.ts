@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { Disk, type DiskError } from "../../services/disk.ts"
 import type { Binding } from "../gateway/server.ts"
-import type { Flags } from "./arguments.ts"
+import type { CliFlags } from "./arguments.ts"
 import { UsageError } from "./process.ts"
 
 const DEFAULT_PORT = "7437"
@@ -19,7 +19,7 @@ export const bindingOf = Effect.fnUntraced(function* ({
   port = DEFAULT_PORT,
   cert,
   key,
-}: Flags): Effect.fn.Return<Binding, DiskError | UsageError, Disk> {
+}: CliFlags): Effect.fn.Return<Binding, DiskError | UsageError, Disk> {
   if (!/^\d+$/.test(port) || Number(port) > 65_535)
     return yield* new UsageError({ message: `--port must be from 0 to 65535, not ${JSON.stringify(port)}.` })
   if (!cert !== !key) return yield* new UsageError({ message: "--cert and --key go together." })

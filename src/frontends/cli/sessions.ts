@@ -1,3 +1,4 @@
+/** `tandem sessions`. */
 import { DateTime, Effect, References } from "effect"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { SessionInfo } from "../../acp/v1/wire.ts"

@@ -1,11 +1,11 @@
 /** `tandem` and `tandem attach`. */
-import { Effect, Logger, type Scope } from "effect"
+import { Config, Effect, Logger, type Scope } from "effect"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { SessionInfo } from "../../acp/v1/wire.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { Credentials } from "../../services/credentials.ts"
-import { converse, entranceTo } from "../terminal/client.ts"
+import { type AskForKey, runClient, openerFor } from "../terminal/client.ts"
 import { allSessions, pickSession } from "../terminal/picker.ts"
 import { openUi, type Ui } from "../terminal/ui.ts"
 import type { Invocation } from "./arguments.ts"
@@ -13,10 +13,11 @@ import { login } from "./login.ts"
 import { folderOf, openSession } from "./open-session.ts"
 import { EXIT, exitWithin, out, type Program, UsageError } from "./process.ts"
 
+/** How long the client has to stop its turn and restore the terminal after a signal. */
 const LEAVING_MS = 3000
 
-const needsTerminal = Effect.suspend(() =>
-  process.stdin.isTTY && process.stdout.isTTY && process.env.TERM !== "dumb"
+const needsTerminal = Effect.flatMap(Config.withDefault(Config.String("TERM"), ""), (term) =>
+  process.stdin.isTTY && process.stdout.isTTY && term !== "dumb"
     ? Effect.void
     : new UsageError({
         message:
@@ -24,15 +25,16 @@ const needsTerminal = Effect.suspend(() =>
       }),
 )
 
-type Use = (
+type UseScreen = (
   ui: Ui,
-  askForKey: Program,
+  askForKey: AskForKey,
 ) => Effect.Effect<void, { readonly message: string }, ConnectionServices | Scope.Scope>
 
-const onScreen = (use: Use): Program<ConnectionServices> =>
+const onScreen = (use: UseScreen): Program<ConnectionServices> =>
   Effect.gen(function* () {
+    const credentials = yield* Credentials
     const ui = yield* openUi
-    const askForKey = Effect.provideService(Effect.andThen(out("\n"), login), Credentials, yield* Credentials)
+    const askForKey = Effect.provideService(Effect.andThen(out("\n"), login), Credentials, credentials)
     // A log line that went straight to the terminal would land in the middle of what is being redrawn.
     const logger = Logger.layer([Logger.map(Logger.formatLogFmt, (line) => ui.tell("info", line))])
     const using = Effect.scoped(use(ui, askForKey))
@@ -52,7 +54,7 @@ export const terminal = ({ flags }: Invocation): Program<ConnectionServices> =>
   Effect.andThen(
     needsTerminal,
     onScreen((ui, askForKey) =>
-      converse(ui, { cwd: folderOf(flags), open: (client) => openSession(client, flags) }, askForKey),
+      runClient(ui, { cwd: folderOf(flags), open: (client) => openSession(client, flags) }, askForKey),
     ),
   )
 
@@ -77,7 +79,7 @@ export const attach = ({ flags, words: [prefix] }: Invocation): Program<Connecti
     return yield* onScreen(
       Effect.fnUntraced(function* (ui, askForKey) {
         const session = named ?? (yield* pickSession(ui, sessions))
-        if (session) yield* converse(ui, entranceTo(session), askForKey)
+        if (session) yield* runClient(ui, openerFor(session), askForKey)
       }),
     )
   })

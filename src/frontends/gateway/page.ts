@@ -70,13 +70,13 @@ const assetRoute = (path: `/${string}`, { name, plain, gzipped, etag }: Asset, s
     )
   })
 
-export interface Page {
+export interface PageRoutes {
   readonly routes: ReadonlyArray<HttpRouter.Route>
   /** For a browser that has not been paired. */
   readonly publicRoutes: ReadonlyArray<HttpRouter.Route>
 }
 
-const pageOf = (assets: ReadonlyArray<Asset>): Page => {
+const pageOf = (assets: ReadonlyArray<Asset>): PageRoutes => {
   const byName = (asset: Asset): HttpRouter.Route => assetRoute(`/${asset.name}`, asset, 200)
   const atRoot = (name: string, status: 200 | 401): ReadonlyArray<HttpRouter.Route> =>
     assets.filter((asset) => asset.name === name).map((asset) => assetRoute("/", asset, status))
@@ -87,12 +87,12 @@ const pageOf = (assets: ReadonlyArray<Asset>): Page => {
 }
 
 /** A gateway whose page is missing still serves programs. */
-const missingPage = (why: string): Page => ({
+const missingPage = (why: string): PageRoutes => ({
   routes: [HttpRouter.route("*", "/", plainText(500, `The web page cannot be read: ${why}\n`))],
   publicRoutes: [],
 })
 
-export const loadPage: Effect.Effect<Page> = Effect.tryPromise({
+export const loadPage: Effect.Effect<PageRoutes> = Effect.tryPromise({
   try: async () => Promise.all((await readdir(FOLDER)).map(readAsset)),
   catch: messageOf,
 }).pipe(Effect.match({ onSuccess: pageOf, onFailure: missingPage }))

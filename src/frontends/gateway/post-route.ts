@@ -7,9 +7,9 @@ import { MAX_LINE_BYTES } from "../../domain/limits.ts"
 import { type Line, TOO_LONG } from "../../domain/lines.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { makePostAcp } from "./post-acp.ts"
-import { plainText, type Response } from "./responses.ts"
+import { plainText, type HttpResponse } from "./responses.ts"
 
-type Request = HttpServerRequest.HttpServerRequest
+type HttpRequest = HttpServerRequest.HttpServerRequest
 
 const CONNECTION_ID = "acp-connection-id"
 const JSON_TYPE = "application/json"
@@ -20,7 +20,7 @@ const NO_CONNECTION = plainText(
   "There is no connection with that Acp-Connection-Id. Call initialize again, without it.\n",
 )
 
-const readBody = (request: Request): Effect.Effect<Line, HttpServerError.HttpServerError> =>
+const readBody = (request: HttpRequest): Effect.Effect<Line, HttpServerError.HttpServerError> =>
   Number(request.headers["content-length"]) > MAX_LINE_BYTES
     ? Effect.succeed(TOO_LONG)
     : request.text.pipe(
@@ -32,7 +32,7 @@ const readBody = (request: Request): Effect.Effect<Line, HttpServerError.HttpSer
       )
 
 /** It is sent at once but ends with the request: closing on a caller that still sends would lose it in a reset. */
-const tooLarge = (request: Request, json: string): Response => {
+const tooLarge = (request: HttpRequest, json: string): HttpResponse => {
   const incoming = NodeHttpServerRequest.toIncomingMessage(request)
   const discardRest = Effect.suspend(() => (incoming.complete ? Effect.void : anyOf(incoming.resume(), ["end"])))
   const bytes = Buffer.from(json)
@@ -52,7 +52,7 @@ export const postRoute: Effect.Effect<
   // The server interrupts a request whose caller has gone, but what the message started must go on.
   const detach = yield* FiberSet.makeRuntime()
 
-  const respond = Effect.fnUntraced(function* (request: Request) {
+  const respond = Effect.fnUntraced(function* (request: HttpRequest) {
     if (request.method !== "POST") return POST_ONLY
     const body = yield* readBody(request)
     const posted = yield* Fiber.join(detach(postAcp(body, request.headers[CONNECTION_ID])))

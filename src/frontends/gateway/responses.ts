@@ -1,7 +1,7 @@
 /** What the gateway's responses have in common. */
 import { HttpServerResponse } from "effect/http"
 
-export type Response = HttpServerResponse.HttpServerResponse
+export type HttpResponse = HttpServerResponse.HttpServerResponse
 
 const DEFAULT_HEADERS = {
   "cache-control": "no-store",
@@ -11,8 +11,8 @@ const DEFAULT_HEADERS = {
 }
 
 /** A header that the response already has is kept. */
-export const withDefaultHeaders = (response: Response): Response =>
+export const withDefaultHeaders = (response: HttpResponse): HttpResponse =>
   HttpServerResponse.setHeaders(response, { ...DEFAULT_HEADERS, ...response.headers })
 
-export const plainText = (status: number, text: string, headers: Record<string, string> = {}): Response =>
+export const plainText = (status: number, text: string, headers: Record<string, string> = {}): HttpResponse =>
   HttpServerResponse.text(text, { status, headers, contentType: "text/plain; charset=utf-8" })

@@ -8,7 +8,7 @@ import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { Guard } from "./guard.ts"
 import { loadPage } from "./page.ts"
 import { postRoute } from "./post-route.ts"
-import { plainText, type Response, withDefaultHeaders } from "./responses.ts"
+import { plainText, type HttpResponse, withDefaultHeaders } from "./responses.ts"
 import { asksForWebSocket, webSocketRoute } from "./websocket-route.ts"
 
 const FOREIGN = plainText(
@@ -41,7 +41,7 @@ const pairRoute = (guard: Guard): HttpRouter.Route =>
   )
 
 type Handler = Effect.Effect<
-  Response,
+  HttpResponse,
   HttpServerError.HttpServerError,
   ConnectionServices | HttpServerRequest.HttpServerRequest | Scope.Scope
 >
@@ -49,7 +49,7 @@ type Handler = Effect.Effect<
 type Route = HttpRouter.Route<HttpServerError.HttpServerError, ConnectionServices>
 
 /** Paths are matched exactly, and `otherwise` answers for all the rest. */
-const routerOf = (routes: ReadonlyArray<Route>, otherwise: Response): Effect.Effect<Handler, never, Scope.Scope> =>
+const routerOf = (routes: ReadonlyArray<Route>, otherwise: HttpResponse): Effect.Effect<Handler, never, Scope.Scope> =>
   HttpRouter.toHttpEffect(HttpRouter.addAll(routes)).pipe(
     Effect.provide(Layer.succeed(HttpRouter.RouterConfig, FindMyWay.strictConfig)),
     Effect.map(Effect.catchReason("HttpServerError", "RouteNotFound", () => Effect.succeed(otherwise))),

@@ -6,23 +6,22 @@ import type { SessionInfo } from "../../acp/v1/wire.ts"
 import { isInside } from "../../domain/path.ts"
 import { Credentials } from "../../services/credentials.ts"
 import { Host } from "../../services/host.ts"
-import { commandNamed, type Departure, nextMode } from "./commands.ts"
+import { commandNamed, type Destination, nextMode } from "./commands.ts"
 import { drawItem, isOver } from "./items.ts"
-import { type Entrance, join, type Joined, type Login } from "./session.ts"
+import { type SessionOpener, joinSession, type JoinedSession, type Login } from "./session.ts"
 import { drawHeading } from "./status.ts"
 import type { Intent, Ui } from "./ui.ts"
 
-interface Failure {
-  readonly message: string
-}
+/** Asks the user for a key and stores it. It needs the terminal in its normal state. */
+export type AskForKey = Effect.Effect<unknown, { readonly message: string }>
 
-export const entranceTo = ({ sessionId, cwd }: SessionInfo): Entrance<ClientError> => ({
+export const openerFor = ({ sessionId, cwd }: SessionInfo): SessionOpener<ClientError> => ({
   cwd,
   open: (client) =>
     Effect.map(client.call("session/load", { sessionId, cwd }), (greeting) => ({ ...greeting, sessionId })),
 })
 
-const loginWith = (ui: Ui, askForKey: Effect.Effect<unknown, Failure>): Login => {
+const loginWith = (ui: Ui, askForKey: AskForKey): Login => {
   const run = ui
     .aside(askForKey)
     .pipe(Effect.match({ onSuccess: () => {}, onFailure: ({ message }) => ui.tell("error", message) }))
@@ -36,7 +35,7 @@ const loginWith = (ui: Ui, askForKey: Effect.Effect<unknown, Failure>): Login =>
   return { run, offer }
 }
 
-const obey = (session: Joined, intent: Intent): Effect.Effect<Departure | void, ClientError> => {
+const handleIntent = (session: JoinedSession, intent: Intent): Effect.Effect<Destination | void, ClientError> => {
   const { ui, client, sessionId, view } = session
   switch (intent._tag) {
     case "Send": {
@@ -61,52 +60,54 @@ const obey = (session: Joined, intent: Intent): Effect.Effect<Departure | void, 
   }
 }
 
-const untilDeparture = Effect.fnUntraced(function* (session: Joined): Effect.fn.Return<Departure> {
+/** Does what the user asks until they leave the session. */
+const handleIntents = Effect.fnUntraced(function* (session: JoinedSession): Effect.fn.Return<Destination> {
   while (true) {
-    const outcome = yield* Effect.result(obey(session, yield* Queue.take(session.ui.intents)))
+    const outcome = yield* Effect.result(handleIntent(session, yield* Queue.take(session.ui.intents)))
     if (Result.isFailure(outcome)) session.ui.tell("error", outcome.failure.message)
     else if (outcome.success) return outcome.success
   }
 })
 
-/** `askForKey` runs with the terminal in its normal state. */
-export const converse = Effect.fnUntraced(function* <E>(
+export const runClient = Effect.fnUntraced(function* <E>(
   ui: Ui,
-  first: Entrance<E>,
-  askForKey: Effect.Effect<unknown, Failure>,
+  first: SessionOpener<E>,
+  askForKey: AskForKey,
 ): Effect.fn.Return<void, E | ClientError, ConnectionServices | Scope.Scope> {
-  const [{ version, home }, credentials, scope] = [yield* Host, yield* Credentials, yield* Effect.scope]
+  const { version, home } = yield* Host
+  const credentials = yield* Credentials
+  const scope = yield* Effect.scope
   const login = loginWith(ui, askForKey)
 
   /** The session that is on screen is left only once the next one has opened. */
-  const enter = Effect.fnUntraced(function* <Error>(entrance: Entrance<Error>, leave: Effect.Effect<void>) {
-    const stay = yield* Scope.fork(scope)
-    const close = Scope.close(stay, Exit.void)
-    const session = yield* Effect.onError(Scope.provide(join(ui, entrance, login), stay), () => close)
-    const { cwd } = entrance
+  const enter = Effect.fnUntraced(function* <Error>(opener: SessionOpener<Error>, leave: Effect.Effect<void>) {
+    const sessionScope = yield* Scope.fork(scope)
+    const close = Scope.close(sessionScope, Exit.void)
+    const session = yield* Effect.onError(Scope.provide(joinSession(ui, opener, login), sessionScope), () => close)
+    const { cwd } = opener
     yield* leave
     const folder = home !== "/" && isInside(home, cwd) ? `~${cwd.slice(home.length)}` : cwd
     ui.print((width) => drawHeading(version, folder, width))
-    yield* Scope.provide(session.show, stay)
+    yield* Scope.provide(session.show, sessionScope)
     return { session, cwd, close }
   })
 
   let current = yield* enter(first, Effect.void)
-  // A turn that is already running has its holder's key.
+  // A turn that is already running uses the key of the process that holds the session, so none is asked for.
   if (!current.session.view().running && !(yield* Effect.orElseSucceed(credentials.current, () => undefined)))
     yield* login.offer
 
   while (true) {
     const { session, cwd, close } = current
-    const next = yield* untilDeparture(session)
+    const next = yield* handleIntents(session)
     if (next === "quit") {
       yield* close
       if (session.view().items.length > 0) ui.tell("info", `To come back: tandem attach ${session.sessionId}`)
       return
     }
-    const entrance: Entrance<ClientError> =
-      next === "new" ? { cwd, open: (client) => client.call("session/new", { cwd }) } : entranceTo(next)
-    const entered = yield* Effect.result(enter(entrance, close))
+    const opener: SessionOpener<ClientError> =
+      next === "new" ? { cwd, open: (client) => client.call("session/new", { cwd }) } : openerFor(next)
+    const entered = yield* Effect.result(enter(opener, close))
     if (Result.isSuccess(entered)) current = entered.success
     else ui.tell("error", entered.failure.message)
   }

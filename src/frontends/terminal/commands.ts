@@ -4,29 +4,33 @@ import type { ClientError } from "../../acp/client/client.ts"
 import type { AvailableCommand, ConfigOption, SessionInfo } from "../../acp/v1/wire.ts"
 import { hang, label, padded, spaced, wrap } from "./layout.ts"
 import { allSessions, pickSession } from "./picker.ts"
-import type { Joined } from "./session.ts"
+import type { JoinedSession } from "./session.ts"
 import { optionIn } from "./status.ts"
 import { accent, bold, dim, type Lines } from "./style.ts"
 
 /** Where the user goes from a session. */
-export type Departure = "quit" | "new" | SessionInfo
+export type Destination = "quit" | "new" | SessionInfo
 
-interface Command extends AvailableCommand {
-  readonly run: (session: Joined, argument: string) => Effect.Effect<Departure | void, ClientError>
+interface ClientCommand extends AvailableCommand {
+  readonly run: (session: JoinedSession, argument: string) => Effect.Effect<Destination | void, ClientError>
 }
 
-const setOption = (session: Joined, configId: ConfigOption["id"], value: string): Effect.Effect<void, ClientError> =>
+const setOption = (
+  session: JoinedSession,
+  configId: ConfigOption["id"],
+  value: string,
+): Effect.Effect<void, ClientError> =>
   Effect.asVoid(session.client.call("session/set_config_option", { sessionId: session.sessionId, configId, value }))
 
-/** Asking nothing is never one stray key away. */
-export const nextMode = (session: Joined): Effect.Effect<void, ClientError> => {
+/** The cycle leaves out `bypassPermissions`, so that a stray key cannot turn the questions off. */
+export const nextMode = (session: JoinedSession): Effect.Effect<void, ClientError> => {
   const mode = optionIn(session.view(), "mode")
   const cycle = mode?.options.map(({ value }) => value).filter((value) => value !== "bypassPermissions") ?? []
   const next = cycle[(cycle.indexOf(mode?.currentValue ?? "") + 1) % cycle.length]
   return next === undefined ? Effect.void : setOption(session, "mode", next)
 }
 
-const optionCommand = (name: ConfigOption["id"], description: string): Command => ({
+const optionCommand = (name: ConfigOption["id"], description: string): ClientCommand => ({
   name,
   description,
   input: { hint: "name" },
@@ -46,7 +50,7 @@ const optionCommand = (name: ConfigOption["id"], description: string): Command =
 
 /** Leaving would end a turn that was started here. */
 const whenIdle =
-  (run: Command["run"]): Command["run"] =>
+  (run: ClientCommand["run"]): ClientCommand["run"] =>
   (session, argument) =>
     session.isPrompting()
       ? Effect.sync(() => session.ui.tell("warning", "Your turn is still running. Wait for it, or stop it with Esc."))
@@ -74,12 +78,12 @@ const table = (title: string, rows: ReadonlyArray<readonly [string, string]>, wi
   }),
 ]
 
-const COMMANDS: ReadonlyArray<Command> = [
+const COMMANDS: ReadonlyArray<ClientCommand> = [
   {
     name: "help",
     description: "List the commands and keys",
     run: ({ ui, view }) => {
-      const rows = withAgents(view().commands).map(({ name, description }) => [`/${name}`, description] as const)
+      const rows = allCommands(view().commands).map(({ name, description }) => [`/${name}`, description] as const)
       return Effect.sync(() =>
         ui.print((width) => spaced([table("Commands", rows, width), table("Keys", KEYS, width)])),
       )
@@ -103,12 +107,12 @@ const COMMANDS: ReadonlyArray<Command> = [
   { name: "quit", description: "Leave; the session is kept", run: () => Effect.succeed("quit") },
 ]
 
-export const commandNamed = (name: string): Command | undefined =>
+export const commandNamed = (name: string): ClientCommand | undefined =>
   COMMANDS.find((command) => command.name === (name === "exit" ? "quit" : name))
 
 /** The client's commands and the agent's, fit to show. */
-export const withAgents = (agents: ReadonlyArray<AvailableCommand>): ReadonlyArray<AvailableCommand> =>
-  [...COMMANDS, ...agents.filter(({ name }) => !commandNamed(name))].map(({ name, description, input }) => ({
+export const allCommands = (fromAgent: ReadonlyArray<AvailableCommand>): ReadonlyArray<AvailableCommand> =>
+  [...COMMANDS, ...fromAgent.filter(({ name }) => !commandNamed(name))].map(({ name, description, input }) => ({
     name: label(name),
     description: label(input ? `${description} [${input.hint}]` : description),
   }))

@@ -8,7 +8,7 @@ export interface Conversation {
   readonly view: () => View
   readonly receive: (update: SessionUpdate) => void
   readonly transcript: Transcript
-  /** Notes a prompt that was sent. The result forgets it, and tells whether it never came back as an update. */
+  /** Marks a prompt as pending. The function that it gives ends that, and is true if the agent never echoed it. */
   readonly expect: (text: string) => () => boolean
   /** Prompts that do not have their place in the view yet. */
   readonly waiting: () => ReadonlyArray<string>

@@ -4,7 +4,7 @@ import type { Composer } from "./composer.ts"
 import type { Conversation } from "./conversation.ts"
 import { fit, hang, label, spaced } from "./layout.ts"
 import type { OpenMenu } from "./menu.ts"
-import type { Question } from "./question.ts"
+import type { QuestionPanel } from "./question.ts"
 import type { Screen } from "./screen.ts"
 import { drawActivity, drawStatus } from "./status.ts"
 import { bold, dim, hints, type Lines, spinnerAt, yellow } from "./style.ts"
@@ -14,7 +14,7 @@ export interface Scene {
   conversation: Conversation | undefined
   menu: OpenMenu | undefined
   /** The first is the one that is shown. */
-  questions: ReadonlyArray<Question>
+  questions: ReadonlyArray<QuestionPanel>
   /** Takes the place of the status line until the next key. */
   reminder: string | undefined
 }
@@ -32,7 +32,7 @@ const barred = (lines: Lines): Lines => hang(BAR, lines, BAR)
 
 export const makePainter = (screen: Screen, composer: Composer, scene: Scene): Painter => {
   const blocks: Array<Block> = []
-  const printedSubjects = new WeakSet<Question>()
+  const printedSubjects = new WeakSet<QuestionPanel>()
   let previous: Block | undefined
   let runningSince: number | undefined
 
@@ -46,7 +46,7 @@ export const makePainter = (screen: Screen, composer: Composer, scene: Scene): P
   }
 
   /** A subject too tall for the screen goes to the scrollback, where all of it can be read. */
-  const drawQuestion = (question: Question, room: number): Lines => {
+  const drawQuestion = (question: QuestionPanel, room: number): Lines => {
     const width = screen.width() - 2
     const [subject, answers] = [question.drawSubject(width), question.drawAnswers(width)]
     if (!printedSubjects.has(question) && subject.length + 1 + answers.length > room) {

@@ -21,7 +21,7 @@ export interface Subject<A> {
   readonly written?: (text: string) => A
 }
 
-export interface Question {
+export interface QuestionPanel {
   readonly callId: string
   readonly drawSubject: (width: number) => Lines
   readonly drawAnswers: (width: number) => Lines
@@ -41,10 +41,10 @@ const placeholderFor = <A>({ answers, written }: Subject<A>): string => {
   return written ? "Or write your answer" : "Or write to Tandem first"
 }
 
-export const makeQuestion = <A>(
+export const makeQuestionPanel = <A>(
   subject: Subject<A>,
   draft: Pick<Composer, "isEmpty" | "isCompleting">,
-): { readonly question: Question; readonly answer: Effect.Effect<A> } => {
+): { readonly question: QuestionPanel; readonly answer: Effect.Effect<A> } => {
   const { answers, written } = subject
   const chosen = Latch.makeUnsafe()
   let choice: { readonly value: A; readonly key?: string } | undefined

@@ -15,7 +15,7 @@ const atomically = (output: string): string => `\x1b[?2026h${output}\x1b[?2026l`
 const unwrapped = (output: string): string => `\x1b[?7l${output}\x1b[?7h`
 const up = (rows: number): string => (rows > 0 ? `\x1b[${rows}A` : "")
 
-/** The last line of defence: whatever drew a line, only its styles can act. */
+/** Every line passes through this, so that no control sequence but a style reaches the terminal. */
 const stylesOnly = (line: string): string =>
   // oxlint-disable-next-line no-control-regex
   line.replace(/(\x1b\[[\d;]*m)|\p{Cc}/gu, "$1")

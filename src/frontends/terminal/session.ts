@@ -7,18 +7,18 @@ import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { type View, VIEW_CAPABILITIES, namesCommand } from "../view/view.ts"
-import { withAgents } from "./commands.ts"
+import { allCommands } from "./commands.ts"
 import { makeConversation } from "./conversation.ts"
 import { textOfPrompt } from "./items.ts"
 import { formSubject, permissionSubject } from "./subject.ts"
 import type { Ui } from "./ui.ts"
 
-export interface Entrance<E> {
+export interface SessionOpener<E> {
   readonly cwd: string
   readonly open: (client: AgentClient) => Effect.Effect<SessionGreeting & { readonly sessionId: string }, E>
 }
 
-export interface Joined {
+export interface JoinedSession {
   readonly ui: Ui
   readonly client: AgentClient
   readonly sessionId: string
@@ -36,12 +36,12 @@ export interface Login {
 }
 
 /** Each session has a connection of its own, so that leaving it neither archives it nor stops another's turn. */
-export const join = Effect.fnUntraced(function* <E>(
+export const joinSession = Effect.fnUntraced(function* <E>(
   ui: Ui,
-  { cwd, open }: Entrance<E>,
+  { cwd, open }: SessionOpener<E>,
   login: Login,
 ): Effect.fn.Return<
-  Joined & { readonly show: Effect.Effect<void, never, Scope.Scope> },
+  JoinedSession & { readonly show: Effect.Effect<void, never, Scope.Scope> },
   E | ClientError,
   ConnectionServices | Scope.Scope
 > {
@@ -52,7 +52,7 @@ export const join = Effect.fnUntraced(function* <E>(
   const receive = (update: SessionUpdate): void => {
     conversation.receive(update)
     if (update.sessionUpdate === "available_commands_update")
-      ui.composer.complete(withAgents(update.availableCommands), cwd)
+      ui.composer.complete(allCommands(update.availableCommands), cwd)
     ui.redraw()
   }
   const handlers: ClientHandlers = {
@@ -111,7 +111,7 @@ export const join = Effect.fnUntraced(function* <E>(
   })
 
   const show = Effect.suspend(() => {
-    ui.composer.complete(withAgents(view().commands), cwd)
+    ui.composer.complete(allCommands(view().commands), cwd)
     for (const item of view().items) if (item.kind === "user") ui.composer.remember(textOfPrompt(item.prompt))
     return ui.show(conversation)
   })

@@ -35,7 +35,7 @@ const LETTERS: Partial<Record<PermissionRequest["options"][number]["kind"], stri
   reject_once: "n",
 }
 
-/** A lasting answer has no letter, so that no word begins with it. */
+/** An "always" answer has no letter key, so that starting to type a word cannot choose it. */
 export const permissionSubject = ({ toolCall, options }: PermissionRequest): Subject<string> => ({
   callId: toolCall.toolCallId,
   draw: (width) => about(toolCall, width),

@@ -7,7 +7,7 @@ import type { Conversation } from "./conversation.ts"
 import { makePainter, type Painter, type Scene } from "./frame.ts"
 import { drawItem } from "./items.ts"
 import { type Menu, openMenu } from "./menu.ts"
-import { makeQuestion, type Subject } from "./question.ts"
+import { makeQuestionPanel, type Subject } from "./question.ts"
 import { openScreen, type Screen } from "./screen.ts"
 import { SPINNER_STEP_MS } from "./style.ts"
 
@@ -124,7 +124,7 @@ export const openUi: Effect.Effect<Ui, never, Scope.Scope> = Effect.gen(function
       }),
     ask: (subject) =>
       Effect.suspend(() => {
-        const { question, answer } = makeQuestion(subject, composer)
+        const { question, answer } = makeQuestionPanel(subject, composer)
         return Effect.acquireUseRelease(
           change(() => {
             screen.ring()

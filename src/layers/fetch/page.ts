@@ -1,5 +1,5 @@
-import { isBinary } from "../../domain/files/text-file.ts"
 /** A response as text that the model can use, in bounded memory. */
+import { isBinary } from "../../domain/files/text-file.ts"
 import { MAX_PAGE_BYTES } from "../../domain/limits.ts"
 import type { Host } from "../../services/host.ts"
 import type { Page } from "../../services/web.ts"
@@ -44,7 +44,8 @@ export const getPage = async (url: URL, { env, version }: Host["Service"], signa
     return { _tag: "Moved", to: new URL(location, url) }
   }
 
-  const [type, bytes] = [headers.get("content-type") ?? "", await readStart(response)]
+  const type = headers.get("content-type") ?? ""
+  const bytes = await readStart(response)
   if (
     /^(image\/(?!svg)|audio|video|font|application\/(pdf|zip))/i.test(type) ||
     (isBinary(bytes) && !/utf-16/i.test(type))

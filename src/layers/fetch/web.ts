@@ -1,10 +1,10 @@
+/** `Web` over HTTP. The client and the HTML converter are loaded at the first fetch. */
 import { Effect, Layer } from "effect"
 import { messageOf } from "../../domain/text.ts"
 import { Host } from "../../services/host.ts"
 import { ToolError } from "../../services/tool-error.ts"
 import { Web } from "../../services/web.ts"
 
-/** The HTML converter is loaded at the first fetch. */
 export const httpWeb: Layer.Layer<Web, never, Host> = Layer.effect(
   Web,
   Host.useSync((host) => ({

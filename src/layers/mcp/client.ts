@@ -2,7 +2,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js"
 import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js"
-import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js"
+import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared/transport.js"
 import * as Sdk from "@modelcontextprotocol/sdk/types.js"
 import { Effect, Fiber, FiberSet, Result, Schema, type Scope, Stream } from "effect"
 import { imageBlock } from "../../domain/files/image.ts"
@@ -21,12 +21,13 @@ import { httpFetch } from "../system/http-fetch.ts"
 const MAX_PAGES = 1000
 
 /** The SDK's own stdio transport signals only the direct child, and cannot outlast a SIGKILL of the agent. */
-const stdioTransport = Effect.fnUntraced(function* (
+const childTransport = Effect.fnUntraced(function* (
   server: Extract<McpServerConfig, { type: "stdio" }>,
   cwd: string,
   onLog: (text: string) => void,
 ) {
-  const child = yield* (yield* Processes).spawn({ cwd, ...server, stdin: "open" })
+  const processes = yield* Processes
+  const child = yield* processes.spawn({ cwd, ...server, stdin: "open" })
   const run = yield* FiberSet.makeRuntime()
   const splitter = lineSplitter(MAX_LINE_BYTES)
   const logging = run(Stream.runForEach(Stream.decodeText(child.stderr), (text) => Effect.sync(() => onLog(text))))
@@ -38,7 +39,7 @@ const stdioTransport = Effect.fnUntraced(function* (
       if (Result.isSuccess(message)) transport.onmessage?.(message.success)
     }
   }
-  const transport: Transport = {
+  const transport: SdkTransport = {
     start: async () =>
       void run(
         Stream.runForEach(child.stdout, (chunk) => Effect.sync(() => receive(chunk))).pipe(
@@ -175,11 +176,11 @@ export const connect = Effect.fnUntraced(function* (
   const transport =
     server.type === "stdio"
       ? yield* Effect.mapError(
-          stdioTransport(server, cwd, (text) => (log = tail(log + text, 2000))),
+          childTransport(server, cwd, (text) => (log = tail(log + text, 2000))),
           fail,
         )
       : yield* Effect.try({
-          try: (): Transport => {
+          try: (): SdkTransport => {
             const Remote = server.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport
             return new Remote(new URL(server.url), {
               requestInit: { headers: server.headers },

@@ -1,3 +1,4 @@
+/** JSON-RPC 2.0, one message a line. Decoding never throws: a line that is no message becomes `Malformed`. */
 import { Layer, Predicate, Result } from "effect"
 import { jsonLine } from "../../domain/json.ts"
 import { MAX_LINE_BYTES } from "../../domain/limits.ts"
@@ -32,7 +33,7 @@ const classify = (value: unknown): RpcMessage | Malformed => {
   const { id, method, params, result, error } = value
   const isReply = method === undefined && ("result" in value || "error" in value)
   if (id !== undefined && !isId(id)) return invalid("An id must be a string or an integer.")
-  // A reply's id is one of ours, and answering with it could settle a request of theirs.
+  // A reply carries an id that we chose. An error sent with it could settle a request of theirs with the same id.
   if (value.jsonrpc !== "2.0") return invalid('"jsonrpc" must be "2.0".', isReply ? null : id)
   if (isReply) {
     return Predicate.isNullish(error)

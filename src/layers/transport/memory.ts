@@ -1,3 +1,4 @@
+/** Two ends of a connection inside one process. */
 import { type Cause, Effect, Queue, type Scope, Stream } from "effect"
 import type { Transport } from "../../services/transport.ts"
 
@@ -10,17 +11,17 @@ export interface TransportPair {
 
 type Lines = Queue.Queue<string, Cause.Done>
 
-/** Two ends of a connection inside one process. */
 export const memoryTransports = Effect.fnUntraced(function* (
   halfDuplex: boolean = false,
 ): Effect.fn.Return<TransportPair, never, Scope.Scope> {
   const open = Effect.acquireRelease(Queue.make<string, Cause.Done>(), Queue.end)
-  const [up, down] = [yield* open, yield* open]
+  const toAgent = yield* open
+  const toClient = yield* open
   const end = (input: Lines, output: Lines): Transport["Service"] => ({
     lines: Stream.fromQueue(input),
     send: (lines) => Effect.asVoid(Queue.offerAll(output, lines)),
     drained: Effect.void,
     halfDuplex,
   })
-  return { agent: end(up, down), client: end(down, up), hangUp: Effect.asVoid(Queue.end(up)) }
+  return { agent: end(toAgent, toClient), client: end(toClient, toAgent), hangUp: Effect.asVoid(Queue.end(toAgent)) }
 })

@@ -1,14 +1,14 @@
+/**
+ * Takes stdout for the protocol: whatever else writes there, such as a dependency's `console.log`, goes to
+ * stderr. That is for good, since the client reads until the process ends. A signal or a closed stdout ends the
+ * input, as EOF does.
+ */
 import { Writable } from "node:stream"
 import { Effect, Layer, Stream } from "effect"
 import { Transport } from "../../services/transport.ts"
 import { anyOf } from "../system/emitter.ts"
 import { streamTransport } from "./stream.ts"
 
-/**
- * Takes stdout for the protocol: whatever else writes there, such as a dependency's `console.log`, goes to
- * stderr. That is for good, since the client reads until the process ends. A signal or a closed stdout ends the
- * input, as EOF does.
- */
 export const stdioTransport: Layer.Layer<Transport> = Layer.sync(Transport, () => {
   const { stdin, stdout, stderr } = process
   stdout.write = stderr.write.bind(stderr)
