@@ -8,18 +8,22 @@ import type { StopReason } from "./domain/session/events.ts"
 import { localClient } from "./layers/local-client.ts"
 import { scriptedModel, type ScriptStep } from "./layers/model/scripted-model.ts"
 import { memoryStore } from "./layers/store/memory-store.ts"
-import { tandemLayer, type TandemOptions, type TandemServices } from "./layers/tandem.ts"
+import { tandemLayer, type TandemLayer, type TandemOptions, type TandemServices } from "./layers/tandem.ts"
 import { Disk } from "./services/disk.ts"
 
 export { type ScriptedReply, scriptedModel, type ScriptStep } from "./layers/model/scripted-model.ts"
 export { cannedTools } from "./layers/tool-runner.ts"
 
 /** Tandem with a scripted model and sessions in memory. It sees none of the user's settings or keys. */
-export const testLayer = (
+export function testLayer<const Options extends TandemOptions<unknown, unknown> = {}>(
   script: ReadonlyArray<ScriptStep>,
-  options: TandemOptions = {},
-): Layer.Layer<TandemServices> =>
-  Layer.suspend(() =>
+  options?: Options,
+): TandemLayer<Options>
+export function testLayer(
+  script: ReadonlyArray<ScriptStep>,
+  options: TandemOptions<unknown, unknown> = {},
+): Layer.Layer<TandemServices, unknown, unknown> {
+  return Layer.suspend(() =>
     tandemLayer({
       model: scriptedModel(script),
       store: memoryStore,
@@ -27,6 +31,7 @@ export const testLayer = (
       ...options,
     }),
   )
+}
 
 export interface TestClientOptions {
   readonly cwd: string

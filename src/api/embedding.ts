@@ -1,85 +1,73 @@
-/** Tandem inside another program, with no protocol in between. */
 import { Effect, Option, type Scope, Stream } from "effect"
+import { SESSIONS_PER_PAGE } from "../domain/limits.ts"
 import type { McpServerConfig } from "../domain/mcp.ts"
+/** Starting, loading, listing and deleting sessions from inside another program. */
 import { resolve } from "../domain/path.ts"
-import type { Prompt } from "../domain/prompt.ts"
-import { randomHex } from "../domain/random.ts"
-import type { SessionEvent } from "../domain/session/events.ts"
-import type { Mode } from "../domain/session/options.ts"
+import { Mode } from "../domain/session/options.ts"
 import { Disk } from "../services/disk.ts"
-import type { FrontEnd, PermissionQuestion } from "../services/front-end.ts"
-import { SessionError } from "../services/session-store.ts"
-import { type OpenError, Sessions, type TurnError } from "../services/sessions.ts"
+import { heldElsewhere } from "../services/session-locks.ts"
+import { type ListQuery, type SessionEntry, SessionError, StoreError } from "../services/session-store.ts"
+import { type OpenError, type Session, Sessions, type Setup } from "../services/sessions.ts"
+import { type Approve, makeHandle, type SessionHandle } from "./embedded-session.ts"
 
 export interface SessionOptions {
   readonly cwd: string
   readonly mode?: Mode
   readonly mcpServers?: ReadonlyArray<McpServerConfig>
   /** Decides each call that needs permission. Without it such calls are denied. */
-  readonly approve?: (question: Pick<PermissionQuestion, "call" | "diff">) => Effect.Effect<boolean>
+  readonly approve?: Approve
 }
 
-export interface EmbeddedSession {
-  readonly id: string
-  /** Runs one turn, and gives its events from `Prompted` to `TurnEnded`. Leaving the stream early cancels the turn. */
-  readonly prompt: (prompt: string | Prompt) => Stream.Stream<SessionEvent, TurnError>
-}
-
-/** Fails closed: a bug in `approve` is logged, and rejects the call. */
-const chooseWith =
-  (approve: NonNullable<SessionOptions["approve"]>): FrontEnd["choose"] =>
-  (question) =>
-    Effect.suspend(() => approve(question)).pipe(
-      Effect.catchCause((cause) => Effect.as(Effect.logError("approve failed", cause), false)),
-      Effect.map((yes) => (yes ? "allow" : "reject")),
-    )
-
-/** Starts a session that stays open until the scope closes. Other front ends can join it meanwhile. */
-export const startSession = Effect.fnUntraced(function* ({
+const setupFor = Effect.fnUntraced(function* ({
   cwd,
-  mode,
   mcpServers = [],
-  approve,
-}: SessionOptions): Effect.fn.Return<EmbeddedSession, OpenError, Disk | Scope.Scope | Sessions> {
+}: SessionOptions): Effect.fn.Return<Setup, SessionError, Disk> {
   if ((yield* (yield* Disk).stat(cwd))?.type !== "folder") {
     return yield* new SessionError({ reason: "invalid_cwd", message: `The folder ${cwd} does not exist.` })
   }
-  const session = yield* (yield* Sessions).create({
-    cwd: resolve(cwd),
-    directories: [],
-    servers: mcpServers,
-    warnings: [],
-  })
-  if (mode) yield* session.configure({ mode })
-  const { events, reach } = session.journal
-
-  const run = Effect.fnUntraced(function* (prompt: Prompt) {
-    // Each turn has a front end of its own, whose id picks its events out from those of turns queued before it.
-    const frontEnd: FrontEnd = {
-      id: yield* randomHex(16),
-      unattended: false,
-      choose: approve && chooseWith(approve),
-    }
-    yield* session.frontEnds.join(frontEnd)
-    const start = events.length
-    const turn = yield* Effect.acquireRelease(session.submit(prompt, frontEnd), ({ cancel, result }) =>
-      Effect.andThen(cancel, Effect.ignore(result)),
-    )
-    const log = Stream.paginate(start, (from) =>
-      Effect.map(Effect.raceFirst(reach(from), Effect.ignore(turn.result)), () => [
-        events.slice(from),
-        events.length > from ? Option.some(events.length) : Option.none(),
-      ]),
-    )
-    return log.pipe(
-      Stream.dropWhile((event) => event._tag !== "Prompted" || event.from !== frontEnd.id),
-      Stream.takeUntil((event) => event._tag === "TurnEnded"),
-      Stream.concat(Stream.fromEffectDrain(turn.result)),
-    )
-  })
-
-  return {
-    id: session.id,
-    prompt: (prompt) => Stream.unwrap(run(typeof prompt === "string" ? [{ type: "text", text: prompt }] : prompt)),
-  }
+  return { cwd: resolve(cwd), directories: [], servers: mcpServers, warnings: [] }
 })
+
+const handleFor = Effect.fnUntraced(function* (session: Session, { mode, approve }: SessionOptions) {
+  if (mode) yield* session.configure({ mode })
+  return yield* makeHandle(session, approve)
+})
+
+/** Starts a session that stays open until the scope closes. Other front ends can join it meanwhile. */
+export const startSession = Effect.fnUntraced(function* (
+  options: SessionOptions,
+): Effect.fn.Return<SessionHandle, OpenError, Disk | Scope.Scope | Sessions> {
+  const sessions = yield* Sessions
+  return yield* handleFor(yield* sessions.create(yield* setupFor(options)), options)
+})
+
+/** Opens a stored session until the scope closes. It works in its own folder, or in `cwd` where that is gone. */
+export const loadSession = Effect.fnUntraced(function* (
+  id: string,
+  options: SessionOptions,
+): Effect.fn.Return<SessionHandle, OpenError, Disk | Scope.Scope | Sessions> {
+  const sessions = yield* Sessions
+  const opening = sessions.open(id, yield* setupFor(options), true)
+  return yield* handleFor(yield* Effect.catchTag(opening, "HeldElsewhere", (held) => heldElsewhere(id, held)), options)
+})
+
+/** Sessions that have had a prompt, newest first: those in `cwd`, or all. */
+export const listSessions = ({ cwd }: { readonly cwd?: string } = {}): Stream.Stream<
+  SessionEntry,
+  StoreError,
+  Sessions
+> =>
+  Stream.paginate(undefined, (after: ListQuery["after"]) =>
+    Effect.map(
+      Sessions.use(({ list }) => list({ folder: cwd && resolve(cwd), after, limit: SESSIONS_PER_PAGE })),
+      ({ entries, more }) => [entries, more ? Option.some(entries.at(-1)) : Option.none()],
+    ),
+  )
+
+/** Stops the session's turns, and removes all that is stored of it. */
+export const deleteSession = (id: string): Effect.Effect<void, SessionError | StoreError, Sessions> =>
+  Effect.catchTag(
+    Sessions.use(({ remove }) => remove(id)),
+    "HeldElsewhere",
+    (held) => heldElsewhere(id, held),
+  )

@@ -8,3 +8,6 @@ export const randomHex = (digits: number): Effect.Effect<string> =>
       .toString("hex")
       .slice(0, digits),
   )
+
+/** For a turn or a message. It is short, since every delta in a log carries one of each. */
+export const newId: Effect.Effect<string> = randomHex(12)

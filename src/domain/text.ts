@@ -1,4 +1,5 @@
 /** Shortening and cleaning text. No function here splits a surrogate pair. */
+import { jsonLine } from "./json.ts"
 
 export const head = (text: string, max: number): string =>
   text.length <= max ? text : text.slice(0, max).replace(/[\ud800-\udbff]$/, "")
@@ -40,6 +41,12 @@ export const settled = (output: string): string =>
       : output,
   )
 
-/** The message of a thrown value. */
-export const messageOf = (thrown: unknown): string =>
-  typeof thrown === "object" && thrown !== null && "message" in thrown ? String(thrown.message) : String(thrown)
+/** The message of a thrown value. One that has none, as many tagged errors do, is told by its name and its fields. */
+export const messageOf = (thrown: unknown): string => {
+  if (typeof thrown !== "object" || thrown === null) return String(thrown)
+  if ("message" in thrown && typeof thrown.message === "string" && thrown.message !== "") return thrown.message
+  const { _tag, ...fields }: Record<string, unknown> = { ...thrown }
+  const name = [_tag, thrown instanceof Error && thrown.name].find((given) => typeof given === "string")
+  const details = Object.keys(fields).length > 0 ? oneLine(jsonLine(fields), 1000) : undefined
+  return [name, details].filter(Boolean).join(": ") || "It failed, and gave no reason."
+}

@@ -22,6 +22,7 @@ import { inert } from "../domain/text.ts"
 import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import { type Configuration, type Grants, type ProjectGrants, Settings, SettingsError } from "../services/settings.ts"
+import { DEFAULT_MODEL } from "./model/anthropic-traits.ts"
 
 interface Source {
   readonly path: string
@@ -141,7 +142,7 @@ const make = Effect.gen(function* () {
       ask: rulesIn(all, "ask"),
       deny: rulesIn(all, "deny"),
       projectRoot,
-      model: last("model"),
+      model: host.env.ANTHROPIC_MODEL || last("model") || DEFAULT_MODEL,
       effort: last("effort"),
       shell: last("shell") ?? "builtin",
       prices: last("prices") ?? {},

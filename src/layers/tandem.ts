@@ -1,78 +1,78 @@
-/** The whole service graph. Each option swaps one layer of it. */
-import { Layer } from "effect"
-import type { Credentials } from "../services/credentials.ts"
-import type { Disk } from "../services/disk.ts"
-import type { EditorFs } from "../services/editor-fs.ts"
-import { Flags } from "../services/flags.ts"
-import type { Environment, Host } from "../services/host.ts"
-import type { Mcp } from "../services/mcp.ts"
-import type { ModelClient } from "../services/model-client.ts"
-import type { RpcCodec } from "../services/rpc-codec.ts"
-import type { SessionLocks } from "../services/session-locks.ts"
-import type { SessionStore } from "../services/session-store.ts"
-import type { Sessions } from "../services/sessions.ts"
-import type { AgentServices, Tool, ToolRunner } from "../services/tool-runner.ts"
-import { builtInTools } from "../tools/index.ts"
-import { storedCredentials } from "./credentials.ts"
-import { editorBuffers } from "./editor-fs.ts"
-import { editorTimeouts } from "./editor-timeouts.ts"
-import { httpWeb } from "./fetch/web.ts"
-import { sdkMcp } from "./mcp/mcp.ts"
+/** The whole service graph: the core, and a default for each service that it requires. */
+import { Context, Effect, Layer } from "effect"
+import { EditorFs } from "../services/editor-fs.ts"
+import { ModelClient } from "../services/model-client.ts"
+import type { Platform } from "../services/platform.ts"
+import { RpcCodec } from "../services/rpc-codec.ts"
+import { SessionLocks } from "../services/session-locks.ts"
+import { SessionStore } from "../services/session-store.ts"
+import { Sessions } from "../services/sessions.ts"
+import { type Tool, ToolRunner } from "../services/tool-runner.ts"
+import { editorFiles } from "./editor-fs.ts"
 import { anthropicModel } from "./model/anthropic-model.ts"
-import { redactor } from "./redactor.ts"
+import { isolated, layerPlatform, type PlatformOptions } from "./platform.ts"
 import { heldSessions } from "./sessions/held-sessions.ts"
-import { settingsFiles } from "./settings.ts"
-import { shell } from "./shell/shell.ts"
-import { fileSnapshots } from "./snapshots/snapshots.ts"
-import { fileStore } from "./store/file-store.ts"
+import { pickAgentServices } from "./sessions/session-graph.ts"
+import { logFiles } from "./store/file-store.ts"
 import { socketLocks } from "./store/socket-locks.ts"
-import { nodeDisk } from "./system/disk.ts"
-import { nodeHost } from "./system/host.ts"
-import { nodeProcesses } from "./system/processes.ts"
-import { toolRunner } from "./tool-runner.ts"
+import { type ToolNeeds, type ToolOptions, toolRunner } from "./tool-runner.ts"
 import { jsonCodec } from "./transport/json-codec.ts"
 
-export type TandemServices = AgentServices | Mcp | RpcCodec | Sessions
+/** What the core requires. Each of these but `Platform` can be written or wrapped by an embedder. */
+export type CoreServices = EditorFs | ModelClient | Platform | RpcCodec | SessionLocks | SessionStore | ToolRunner
 
-export interface TandemOptions {
-  /** By default the Anthropic API. */
-  readonly model?: Layer.Layer<ModelClient, never, Credentials | Disk | Host>
-  /** The model id that new sessions start with. */
-  readonly modelId?: string
+export type TandemServices = CoreServices | Sessions
+
+const pickCore = (all: Context.Context<CoreServices>): Context.Context<CoreServices> =>
+  Context.merge(pickAgentServices(all), Context.pick(RpcCodec, SessionLocks, SessionStore)(all))
+
+/** Sessions and their turns. It passes on the services that it was given, since `serveAcp` needs some of them. */
+export const layerCore: Layer.Layer<TandemServices, never, CoreServices> = Layer.merge(
+  heldSessions,
+  Layer.effectContext(Effect.map(Effect.context<CoreServices>(), pickCore)),
+)
+
+/** Files in the user's data folder, which every other Tandem process on the machine can list and join. */
+export const fileStore: Layer.Layer<SessionStore | SessionLocks, never, Platform> = Layer.merge(logFiles, socketLocks)
+
+/** `E` and `R` are what the given layers and tools may fail with and need. */
+export interface TandemOptions<E = never, R = never> extends PlatformOptions, Omit<ToolOptions, "tools"> {
   /** Offered beside the built-in tools. One with a built-in's name replaces it. */
-  readonly tools?: ReadonlyArray<Tool>
-  /** Replaces the whole tool runner, and with it `tools`. */
-  readonly toolRunner?: Layer.Layer<ToolRunner>
-  /** By default files in the user's data folder, shared with every other Tandem process. */
-  readonly store?: Layer.Layer<SessionStore | SessionLocks>
-  /** By default an attached editor's buffers, else the disk. */
-  readonly files?: Layer.Layer<EditorFs, never, Disk>
-  /** As `--yes`: new sessions ask nothing. */
-  readonly yes?: boolean
-  /** By default the process's. It decides the key, and where settings and data live. */
-  readonly env?: Environment
+  readonly tools?: ReadonlyArray<Tool<unknown, R>>
+  /** By default `toolRunner` with `tools` and `builtIn`, which this replaces. */
+  readonly toolRunner?: Layer.Layer<ToolRunner, E, Platform | R>
+  /** By default `anthropicModel`. */
+  readonly model?: Layer.Layer<ModelClient, E, Platform | R>
+  /** By default `fileStore`. */
+  readonly store?: Layer.Layer<SessionStore | SessionLocks, E, Platform | R>
+  /** By default `editorFiles`. */
+  readonly files?: Layer.Layer<EditorFs, E, Platform | R>
+  /** By default `jsonCodec`. */
+  readonly codec?: Layer.Layer<RpcCodec, E, Platform | R>
 }
 
-export const tandemLayer = (options: TandemOptions = {}): Layer.Layer<TandemServices> => {
-  const machine = Layer.mergeAll(
-    nodeHost(options.env),
-    nodeDisk,
-    jsonCodec,
-    Layer.succeed(Flags, { yes: options.yes ?? false, model: options.modelId }),
+type LayersIn<Options> = Extract<Options[keyof Options], Layer.Any>
+
+/** It fails as the layers in the options may, and needs what they and the tools need. */
+export type TandemLayer<Options> = Layer.Layer<
+  TandemServices,
+  Layer.Error<LayersIn<Options>>,
+  Exclude<Layer.Services<LayersIn<Options>>, Platform> | ToolNeeds<Options>
+>
+
+/** `layerCore`, with the services that the options give and the defaults for the rest. */
+export function tandemLayer<const Options extends TandemOptions<unknown, unknown> = {}>(
+  options?: Options,
+): TandemLayer<Options>
+export function tandemLayer(
+  options: TandemOptions<unknown, unknown> = {},
+): Layer.Layer<TandemServices, unknown, unknown> {
+  const services = Layer.mergeAll(
+    options.model ?? isolated(anthropicModel),
+    options.toolRunner ?? toolRunner(options),
+    options.store ?? isolated(fileStore),
+    options.files ?? isolated(editorFiles),
+    options.codec ?? jsonCodec,
   )
-  const user = storedCredentials.pipe(
-    Layer.provideMerge(Layer.mergeAll(settingsFiles, nodeProcesses, redactor, editorTimeouts)),
-    Layer.provideMerge(machine),
-  )
-  const agent = Layer.mergeAll(
-    options.model ?? anthropicModel(),
-    options.toolRunner ?? toolRunner([...builtInTools, ...(options.tools ?? [])]),
-    options.store ?? Layer.provideMerge(socketLocks, fileStore),
-    options.files ?? editorBuffers,
-    shell,
-    sdkMcp,
-    fileSnapshots,
-    httpWeb,
-  )
-  return heldSessions.pipe(Layer.provideMerge(agent), Layer.provideMerge(user))
+  return isolated(heldSessions).pipe(Layer.provideMerge(services), Layer.provideMerge(layerPlatform(options)))
 }

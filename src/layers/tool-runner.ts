@@ -1,41 +1,60 @@
-import { Array as Arr, Effect, Layer, Schema } from "effect"
-import { runCall } from "../agent/turn/call.ts"
-import { schemaOf } from "../agent/turn/tool-schema.ts"
-import { MAX_PARALLEL_CALLS } from "../domain/limits.ts"
-import { type PendingCall, type Tool, ToolRunner } from "../services/tool-runner.ts"
-import { Turn } from "../services/turn.ts"
+/** The default tool runner: built-in tools, the embedder's, and those of the session's MCP servers. */
+import { Context, Effect, Layer, Schema, type Scope } from "effect"
+import type { Need } from "../domain/permissions/rules.ts"
+import { McpServers } from "../services/session/mcp-servers.ts"
+import { ToolError } from "../services/tool-error.ts"
+import { type AgentServices, type OfferedTool, type Tool, ToolRunner } from "../services/tool-runner.ts"
+import type { TurnServices } from "../services/turn/turn-services.ts"
+import { type BuiltInToolName, builtInTools } from "../tools/index.ts"
 import { mcpTools } from "../tools/mcp.ts"
 
-/** Offers `tools` and those of the session's MCP servers. Of two with one name, the later wins. */
-export const toolRunner = (tools: ReadonlyArray<Tool>): Layer.Layer<ToolRunner> => {
-  const available = Turn.useSync(({ session, nested }) => {
-    const offered = [...tools, ...mcpTools(session.servers.all())].filter((tool) => !(nested && tool.topLevel))
-    return new Map(offered.map((tool) => [tool.name, tool]))
-  })
-  return Layer.succeed(ToolRunner, {
-    definitions: Effect.map(available, (all) =>
-      [...all.values()].map((tool) => ({
-        name: tool.name,
-        description: tool.description,
-        input_schema: schemaOf(tool),
-      })),
-    ),
-    run: Effect.fnUntraced(function* (calls: ReadonlyArray<PendingCall>) {
-      if (!Arr.isReadonlyArrayNonEmpty(calls)) return
-      const all = yield* available
-      const isReadOnly = ({ name }: { readonly name: string }): boolean => all.get(name)?.readOnly === true
-      for (const group of Arr.groupWith(calls, (a, b) => isReadOnly(a) && isReadOnly(b))) {
-        const concurrency = Math.min(group.length, MAX_PARALLEL_CALLS)
-        yield* Effect.forEach(group, (call) => runCall(all, call), { concurrency, discard: true })
-      }
+export interface ToolOptions {
+  /** Offered beside the built-in tools. One with a built-in's name replaces it. */
+  readonly tools?: ReadonlyArray<Tool<unknown, unknown>>
+  /** The built-in tools to offer; by default all. */
+  readonly builtIn?: ReadonlyArray<BuiltInToolName>
+}
+
+type NeedsOf<T> = T extends Tool<unknown, infer R> ? R : never
+
+/** The services that the tools in some options need, less those that Tandem gives every call. */
+export type ToolNeeds<Options> = Options extends { readonly tools?: ReadonlyArray<infer T> | undefined }
+  ? Exclude<NeedsOf<T>, AgentServices | Scope.Scope | TurnServices>
+  : never
+
+const NO_NEEDS = (): Effect.Effect<ReadonlyArray<Need>> => Effect.succeed([])
+
+const make = Effect.fnUntraced(function* <R>(given: ReadonlyArray<Tool<unknown, R>>) {
+  const provided = yield* Effect.context<R>()
+  const own = given.map((tool): OfferedTool => ({ needs: NO_NEEDS, ...tool }))
+  const fromServers = McpServers.useSync(({ all }) => mcpTools(all()))
+  return ToolRunner.of({
+    tools: Effect.map(fromServers, (more) => [...own, ...more]),
+    run: Effect.fnUntraced(function* (call) {
+      const tool = [...given, ...(yield* fromServers)].findLast(({ name }) => name === call.name)
+      if (!tool) return yield* new ToolError({ message: `The tool ${call.name} is no longer offered.` })
+      // The layer's services fill in for those that the turn lacks, so a tool keeps the span and logger of its prompt.
+      return yield* Effect.updateContext(
+        tool.run(call.input, call),
+        (current: Context.Context<AgentServices | Scope.Scope | TurnServices>) => Context.merge(provided, current),
+      )
     }),
   })
+})
+
+export function toolRunner<const Options extends ToolOptions = {}>(
+  options?: Options,
+): Layer.Layer<ToolRunner, never, ToolNeeds<Options>>
+export function toolRunner({ tools = [], builtIn }: ToolOptions = {}): Layer.Layer<ToolRunner, never, unknown> {
+  const chosen = Object.entries(builtInTools).filter(([name]) => builtIn?.some((wanted) => wanted === name) ?? true)
+  return Layer.effect(ToolRunner, make([...chosen.map(([, tool]) => tool), ...tools]))
 }
 
 /** For tests: offers only the named tools, each of which touches nothing and gives its canned result. */
 export const cannedTools = (results: Readonly<Record<string, string>>): Layer.Layer<ToolRunner> =>
-  toolRunner(
-    Object.entries(results).map(([name, text]) => ({
+  toolRunner({
+    builtIn: [],
+    tools: Object.entries(results).map(([name, text]): Tool => ({
       name,
       description: name,
       kind: "other",
@@ -44,4 +63,4 @@ export const cannedTools = (results: Readonly<Record<string, string>>): Layer.La
       title: () => name,
       run: () => Effect.succeed({ text }),
     })),
-  )
+  })

@@ -37,5 +37,7 @@ export class Disk extends Context.Service<
     readonly writePrivate: (path: string, content: string | Uint8Array) => Effect.Effect<void, DiskError>
     readonly makeFolder: (path: string) => Effect.Effect<void, DiskError>
     readonly remove: (path: string) => Effect.Effect<void, DiskError>
+    /** Removes a folder of our own, with all that is in it. */
+    readonly removeFolder: (path: string) => Effect.Effect<void, DiskError>
   }
 >()("tandem/Disk") {}

@@ -1,34 +1,44 @@
-import { Context, type Effect } from "effect"
-import type { TextFile } from "../domain/files/text-file.ts"
-import type { DiskError } from "./disk.ts"
-import type { EditorError } from "./front-end.ts"
-import type { ToolError } from "./tool-error.ts"
-import type { Turn } from "./turn.ts"
+import { Context, Data, type Effect } from "effect"
+import type { Encoding } from "../domain/files/text-file.ts"
+import type { TurnServices } from "./turn/turn-services.ts"
 
-export type FileError = ToolError | DiskError | EditorError
+/** A file could not be read or written. The model reads the message. */
+export class FileError extends Data.TaggedError("FileError")<{
+  readonly message: string
+  /** Whoever holds the file did not answer, so its text is not known. Without this the file itself is at fault. */
+  readonly unreachable?: boolean
+}> {}
 
-export interface CurrentFile extends TextFile {
-  /** The text is an editor's, and differs from the disk's. */
+export interface CurrentFile {
+  /** With the file's own line ends, and without a byte order mark. */
+  readonly text: string
+  /** The text differs from the disk's, as an editor's buffer may. */
   readonly unsaved: boolean
+  /** By default UTF-8 with no mark. */
+  readonly encoding?: Encoding
+  readonly bom?: boolean
 }
 
-export interface Change {
+export interface FileUpdate {
   readonly before: CurrentFile | undefined
+  /** The text that the change gave. */
   readonly wanted: string
   /** What the file holds now. An editor that formats on save makes it differ from `wanted`. */
   readonly saved: string
 }
 
-/** A file's current text, wherever that is. Text has the file's own line ends, whatever an editor made of them. */
+/** A file's current text, wherever that is. Paths are absolute, and have passed the permissions. */
 export class EditorFs extends Context.Service<
   EditorFs,
   {
     /** Undefined for a file that does not exist. */
-    readonly read: (path: string) => Effect.Effect<CurrentFile | undefined, FileError, Turn>
+    readonly read: (path: string) => Effect.Effect<CurrentFile | undefined, FileError, TurnServices>
     /** Reads, changes and writes in one step that no other update of the file can come between. */
-    readonly update: (
+    readonly update: <E>(
       path: string,
-      change: (current: CurrentFile | undefined) => Effect.Effect<string, ToolError>,
-    ) => Effect.Effect<Change, FileError, Turn>
+      change: (current: CurrentFile | undefined) => Effect.Effect<string, E>,
+    ) => Effect.Effect<FileUpdate, E | FileError, TurnServices>
+    /** Fails if a write to `path` is sure to, so that the user is not asked in vain. */
+    readonly checkWritable?: (path: string) => Effect.Effect<void, FileError, TurnServices>
   }
 >()("tandem/EditorFs") {}

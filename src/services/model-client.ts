@@ -2,6 +2,17 @@ import { Context, Data, type Effect, type Stream } from "effect"
 import type { Message, ReplyBlock, ToolDefinition, Usage } from "../domain/model/message.ts"
 import type { Effort, ModelChoice } from "../domain/session/options.ts"
 
+/** The part of a request that a model's API would not take. Numbers are indexes into the request. */
+export interface Refused {
+  readonly tool?: number
+  readonly message?: number
+  /** Within that message. */
+  readonly block?: number
+  /** The kinds of content that it complained of. */
+  readonly thinking?: boolean
+  readonly images?: boolean
+}
+
 export class ModelError extends Data.TaggedError("ModelError")<{
   /**
    * `transient` may pass on a retry. `overflow` is a request too large for the model, and `invalid` one that
@@ -10,6 +21,10 @@ export class ModelError extends Data.TaggedError("ModelError")<{
   readonly reason: "auth" | "transient" | "overflow" | "invalid" | "fatal"
   readonly message: string
   readonly retryAfterMs?: number
+  /** With `overflow`, the window in tokens, if the API named it. */
+  readonly window?: number
+  /** With `invalid` or `overflow`, what was at fault. The request is then tried without it. */
+  readonly refused?: Refused
 }> {}
 
 export interface ModelRequest {
@@ -37,9 +52,10 @@ export interface Reply {
   readonly garbled: ReadonlyArray<string>
 }
 
+/** A delta may be empty. Its `usage` is the count so far, which stands if the request is cancelled or breaks off. */
 export type ModelEvent =
-  | { readonly _tag: "Text"; readonly text: string }
-  | { readonly _tag: "Thought"; readonly text: string }
+  | { readonly _tag: "Text"; readonly text: string; readonly usage?: Usage }
+  | { readonly _tag: "Thought"; readonly text: string; readonly usage?: Usage }
   | { readonly _tag: "Done"; readonly reply: Reply }
 
 export class ModelClient extends Context.Service<
@@ -49,6 +65,8 @@ export class ModelClient extends Context.Service<
     readonly stream: (request: ModelRequest) => Stream.Stream<ModelEvent, ModelError>
     /** In tokens. */
     readonly contextWindow: (model: string) => Effect.Effect<number>
+    /** Who serves the model, for the log and for spans. */
+    readonly providerOf?: (model: string) => string
     /** Gets ready for a first request, while the user is still typing it. */
     readonly warmUp?: Effect.Effect<void>
     /** The models to offer. It never waits on the network. */

@@ -22,13 +22,18 @@ export const heldElsewhere = (sessionId: string, { holder }: HeldElsewhere): Ses
     message: `This session is held by another process (${holder}). Close it there first.`,
   })
 
+export interface Claim {
+  /** The connections that other processes make to the holder, in order to join the session. */
+  readonly visitors?: Stream.Stream<Link>
+  /** Completes if the lock is lost, upon which the session closes here. The store must refuse appends by then. */
+  readonly lost?: Effect.Effect<void>
+}
+
 /** Decides which process writes a session's log. There is never more than one. */
 export class SessionLocks extends Context.Service<
   SessionLocks,
   {
-    /** Holds the session until the scope closes, and gives the connections that other processes make to it. */
-    readonly claim: (
-      id: string,
-    ) => Effect.Effect<Stream.Stream<Link>, HeldElsewhere | SessionError | StoreError, Scope.Scope>
+    /** Holds the session until the scope closes. */
+    readonly claim: (id: string) => Effect.Effect<Claim, HeldElsewhere | SessionError | StoreError, Scope.Scope>
   }
 >()("tandem/SessionLocks") {}

@@ -1,5 +1,4 @@
-import { Context, Data, type Effect, type Scope } from "effect"
-import type { SessionEvent } from "../domain/session/events.ts"
+import { Context, Data, type Effect, type Scope, Stream } from "effect"
 
 export class StoreError extends Data.TaggedError("StoreError")<{ readonly message: string }> {}
 
@@ -49,17 +48,26 @@ export interface ListQuery {
   readonly limit: number
 }
 
+export interface LogBatch {
+  /** Lines of JSON without their line ends. A store keeps them as they are, and need not look inside. */
+  readonly records: ReadonlyArray<string>
+  /** Large texts that the records refer to, by digest. The session may have some of them already. */
+  readonly contents: ReadonlyMap<string, string>
+  /** What lists show from now on. A session is not listed before it has one. */
+  readonly heading?: Pick<SessionEntry, "cwd" | "title">
+}
+
 export interface SessionLog {
-  /** What the log held when it was opened. */
-  readonly events: ReadonlyArray<SessionEvent>
-  /** How many of its records could not be read. */
-  readonly lost: number
+  /** The records so far, in order. It is run once, before any append. */
+  readonly records: Stream.Stream<string, StoreError>
   /**
-   * Writes all of the events or none, so that they survive the death of the process. `onStored` is called
-   * in the same step, so that concurrent writers publish in the log's own order.
+   * Writes the whole batch or no record of it, so that it survives the death of the process. Appends come one at a
+   * time, and a cancel waits for one that has begun.
    */
-  readonly append: (events: ReadonlyArray<SessionEvent>, onStored: () => void) => Effect.Effect<void, StoreError>
-  /** Once this returns they survive a power cut. */
+  readonly append: (batch: LogBatch) => Effect.Effect<void, StoreError>
+  /** Undefined when the session has no such content. */
+  readonly content: (digest: string) => Effect.Effect<string | undefined, StoreError>
+  /** Once this returns, all that was appended survives a power cut. */
   readonly sync: Effect.Effect<void, StoreError>
   /** Publishes what the session is doing, for lists. */
   readonly report: (activity: Activity) => Effect.Effect<void>
@@ -72,12 +80,16 @@ export class SessionStore extends Context.Service<
     /** Starts an empty log for a session in `folder`, whose links are resolved, and gives its id. */
     readonly create: (folder: string) => Effect.Effect<string, StoreError>
     readonly open: (id: string) => Effect.Effect<SessionLog, StoreError | SessionError, Scope.Scope>
-    /** Sessions that have had a prompt, newest first. */
-    readonly list: (query: ListQuery) => Effect.Effect<SessionPage>
+    /** Sessions that have a heading, by `updatedMs` from the newest, and then by `id`. */
+    readonly list: (query: ListQuery) => Effect.Effect<SessionPage, StoreError>
     readonly remove: (id: string) => Effect.Effect<void, StoreError>
-    readonly isArchived: (id: string) => Effect.Effect<boolean>
+    /** An archived session was closed, and opens again only with a replay. False for an unknown one. */
+    readonly isArchived: (id: string) => Effect.Effect<boolean, StoreError>
     readonly setArchived: (id: string, archived: boolean) => Effect.Effect<void, StoreError>
-    /** A private folder for the session's other files, which goes when the session is removed. */
-    readonly folderOf: (id: string) => string
+    /**
+     * A private folder for the session's files on this host, such as undo's, which `remove` then removes. Without
+     * this they are kept in the user's data folder.
+     */
+    readonly folderOf?: (id: string) => string
   }
 >()("tandem/SessionStore") {}

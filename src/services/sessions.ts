@@ -8,8 +8,9 @@ import type { FrontEnd } from "./front-end.ts"
 import type { ModelError } from "./model-client.ts"
 import type { HeldElsewhere } from "./session-locks.ts"
 import type { ListQuery, SessionError, SessionPage, StoreError } from "./session-store.ts"
+import { FrontEnds } from "./session/front-ends.ts"
+import { Journal } from "./session/journal.ts"
 import type { SettingsError } from "./settings.ts"
-import type { Audience, Journal } from "./turn.ts"
 
 export type TurnError = ModelError | SettingsError | StoreError
 export type OpenError = SessionError | SettingsError | StoreError
@@ -37,13 +38,15 @@ export interface Session {
   readonly id: string
   /** This process started it, so `--yes` has had its say through the mode. */
   readonly startedHere: boolean
-  readonly journal: Pick<Journal, "events" | "state" | "reach">
-  readonly frontEnds: Pick<Audience, "join" | "members">
+  readonly journal: Pick<Journal["Service"], "events" | "state" | "reach" | "withContents">
+  /** The positions of the events that this opening added in mending the log. They are news even in a replay. */
+  readonly recovery: { readonly from: number; readonly to: number }
+  readonly frontEnds: Pick<FrontEnds["Service"], "join">
   readonly models: Effect.Effect<ReadonlyArray<ModelChoice>>
   readonly commands: Effect.Effect<ReadonlyArray<CommandInfo>>
   readonly serversStarted: Effect.Effect<void>
   readonly addClientSetup: (setup: Setup) => Effect.Effect<void>
-  /** Queues a turn. Once this returns, a cancel will find it. */
+  /** Queues a turn, which runs with the span and the references of the caller. Once this returns, a cancel will find it. */
   readonly submit: (prompt: Prompt, from: FrontEnd, turnId?: string) => Effect.Effect<SubmittedTurn>
   /** Puts a message into the running turn. False when none is running. */
   readonly steer: (prompt: Prompt, from: FrontEnd) => Effect.Effect<boolean, StoreError>
@@ -69,6 +72,6 @@ export class Sessions extends Context.Service<
     ) => Effect.Effect<Session, OpenError | HeldElsewhere, Scope.Scope>
     readonly remove: (id: string) => Effect.Effect<void, SessionError | StoreError | HeldElsewhere>
     /** `folder` may be spelt in any way. */
-    readonly list: (query: ListQuery) => Effect.Effect<SessionPage>
+    readonly list: (query: ListQuery) => Effect.Effect<SessionPage, StoreError>
   }
 >()("tandem/Sessions") {}

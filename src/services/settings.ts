@@ -25,7 +25,8 @@ export interface ProjectGrants extends Grants {
 export interface Configuration extends Grants, Rules {
   /** The repository's root, or the session's folder outside a repository. */
   readonly projectRoot: string
-  readonly model: string | undefined
+  /** From the environment, else the files, else the default. */
+  readonly model: string
   readonly effort: Effort | undefined
   readonly shell: "builtin" | "editor"
   readonly prices: Readonly<Record<string, Price>>

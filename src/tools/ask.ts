@@ -1,6 +1,7 @@
 import { Effect, Schema } from "effect"
+import { FrontEnds } from "../services/session/front-ends.ts"
 import { defineTool } from "../services/tool-runner.ts"
-import { Turn } from "../services/turn.ts"
+import { TurnConfig } from "../services/turn/turn-config.ts"
 import { text } from "./parameters.ts"
 
 const IN_WORDS =
@@ -16,9 +17,10 @@ export const ask = defineTool({
   input: Schema.Struct({ question: text("One question"), options: Schema.optionalKey(Schema.Array(Schema.String)) }),
   title: ({ question }) => question,
   run: Effect.fnUntraced(function* ({ question, options = [] }, { started }) {
-    const { session, prompter } = yield* Turn
+    const frontEnds = yield* FrontEnds
+    const { prompter } = yield* TurnConfig
     const form = { callId: started.id, question, options: [...new Set(options)] }
-    const answer = yield* session.asking.withPermit(session.audience.poll(prompter, ({ fill }) => fill?.(form)))
+    const answer = yield* frontEnds.oneAtATime(frontEnds.poll(prompter, ({ fill }) => fill?.(form)))
     if (answer === undefined) return { text: IN_WORDS }
     return { text: answer === "" ? "The user declined to answer." : `The user answered: ${answer}` }
   }),

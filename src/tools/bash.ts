@@ -1,12 +1,15 @@
-import { Effect, Fiber, Option, Schema } from "effect"
-import { fileNeed } from "../agent/permissions/permissions.ts"
+import { Effect, Option, Schema } from "effect"
+import { fileNeed } from "../agent/permissions/file-access.ts"
 import { BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
 import type { Need } from "../domain/permissions/rules.ts"
 import type { ExitStatus } from "../domain/session/events.ts"
-import { type RunningCommand, Shell } from "../services/shell.ts"
+import { Disk } from "../services/disk.ts"
+import { onRealClock } from "../services/real-clock.ts"
+import { Jobs } from "../services/session/jobs.ts"
+import { type RunningCommand, Shell } from "../services/session/shell.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool, type Outcome, type Place, type ToolEffect } from "../services/tool-runner.ts"
-import { Turn } from "../services/turn.ts"
+import { record } from "../services/turn/conversation.ts"
 import { amount, flag, text } from "./parameters.ts"
 
 const LIVE_EVERY_MS = 100
@@ -15,15 +18,17 @@ const LIVE_SLOWDOWN_MS = 20
 
 const parser = Effect.promise(() => import("../domain/permissions/command-line.ts"))
 
-const needsOf = (typed: string, place: Place): ToolEffect<ReadonlyArray<Need>> =>
-  Effect.gen(function* () {
-    const { commands, files, opaque } = (yield* parser).analyse(typed)
-    // A rule loses the white space around its pattern.
-    const line = typed.trim()
-    const redirections = yield* Effect.forEach(files, ({ access, path }) => fileNeed(access, place.resolve(path)))
-    const runs = commands.map((command): Need => ({ _tag: "Run", command, line }))
-    return [...runs, ...redirections, ...(opaque ? [{ _tag: "Opaque", line } as const] : [])]
-  })
+export const needsOf = Effect.fnUntraced(function* (
+  typed: string,
+  place: Place,
+): Effect.fn.Return<ReadonlyArray<Need>, never, Disk> {
+  const { commands, files, opaque } = (yield* parser).analyse(typed)
+  // A rule loses the white space around its pattern.
+  const line = typed.trim()
+  const redirections = yield* Effect.forEach(files, ({ access, path }) => fileNeed(access, place.resolve(path)))
+  const runs = commands.map((command): Need => ({ _tag: "Run", command, line }))
+  return [...runs, ...redirections, ...(opaque ? [{ _tag: "Opaque", line } as const] : [])]
+})
 
 export const describeExit = ({ code, signal }: ExitStatus): string =>
   signal ? `Killed by ${signal}.` : `Exit code ${code}.`
@@ -32,16 +37,15 @@ export const withStatus = (output: string, status: string): string =>
   `${output}${/(^|\n)$/.test(output) ? "" : "\n"}[${status}]`
 
 const foreground = Effect.fnUntraced(function* (id: string, running: RunningCommand, timeoutMs: number) {
-  const { record } = yield* Turn
   const show = Effect.flatMap(running.latest, (latest) =>
-    latest ? Effect.as(record([{ _tag: "CallOutput", id, text: latest }]), true) : Effect.succeed(false),
+    latest ? Effect.as(record({ _tag: "CallOutput", id, text: latest }), true) : Effect.succeed(false),
   )
   let updates = 0
   const showLive = Effect.gen(function* () {
     while (true) if (yield* Effect.delay(show, LIVE_EVERY_MS + updates * LIVE_SLOWDOWN_MS)) updates++
   })
   const exit = yield* running.exit.pipe(
-    Effect.raceFirst(Effect.andThen(showLive, Effect.never)),
+    Effect.raceFirst(Effect.andThen(onRealClock(showLive), Effect.never)),
     Effect.timeoutOption(timeoutMs),
     Effect.onError(() => Effect.andThen(running.kill, Effect.ignore(show))),
   )
@@ -64,10 +68,7 @@ const foreground = Effect.fnUntraced(function* (id: string, running: RunningComm
 })
 
 const background = Effect.fnUntraced(function* (running: RunningCommand) {
-  const { jobs, scope } = (yield* Turn).session
-  const id = String(jobs.size + 1)
-  const ended = yield* Effect.forkIn(running.exit, scope)
-  jobs.set(id, { command: running, exit: Fiber.join(ended), isRunning: () => ended.pollUnsafe() === undefined })
+  const id = yield* (yield* Jobs).add(running)
   return { text: `Started job ${id}. Call job with id "${id}" for its output.` }
 })
 

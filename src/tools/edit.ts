@@ -1,10 +1,8 @@
 import { Effect, Result, Schema } from "effect"
-import { fileNeed } from "../agent/permissions/permissions.ts"
+import { decideRead, fileNeed } from "../agent/permissions/file-access.ts"
 import { replaceText } from "../domain/files/edit.ts"
 import { shorten } from "../domain/path.ts"
-import { decide } from "../domain/permissions/policy.ts"
 import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
-import { Turn } from "../services/turn.ts"
 import { makeChange, previewChange, type Rewrite } from "./file-change.ts"
 import { filePath, flag, text } from "./parameters.ts"
 
@@ -18,7 +16,7 @@ const Input = Schema.Struct({
 const replacing = (path: string, input: typeof Input.Type): ToolEffect<Rewrite> =>
   Effect.gen(function* () {
     // A mismatch fails before any question, so it may quote only a file that could be read unasked.
-    const mayQuote = decide([yield* fileNeed("Read", path)], (yield* Turn).policy())._tag === "Allow"
+    const mayQuote = (yield* decideRead(path))._tag === "Allow"
     return (current) =>
       current === undefined
         ? Result.fail(`${path} does not exist. Use write to create it.`)

@@ -1,7 +1,7 @@
 import { Effect, Schema } from "effect"
-import { authorise } from "../agent/permissions/permissions.ts"
 import { FETCH_TIMEOUT_MS, MAX_FETCH_REDIRECTS } from "../domain/limits.ts"
 import type { Need } from "../domain/permissions/rules.ts"
+import { Permissions } from "../services/session/permissions.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { type Page, Web } from "../services/web.ts"
@@ -39,6 +39,7 @@ export const fetch = defineTool({
   title: ({ url }) => `Fetch ${url}`,
   needs: ({ url }) => Effect.map(parse(url), needsOf),
   run: Effect.fnUntraced(function* (input, { started }) {
+    const { authorise } = yield* Permissions
     let url = yield* parse(input.url)
     const approved = new Set([domainOf(url)])
     for (let redirects = 0; redirects <= MAX_FETCH_REDIRECTS; redirects++) {

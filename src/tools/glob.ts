@@ -1,5 +1,5 @@
 import { Effect, Schema } from "effect"
-import { fileNeed } from "../agent/permissions/permissions.ts"
+import { fileNeed } from "../agent/permissions/file-access.ts"
 import { MAX_GLOB_FILES } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { defineTool } from "../services/tool-runner.ts"

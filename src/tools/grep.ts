@@ -1,12 +1,11 @@
 import { Effect, HashMap, Schema } from "effect"
-import { fileNeed } from "../agent/permissions/permissions.ts"
+import { decideRead, fileNeed } from "../agent/permissions/file-access.ts"
 import { MAX_GREP_LINES, MAX_RESULT_CHARS } from "../domain/limits.ts"
 import { join, shorten } from "../domain/path.ts"
-import { decide } from "../domain/permissions/policy.ts"
 import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
+import { Journal } from "../services/session/journal.ts"
 import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
-import { Turn } from "../services/turn.ts"
 import { amount, flag, text } from "./parameters.ts"
 import { ripgrep, visibleBelow } from "./ripgrep.ts"
 
@@ -16,28 +15,31 @@ const SHORT_LINES = ["--max-columns=400", "--max-columns-preview"]
 /** The text of a file that ripgrep would see otherwise than `read` does. */
 const hiddenText = (path: string): ToolEffect<string | undefined> =>
   EditorFs.use((files) => files.read(path)).pipe(
-    Effect.catchTag(["ToolError", "DiskError"], () => Effect.undefined),
+    Effect.catchIf(
+      ({ unreachable }) => !unreachable,
+      () => Effect.undefined,
+    ),
     Effect.map((file) => (file?.unsaved || file?.encoding === "latin1" ? file.text : undefined)),
   )
 
 /** The hidden text of each file that the session knows. */
 const knownTexts = (isVisible: (path: string) => boolean): ToolEffect<ReadonlyMap<string, string>> =>
   Effect.gen(function* () {
-    const { session, policy } = yield* Turn
+    const { files } = (yield* Journal).state()
     const texts = new Map<string, string>()
     const look = Effect.fnUntraced(function* (path: string) {
-      if (decide([yield* fileNeed("Read", path)], policy())._tag !== "Allow") return
+      if ((yield* decideRead(path))._tag !== "Allow") return
       const content = yield* hiddenText(path)
       if (content !== undefined) texts.set(path, content)
     })
-    yield* Effect.forEach([...HashMap.keys(session.journal.state().files)].filter(isVisible), look, { concurrency: 8 })
+    yield* Effect.forEach([...HashMap.keys(files)].filter(isVisible), look, { concurrency: 8 })
     return texts
   })
 
 /** Models search for a file's name when they want the file. */
 const noMatches = Effect.fnUntraced(function* (pattern: string, root: string) {
   const path = join(root, pattern)
-  const isAllowed = decide([yield* fileNeed("Read", path)], (yield* Turn).policy())._tag === "Allow"
+  const isAllowed = (yield* decideRead(path))._tag === "Allow"
   return isAllowed && (yield* (yield* Disk).stat(path))?.type === "file"
     ? `No matches. grep searches inside files. To see the file ${pattern}, use read.`
     : "No matches."

@@ -12,7 +12,8 @@ import { read } from "./read.ts"
 import { task } from "./task.ts"
 import { write } from "./write.ts"
 
-export const builtInTools: ReadonlyArray<Tool> = [
+/** By name, in the order in which the model is shown them. */
+export const builtInTools = {
   read,
   edit,
   write,
@@ -25,4 +26,6 @@ export const builtInTools: ReadonlyArray<Tool> = [
   propose,
   ask,
   task,
-]
+} satisfies Record<string, Tool>
+
+export type BuiltInToolName = keyof typeof builtInTools

@@ -1,7 +1,8 @@
 import { Effect, Schema } from "effect"
+import { onRealClock } from "../services/real-clock.ts"
+import { Jobs } from "../services/session/jobs.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool } from "../services/tool-runner.ts"
-import { Turn } from "../services/turn.ts"
 import { describeExit, withStatus } from "./bash.ts"
 import { flag } from "./parameters.ts"
 
@@ -15,16 +16,17 @@ export const job = defineTool({
   input: Schema.Struct({ id: Schema.Union([Schema.String, Schema.Int]), kill: flag("Stop it") }),
   title: ({ id, kill }) => `${kill ? "Stop" : "Check"} job ${id}`,
   run: Effect.fnUntraced(function* ({ id, kill }) {
-    const { jobs } = (yield* Turn).session
+    const jobs = yield* Jobs
     const found = jobs.get(String(id))
     if (!found)
       return yield* new ToolError({ message: `There is no job ${id}. Jobs end when their session is closed.` })
-    if (kill) yield* found.command.kill
+    if (kill) yield* found.kill
     const status = yield* found.exit.pipe(
       Effect.map(describeExit),
       Effect.orElseSucceed(() => "Stopped."),
       Effect.timeoutOrElse({ duration: WAIT_MS, orElse: () => Effect.succeed(kill ? "Stopped." : "Still running.") }),
+      onRealClock,
     )
-    return { text: withStatus(yield* found.command.collect, status) }
+    return { text: withStatus(yield* found.collect, status) }
   }),
 })

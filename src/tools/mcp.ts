@@ -3,9 +3,9 @@ import { Effect, Schema } from "effect"
 import { offeredName, offeredSchema, qualifiedName } from "../domain/mcp.ts"
 import { head } from "../domain/text.ts"
 import type { McpTool } from "../services/mcp.ts"
+import type { McpServer } from "../services/session/mcp-servers.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool, type Tool } from "../services/tool-runner.ts"
-import type { McpServer } from "../services/turn.ts"
 
 const MAX_DESCRIPTION_CHARS = 4000
 const Input = Schema.Record(Schema.String, Schema.Unknown)

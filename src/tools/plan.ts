@@ -1,7 +1,7 @@
 import { Effect, Schema } from "effect"
 import { PlanEntry } from "../domain/session/events.ts"
 import { defineTool } from "../services/tool-runner.ts"
-import { Turn } from "../services/turn.ts"
+import { record } from "../services/turn/conversation.ts"
 
 export const plan = defineTool({
   name: "plan",
@@ -17,9 +17,7 @@ export const plan = defineTool({
   }),
   title: () => "Update the plan",
   run: Effect.fnUntraced(function* ({ entries }) {
-    yield* (yield* Turn).record([
-      { _tag: "Planned", entries: entries.map((entry) => ({ priority: "medium", ...entry })) },
-    ])
+    yield* record({ _tag: "Planned", entries: entries.map((entry) => ({ priority: "medium", ...entry })) })
     return { text: `${entries.filter(({ status }) => status === "completed").length} of ${entries.length} done.` }
   }),
 })

@@ -1,5 +1,5 @@
 import { Effect, Schema, Stream } from "effect"
-import { fileNeed } from "../agent/permissions/permissions.ts"
+import { fileNeed } from "../agent/permissions/file-access.ts"
 import { digest } from "../domain/digest.ts"
 import { imageBlock, imageType } from "../domain/files/image.ts"
 import { pager, type Pager } from "../domain/files/page.ts"
@@ -10,7 +10,7 @@ import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool, type Outcome, type ToolEffect } from "../services/tool-runner.ts"
-import { Turn } from "../services/turn.ts"
+import { record } from "../services/turn/conversation.ts"
 import { amount, filePath } from "./parameters.ts"
 
 const readImage = Effect.fnUntraced(function* (path: string) {
@@ -39,7 +39,7 @@ const readHuge = Effect.fnUntraced(function* (path: string, page: Pager) {
 const readText = Effect.fnUntraced(function* (path: string, page: Pager) {
   const file = yield* (yield* EditorFs).read(path)
   if (file === undefined) return yield* new ToolError({ message: `${path} does not exist.` })
-  yield* (yield* Turn).record([{ _tag: "Saw", path, digest: digest(file.text) }])
+  yield* record({ _tag: "Saw", path, digest: digest(file.text) })
   page.push(file.text)
   return { text: page.finish() }
 })

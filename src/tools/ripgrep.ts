@@ -6,9 +6,10 @@ import { basename, dirname, isInside, join, relative } from "../domain/path.ts"
 import { covers } from "../domain/permissions/rules.ts"
 import { Disk } from "../services/disk.ts"
 import { Processes } from "../services/processes.ts"
+import { CurrentSession } from "../services/session/current-session.ts"
+import { Permissions } from "../services/session/permissions.ts"
 import { ToolError } from "../services/tool-error.ts"
 import type { ToolEffect } from "../services/tool-runner.ts"
-import { Turn } from "../services/turn.ts"
 
 const MAX_OUTPUT_LINE_BYTES = 16_384
 const COMMON = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--no-ignore-messages", "--glob=!.git"]
@@ -24,7 +25,7 @@ export const ripgrep = (
     const child = yield* processes.spawn({
       command: yield* processes.ripgrep,
       args: [...COMMON, ...args],
-      cwd: (yield* Turn).session.cwd,
+      cwd: (yield* CurrentSession).cwd,
       stdin: stdin === undefined ? undefined : { text: stdin },
     })
     const complaint = yield* Effect.forkChild(Stream.mkString(Stream.decodeText(child.stderr)))
@@ -57,8 +58,10 @@ export const visibleBelow = (
   isBuffer = false,
 ): ToolEffect<(path: string) => boolean> =>
   Effect.gen(function* () {
-    const [disk, { rules, mode, unattended }] = [yield* Disk, (yield* Turn).policy()]
-    const [type, realRoot] = [isBuffer ? "file" : (yield* disk.stat(root))?.type, yield* disk.realPath(root)]
+    const disk = yield* Disk
+    const { rules, mode, unattended } = yield* (yield* Permissions).policy
+    const type = isBuffer ? "file" : (yield* disk.stat(root))?.type
+    const realRoot = yield* disk.realPath(root)
     if (type === undefined) return yield* new ToolError({ message: `${root} does not exist.` })
     if (type === "other") return yield* new ToolError({ message: `${root} is not a regular file or a folder.` })
 

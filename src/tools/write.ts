@@ -1,5 +1,5 @@
 import { Effect, Result, Schema } from "effect"
-import { fileNeed } from "../agent/permissions/permissions.ts"
+import { fileNeed } from "../agent/permissions/file-access.ts"
 import { digest } from "../domain/digest.ts"
 import { keepLineEnds } from "../domain/files/line-ends.ts"
 import { withoutBom } from "../domain/files/text-file.ts"

@@ -1,8 +1,8 @@
 import * as fs from "node:fs"
 import { expect } from "vitest"
+import { emptyReading, readRecord } from "../../src/domain/session/log-records.ts"
 import { advance, initialState } from "../../src/domain/session/state.ts"
 import { messagesOf } from "../../src/domain/session/transcript.ts"
-import { emptyReading, readRecord } from "../../src/layers/store/log-records.ts"
 import { faultsOf } from "../support/api-rules.ts"
 import { dice, pictureOf, playSession } from "../support/random-session.ts"
 import type { Sandbox } from "../support/sandbox.ts"
@@ -82,7 +82,7 @@ test("the command loads and continues a log that is cut or overwritten at random
   }
 })
 
-test.for([{}, { session: { notices: {} } }])(
+test.for([{}, { session: { notices: {} }, _meta: { tandem: { echo: true } } }])(
   "a replay leaves the same picture as the live stream, for a client with %j",
   async (capabilities, { box }) => {
     box.settings({ prices: { "claude-opus-5-6": { input: 1, output: 2, cacheRead: 3, cacheWrite: 4 } } })

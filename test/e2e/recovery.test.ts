@@ -99,7 +99,7 @@ test.for([
 })
 
 test("a log of a newer format is refused and left untouched", async ({ box }) => {
-  const log = `${logText({ _tag: "Opened", format: 2, cwd: box.cwd }, { _tag: "Novelty" })}{"torn`
+  const log = `${logText({ _tag: "Opened", format: 3, cwd: box.cwd }, { _tag: "Novelty" })}{"torn`
   const sessionId = plantLog(box, log)
   const editor = await box.editor()
 

@@ -3,7 +3,6 @@ import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { expect } from "vitest"
 import { MAX_SNAPSHOT_FILE_BYTES } from "../../src/domain/limits.ts"
-import { SessionEvent } from "../../src/domain/session/events.ts"
 import type { Editor } from "../support/editor.ts"
 import { call, type Step } from "../support/model-server.ts"
 import { API_KEY, type Sandbox } from "../support/sandbox.ts"
@@ -191,11 +190,8 @@ test("a command's change is undone on disk even if the buffer never followed it"
   expect(box.read("a.txt")).toBe("old\n")
 })
 
-test("a turn that was undone in a log of format 1 can be redone, and the samples hold every event", async ({ box }) => {
-  const [sample, other] = ["format-1-undo", "format-1"].map((name) =>
-    fs.readFileSync(`test/fixtures/${name}.jsonl`, "utf8"),
-  )
-  for (const tag of Object.keys(SessionEvent.cases)) expect(sample + other).toContain(`{"_tag":"${tag}"`)
+test("a turn that was undone in a log of format 1 can be redone", async ({ box }) => {
+  const sample = fs.readFileSync("test/fixtures/format-1-undo.jsonl", "utf8")
   const sessionId = "0".repeat(24)
   box.write(box.logOf(sessionId), sample.replaceAll('"/project', `"${box.cwd}`))
   box.write(join(dirname(box.logOf(sessionId)), "undo/5891b5b522d5df086d0ff0b110fbd9d2"), "hello\n")

@@ -1,12 +1,15 @@
 /** A client's cursor into a session's log. A client that reads slowly holds up only its own cursor. */
 import { Effect, type Scope, Semaphore } from "effect"
-import type { SessionEvent } from "../../domain/session/events.ts"
+import { referencedChars, withContents } from "../../domain/session/content.ts"
+import { isDelta, type SessionEvent } from "../../domain/session/events.ts"
 import type { Session } from "../../services/sessions.ts"
 import type { Peer } from "../rpc/peer.ts"
 import { projector, type Viewer } from "./updates.ts"
 import type { Position, SessionNotification } from "./wire.ts"
 
 const BATCH_EVENTS = 200
+/** A batch ends once it has this much large content to read. */
+const BATCH_CONTENT_CHARS = 1_000_000
 const MERGED_CHARS = 64_000
 const AFTER_EVERY_PART = 1_000_000
 
@@ -24,7 +27,7 @@ export interface Feed {
 }
 
 export const makeFeed = Effect.fnUntraced(function* (
-  { id: sessionId, journal }: Session,
+  { id: sessionId, journal, recovery }: Session,
   peer: Peer,
   viewer: Viewer,
   start: Start,
@@ -45,36 +48,57 @@ export const makeFeed = Effect.fnUntraced(function* (
     for (const event of events.slice(0, next)) if (CARRIED_OVER.has(event._tag)) project(event, true)
   }
 
-  /** A replay joins each run of deltas into one chunk. */
+  /** A replay joins each run of one message's deltas into one chunk. */
   const take = (): SessionEvent | undefined => {
     const first = events[next++]
-    if (first?._tag !== "Text" && first?._tag !== "Thought") return first
+    if (!first || !isDelta(first) || next >= replayEnd) return first
     let { text } = first
     while (next < replayEnd && text.length < MERGED_CHARS) {
       const more = events[next]
-      if (more?._tag !== first._tag) break
+      if (more?._tag !== first._tag || more.messageId !== first.messageId) break
       text += more.text
       next++
     }
-    return { _tag: first._tag, text }
+    return { ...first, text }
   }
 
-  const batch = (end: number): ReadonlyArray<SessionNotification> => {
+  const notificationsOf = (event: SessionEvent): ReadonlyArray<SessionNotification> => {
+    const index = next - 1
+    const live = index >= replayEnd
+    const turn = viewer.followsTurns || viewer.halfDuplex ? event.turnId : undefined
+    return project(event, live, live || (index >= recovery.from && index < recovery.to))
+      .map((update, part): SessionNotification => ({
+        sessionId,
+        update,
+        _meta: { tandem: { at: [index, part], turn } },
+      }))
+      .slice(partsSent)
+  }
+
+  /** Only the content that is shown is read. If the store cannot give it, the rest of the thread is still sent. */
+  const batch = (end: number): Effect.Effect<ReadonlyArray<SessionNotification>> => {
     const notifications: Array<SessionNotification> = []
-    for (let taken = 0; taken < BATCH_EVENTS && next < end; taken++) {
+    let contentChars = 0
+    for (let taken = 0; taken < BATCH_EVENTS && contentChars < BATCH_CONTENT_CHARS && next < end; taken++) {
       const event = take()
-      for (const [part, update] of (event ? project(event, next > replayEnd) : []).entries()) {
-        if (part >= partsSent) notifications.push({ sessionId, update, _meta: { tandem: { at: [next - 1, part] } } })
-      }
+      const more = event ? notificationsOf(event) : []
+      if (event && !isDelta(event)) contentChars += referencedChars(more)
+      for (const notification of more) notifications.push(notification)
       partsSent = 0
     }
-    return notifications
+    if (contentChars === 0) return Effect.succeed(notifications)
+    return Effect.orElseSucceed(journal.withContents(notifications), () => withContents(notifications, new Map()))
   }
 
   const sendUpTo = Effect.fnUntraced(function* (end: number) {
     while (next < end) {
       yield* peer.drained
-      yield* Effect.uninterruptible(Effect.suspend(() => peer.notify("session/update", batch(end))))
+      yield* Effect.uninterruptible(
+        Effect.flatMap(
+          Effect.suspend(() => batch(end)),
+          (notifications) => peer.notify("session/update", notifications),
+        ),
+      )
     }
   }, lock.withPermits(1))
   const flush = Effect.suspend(() => sendUpTo(events.length))

@@ -1,6 +1,5 @@
-import { contextUsed } from "../../domain/model/message.ts"
-import type { Prompt } from "../../domain/prompt.ts"
 /** The log as one client sees it. A replay and the live stream go through this same projection. */
+import { contextUsed } from "../../domain/model/message.ts"
 import type { EventOf, SessionEvent } from "../../domain/session/events.ts"
 import type { ModelChoice } from "../../domain/session/options.ts"
 import { addCost } from "../../domain/session/state.ts"
@@ -12,11 +11,12 @@ export interface Viewer extends CardViewer {
   readonly notices: boolean
   readonly followsTurns: boolean
   readonly echoes?: boolean
+  readonly halfDuplex?: boolean
   readonly models: () => ReadonlyArray<ModelChoice>
 }
 
-/** `live` is false in the replay of a load. */
-export type Projector = (event: SessionEvent, live: boolean) => ReadonlyArray<SessionUpdate>
+/** `live` is false in the replay of a load. `isNews` marks an event of a replay that no client has been told of yet. */
+export type Projector = (event: SessionEvent, live: boolean, isNews?: boolean) => ReadonlyArray<SessionUpdate>
 
 export const projector = (viewer: Viewer): Projector => {
   const projectCall = callProjector(viewer)
@@ -31,29 +31,40 @@ export const projector = (viewer: Viewer): Projector => {
     return _tag === "CallStarted" ? [] : [{ sessionUpdate: "tool_call", toolCallId: id, title: "Tool call" }]
   }
 
-  const say = (text: string): SessionUpdate => ({
+  const say = (text: string, messageId?: string): SessionUpdate => ({
     sessionUpdate: "agent_message_chunk",
     content: { type: "text", text },
+    messageId,
   })
-  const tell = ({ severity, text }: Omit<EventOf<"Noticed">, "_tag">): SessionUpdate =>
-    viewer.notices ? { sessionUpdate: "notice", severity, title: text } : say(`\n\n${text}\n\n`)
+  const tell = ({ severity, text }: Pick<EventOf<"Noticed">, "severity" | "text">, asNotice: boolean): SessionUpdate =>
+    asNotice ? { sessionUpdate: "notice", severity, title: text } : say(`\n\n${text}\n\n`)
   const mark = (tandem: TurnMark): ReadonlyArray<SessionUpdate> =>
     viewer.followsTurns ? [{ sessionUpdate: "session_info_update", _meta: { tandem } }] : []
-  const echo = (prompt: Prompt, isOwn: boolean): ReadonlyArray<SessionUpdate> =>
-    isOwn && !viewer.echoes ? [] : prompt.map((content) => ({ sessionUpdate: "user_message_chunk", content }))
+  const echo = ({ prompt, messageId }: EventOf<"Prompted" | "Steered">, isOwn: boolean): ReadonlyArray<SessionUpdate> =>
+    isOwn && !viewer.echoes
+      ? []
+      : prompt.map((content) => ({ sessionUpdate: "user_message_chunk", content, messageId }))
 
-  return (event, live) => {
+  return (event, live, isNews = live) => {
+    // A notice is for the moment, and an editor would raise an old one as if it were new. Our own front ends show theirs in the thread.
+    const takesNotice = viewer.notices && (isNews || viewer.echoes === true)
     switch (event._tag) {
       case "Text":
       case "Said":
-        return [say(event.text)]
+        return [say(event.text, event.messageId)]
       case "Thought":
-        return [{ sessionUpdate: "agent_thought_chunk", content: { type: "text", text: event.text } }]
+        return [
+          {
+            sessionUpdate: "agent_thought_chunk",
+            content: { type: "text", text: event.text },
+            messageId: event.messageId,
+          },
+        ]
       case "Prompted":
         isOwnTurn = live && event.from === viewer.id
-        return [...mark({ running: true, own: isOwnTurn }), ...echo(event.prompt, isOwnTurn)]
+        return [...mark({ running: true, own: isOwnTurn }), ...echo(event, isOwnTurn)]
       case "Steered":
-        return echo(event.prompt, live && event.from === viewer.id)
+        return echo(event, live && event.from === viewer.id)
       case "Planned":
         return [{ sessionUpdate: "plan", entries: event.entries }]
       case "TurnEnded": {
@@ -61,11 +72,11 @@ export const projector = (viewer: Viewer): Projector => {
         const told =
           event.error === undefined || (isOwnTurn && !viewer.echoes)
             ? []
-            : [tell({ severity: "error", text: event.error })]
+            : [tell({ severity: "error", text: event.error }, takesNotice)]
         return [...told, ...mark({ running: false, stopReason: event.stop, error: event.error })]
       }
       case "Noticed":
-        return [tell(event)]
+        return viewer.notices && !takesNotice ? [] : [tell(event, takesNotice)]
       case "Titled":
         return [{ sessionUpdate: "session_info_update", title: event.title }]
       case "Configured": {

@@ -1,5 +1,5 @@
-import type { PromptBlock } from "../../domain/prompt.ts"
 /** What the agent sends, as plain types. The front ends read these; nothing here exists at run time. */
+import type { PromptBlock } from "../../domain/prompt.ts"
 import type { PlanEntry, StopReason, ToolKind } from "../../domain/session/events.ts"
 
 export type { PlanEntry }
@@ -48,6 +48,8 @@ export type SessionUpdate =
   | {
       readonly sessionUpdate: "user_message_chunk" | "agent_message_chunk" | "agent_thought_chunk"
       readonly content: PromptBlock
+      /** The same for all the chunks of one message, live and in a replay. */
+      readonly messageId?: string
     }
   | ({ readonly sessionUpdate: "tool_call" | "tool_call_update" } & ToolCall)
   | { readonly sessionUpdate: "notice"; readonly severity: "info" | "warning" | "error"; readonly title: string }
@@ -72,7 +74,13 @@ export interface SessionNotification {
   readonly sessionId: string
   readonly update: SessionUpdate
   /** Absent on an update that is not from the log. */
-  readonly _meta?: { readonly tandem: { readonly at: Position } }
+  readonly _meta?: {
+    readonly tandem: {
+      readonly at: Position
+      /** The turn that was running. Only a client that follows turns, or is half-duplex, is sent it. */
+      readonly turn?: string
+    }
+  }
 }
 
 /** The result of `session/new`, `load` and `resume`. */

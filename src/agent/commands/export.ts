@@ -3,7 +3,8 @@ import { absolute } from "../../domain/path.ts"
 import { code, toMarkdown } from "../../domain/session/markdown.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
-import { Turn } from "../../services/turn.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
+import { Journal } from "../../services/session/journal.ts"
 import type { SlashCommand } from "./command.ts"
 
 export const exportSession: SlashCommand = {
@@ -12,13 +13,15 @@ export const exportSession: SlashCommand = {
   hint: "file",
   accepts: /^\S+$|\.md$/,
   run: Effect.fnUntraced(function* (name) {
-    const [disk, { home }, { session }] = [yield* Disk, yield* Host, yield* Turn]
-    const { events, state } = session.journal
+    const disk = yield* Disk
+    const { home } = yield* Host
+    const session = yield* CurrentSession
+    const { events, state, withContents } = yield* Journal
     const earlier = events.slice(
       0,
       events.findLastIndex(({ _tag }) => _tag === "Prompted"),
     )
-    const content = new TextEncoder().encode(toMarkdown(state().title ?? "Tandem", earlier))
+    const content = new TextEncoder().encode(toMarkdown(state().title ?? "Tandem", yield* withContents(earlier)))
     for (let copy = 1; ; copy++) {
       const path = absolute(
         name || `tandem-${session.id.slice(0, 8)}${copy > 1 ? `-${copy}` : ""}.md`,

@@ -4,11 +4,15 @@ import { qualifiedName } from "../../domain/mcp.ts"
 import { isBlank, textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { dirname } from "../../domain/path.ts"
 import { type Prompt, readings } from "../../domain/prompt.ts"
+import { newId } from "../../domain/random.ts"
 import { expand, type SkillCatalog, type Template } from "../../domain/skill-catalog.ts"
 import { ModelError } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
+import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
-import { type McpServer, Turn } from "../../services/turn.ts"
+import { record } from "../../services/turn/conversation.ts"
+import { TurnConfig } from "../../services/turn/turn-config.ts"
+import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { readPrompt } from "../context/mentions.ts"
 import type { Action, SlashCommand } from "./command.ts"
 import { exportSession } from "./export.ts"
@@ -70,10 +74,11 @@ const takes = ({ hint, accepts }: SlashCommand, args: string): boolean =>
 /** What the model should be told for a prompt; undefined when a command has answered it already. */
 export const interpret = Effect.fnUntraced(function* (
   prompt: Prompt,
-): Effect.fn.Return<ReadonlyArray<UserBlock> | undefined, ModelError | StoreError, AgentServices | Turn> {
-  const { session, library, record } = yield* Turn
+): Effect.fn.Return<ReadonlyArray<UserBlock> | undefined, ModelError | StoreError, AgentServices | TurnServices> {
+  const { catalog } = yield* TurnConfig
+  const servers = yield* McpServers
   const typed = invocationIn(prompt)
-  const command = typed && commandsOf(library, session.servers.all()).find(({ name }) => name === typed.name)
+  const command = typed && commandsOf(catalog, servers.all()).find(({ name }) => name === typed.name)
   if (!command || !takes(command, typed.args)) return yield* readPrompt(prompt)
 
   const action = yield* Effect.catch(command.run(typed.args), (error): Effect.Effect<Action, ModelError | StoreError> =>
@@ -81,7 +86,8 @@ export const interpret = Effect.fnUntraced(function* (
       ? Effect.fail(error)
       : Effect.succeed({ say: error.message }),
   )
-  if ("say" in action) return yield* Effect.as(record([{ _tag: "Said", text: action.say }]), undefined)
+  if ("say" in action)
+    return yield* Effect.as(record({ _tag: "Said", text: action.say, messageId: yield* newId }), undefined)
   const attachments = prompt.filter((block) => block.type !== "text")
   return [
     ...action.tell,

@@ -3,15 +3,19 @@ import { namesKnownTool, parseRule } from "../../domain/permissions/rules.ts"
 import type { Verdict } from "../../domain/session/events.ts"
 import { bullets, code } from "../../domain/session/markdown.ts"
 import { Host } from "../../services/host.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
+import { Journal } from "../../services/session/journal.ts"
 import type { ToolEffect } from "../../services/tool-runner.ts"
-import { Turn } from "../../services/turn.ts"
+import { record } from "../../services/turn/conversation.ts"
+import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { Action, SlashCommand } from "./command.ts"
 
 const VERDICTS: ReadonlyArray<Verdict> = ["deny", "ask", "allow"]
 const HOW = "Change this session's rules with `/permissions allow|ask|deny RULE` and `/permissions remove RULE`."
 
-const list = Turn.useSync(({ session, settings }): Action => {
-  const { remembered, options } = session.journal.state()
+const list = Effect.gen(function* () {
+  const { settings } = yield* TurnConfig
+  const { remembered, options } = (yield* Journal).state()
   const lines = VERDICTS.flatMap((verdict) => [
     ...settings[verdict].map(({ source }) => `${verdict} ${code(source)} (settings)`),
     ...remembered
@@ -22,20 +26,21 @@ const list = Turn.useSync(({ session, settings }): Action => {
 })
 
 const add = Effect.fnUntraced(function* (verdict: Verdict, rule: string) {
-  const [{ session, record }, { home }] = [yield* Turn, yield* Host]
-  const parsed = parseRule(rule, session.cwd, home)
+  const { cwd } = yield* CurrentSession
+  const { home } = yield* Host
+  const parsed = parseRule(rule, cwd, home)
   if (!parsed || /^[^(]*\s\w/.test(rule))
     return { say: `${code(rule)} is not a rule. Rules look like \`bash(npm test *)\` or \`edit(src/**)\`.` }
-  yield* record([{ _tag: "Remembered", verdict, rule }])
+  yield* record({ _tag: "Remembered", verdict, rule })
   return {
     say: `Added for this session: ${verdict} ${code(rule)}.${namesKnownTool(parsed) ? "" : " No built-in tool has that name."}`,
   }
 })
 
 const remove = Effect.fnUntraced(function* (rule: string) {
-  const { session, settings, record } = yield* Turn
-  if (session.journal.state().remembered.some((entry) => entry.rule === rule)) {
-    return yield* Effect.as(record([{ _tag: "Forgot", rule }]), { say: `Removed ${code(rule)}.` })
+  const { settings } = yield* TurnConfig
+  if ((yield* Journal).state().remembered.some((entry) => entry.rule === rule)) {
+    return yield* Effect.as(record({ _tag: "Forgot", rule }), { say: `Removed ${code(rule)}.` })
   }
   const isSet = VERDICTS.some((verdict) => settings[verdict].some(({ source }) => source === rule))
   return {

@@ -4,7 +4,10 @@ import { textBlock } from "../../domain/model/message.ts"
 import { bullets, code } from "../../domain/session/markdown.ts"
 import { count } from "../../domain/text.ts"
 import { ModelClient } from "../../services/model-client.ts"
-import { type McpServer, Turn } from "../../services/turn.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
+import { Conversation } from "../../services/turn/conversation.ts"
+import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { compact } from "../model/compaction.ts"
 import type { SlashCommand } from "./command.ts"
 
@@ -13,8 +16,8 @@ export const compactNow: SlashCommand = {
   description: "Replace the model's history with a summary",
   hint: "what the summary should keep",
   run: Effect.fnUntraced(function* (focus) {
-    if ((yield* Turn).transcript().history === undefined) return { say: "There is nothing to compact yet." }
-    yield* compact(focus)
+    if ((yield* Conversation).transcript().history === undefined) return { say: "There is nothing to compact yet." }
+    yield* compact({ focus })
     return { say: "Compacted. The model goes on from a summary; you still see everything." }
   }),
 }
@@ -25,7 +28,7 @@ export const usage: SlashCommand = {
   name: "usage",
   description: "Show this session's tokens and cost",
   run: Effect.fnUntraced(function* () {
-    const { options, usage: spent, cost, transcript } = (yield* Turn).session.journal.state()
+    const { options, usage: spent, cost, transcript } = (yield* Journal).state()
     const window = yield* (yield* ModelClient).contextWindow(options.model)
     const say = bullets([
       `Model: ${code(options.model)}`,
@@ -49,18 +52,18 @@ const stateOf = ({ status }: McpServer): string => {
 export const mcp: SlashCommand = {
   name: "mcp",
   description: "Show the state of each MCP server",
-  run: () =>
-    Turn.useSync(({ session, settings }) => {
-      const running = session.servers.all()
-      const untrusted = (settings.project?.servers ?? []).filter(
-        ({ name }) => !running.some((server) => server.name === name),
-      )
-      const lines = [
-        ...running.map((server) => `${code(server.name)}: ${stateOf(server)}`),
-        ...untrusted.map(({ name }) => `${code(name)}: not started, since this project is not trusted`),
-      ]
-      return { say: bullets(lines) || "This session has no MCP servers." }
-    }),
+  run: Effect.fnUntraced(function* () {
+    const { settings } = yield* TurnConfig
+    const running = (yield* McpServers).all()
+    const untrusted = (settings.project?.servers ?? []).filter(
+      ({ name }) => !running.some((server) => server.name === name),
+    )
+    const lines = [
+      ...running.map((server) => `${code(server.name)}: ${stateOf(server)}`),
+      ...untrusted.map(({ name }) => `${code(name)}: not started, since this project is not trusted`),
+    ]
+    return { say: bullets(lines) || "This session has no MCP servers." }
+  }),
 }
 
 const INIT = `Write an AGENTS.md at the root of this project, for coding agents that will work here. If there is one, improve it instead.

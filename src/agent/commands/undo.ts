@@ -5,21 +5,23 @@ import { reversed } from "../../domain/session/changes.ts"
 import { bullets, code } from "../../domain/session/markdown.ts"
 import { count } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
-import { Turn } from "../../services/turn.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { record } from "../../services/turn/conversation.ts"
 import { applyChanges } from "../undo/restore.ts"
 import type { SlashCommand } from "./command.ts"
 
 const MAX_NAMED = 20
 
 const step = Effect.fnUntraced(function* (to: "back" | "forward") {
-  const { session, record } = yield* Turn
-  const { timeline, plan } = session.journal.state()
+  const session = yield* CurrentSession
+  const { timeline, plan } = (yield* Journal).state()
   const turn = (to === "back" ? timeline.done : timeline.undone)?.top
   if (turn === undefined) return undefined
   const { changes } = turn
   const { restored, reformatted, left } = yield* applyChanges(to === "back" ? reversed(changes) : changes)
   const entries = (to === "back" ? turn.before : turn.after).plan
-  yield* record([{ _tag: "Rewound", to }, ...(entries === plan ? [] : [{ _tag: "Planned", entries } as const])])
+  yield* record({ _tag: "Rewound", to }, ...(entries === plan ? [] : [{ _tag: "Planned", entries } as const]))
 
   const cwd = yield* (yield* Disk).realPath(session.cwd)
   const name = (path: string): string => code(shorten(path, cwd))
@@ -36,7 +38,10 @@ const step = Effect.fnUntraced(function* (to: "back" | "forward") {
     ),
     ...(changes.unknown ? [`No file was restored, since ${changes.unknown}.`] : []),
   ]
-  return `${to === "back" ? "Undid" : "Redid"} ${code(turn.title)}.\n\n${bullets(lines) || "It changed no files."}`
+  return {
+    text: `${to === "back" ? "Undid" : "Redid"} ${code(turn.title)}.\n\n${bullets(lines) || "It changed no files."}`,
+    touchedFiles: restored.length + reformatted.length > 0,
+  }
 }, Effect.uninterruptible)
 
 const travelling = (name: string, description: string, to: "back" | "forward", note: string): SlashCommand => ({
@@ -45,14 +50,14 @@ const travelling = (name: string, description: string, to: "back" | "forward", n
   hint: "how many turns",
   accepts: /^[1-9]\d*$/,
   run: Effect.fnUntraced(function* (args) {
-    const reports: Array<string> = []
+    const reports: Array<{ readonly text: string; readonly touchedFiles: boolean }> = []
     while (reports.length < Number(args || 1)) {
       const report = yield* step(to)
       if (report === undefined) break
       reports.push(report)
     }
-    const touchedFiles = reports.some((report) => report.includes("- Restored"))
-    return { say: [...reports, ...(touchedFiles && note ? [note] : [])].join("\n\n") || `There is nothing to ${name}.` }
+    const notes = note && reports.some(({ touchedFiles }) => touchedFiles) ? [note] : []
+    return { say: [...reports.map(({ text }) => text), ...notes].join("\n\n") || `There is nothing to ${name}.` }
   }),
 })
 

@@ -8,8 +8,14 @@ import type { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 import type { StoreError } from "../../services/session-store.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { SystemPrompt } from "../../services/system-prompt.ts"
 import { ToolRunner } from "../../services/tool-runner.ts"
-import { Turn } from "../../services/turn.ts"
+import { Conversation, record } from "../../services/turn/conversation.ts"
+import { TurnConfig } from "../../services/turn/turn-config.ts"
+import type { TurnServices } from "../../services/turn/turn-services.ts"
+import { offeredTools, schemaOf } from "../turn/offered-tools.ts"
 import { instructionsIn } from "./instructions.ts"
 import { SYSTEM_PROMPT } from "./system-prompt.ts"
 
@@ -17,59 +23,75 @@ const PLAN_MODE =
   "Plan mode is on. Investigate, and change nothing. When you know what you would do, call propose with the plan, if you have that tool."
 
 /** Stores the system prompt and the tools, at the first prompt and whenever the tools have changed. */
-const settlePrefix = Effect.gen(function* () {
-  const turn = yield* Turn
-  const { redact } = yield* Redactor
-  const asStored = (value: unknown): string => JSON.stringify(toJson(value, redact))
-  const { prefix, withheld } = turn.transcript()
-  const tools = (yield* (yield* ToolRunner).definitions).filter((tool) => !withheld.includes(asStored(tool)))
-  if (JSON.stringify(prefix?.tools) === asStored(tools)) return
-  yield* turn.record([{ _tag: "Prefixed", system: prefix?.system ?? SYSTEM_PROMPT, tools }])
-})
+export const settlePrefix: Effect.Effect<void, StoreError, Redactor | ToolRunner | TurnServices> = Effect.gen(
+  function* () {
+    const { prefix, withheld } = (yield* Conversation).transcript()
+    const { redact } = yield* Redactor
+    const asStored = (value: unknown): string => JSON.stringify(toJson(value, redact))
+    const tools = [...(yield* offeredTools).values()]
+      .map((tool) => ({ name: tool.name, description: tool.description, input_schema: schemaOf(tool) }))
+      .filter((tool) => !withheld.includes(asStored(tool)))
+    if (JSON.stringify(prefix?.tools) === asStored(tools)) return
+    yield* record({ _tag: "Prefixed", system: prefix?.system ?? (yield* SystemPrompt)(SYSTEM_PROMPT), tools })
+  },
+)
 
-/** Gives an effect that tells the model whatever it does not know yet. Each folder is read once a turn. */
-export const makeBriefing: Effect.Effect<
-  Effect.Effect<void, StoreError, Disk | Host | Turn>,
-  StoreError,
-  Redactor | Host | ToolRunner | Turn
-> = Effect.gen(function* () {
-  const [turn, host, { redact }] = [yield* Turn, yield* Host, yield* Redactor]
-  const { session, settings, trail } = turn
-  const today = DateTime.formatIsoDate(
-    DateTime.setZone(yield* DateTime.now, DateTime.zoneMakeOffset(host.utcOffsetMs())),
-  )
-  const others = settings.directories.map((folder) => `\nYou may also work in ${folder}.`).join("")
-  const instructions = new Map<string, string>()
-  const sent = new Set<string>()
-  yield* settlePrefix
+export interface ContextUpdates {
+  /** Tells the model whatever it does not know yet. Each folder's instructions are read once. */
+  readonly tellChanges: Effect.Effect<void, StoreError, Disk | Host | TurnServices>
+}
 
-  const readNewFolders = Effect.gen(function* () {
-    const inProject = (folder: string): ReadonlyArray<string> =>
-      ancestors(folder)
-        .filter((above) => isInside(settings.projectRoot, above))
-        .toReversed()
-    for (const folder of [host.configDir, ...[session.cwd, ...trail.folders].flatMap(inProject)]) {
-      if (!instructions.has(folder)) instructions.set(folder, yield* instructionsIn(folder, sent))
-    }
-  })
+export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Redactor | TurnServices> = Effect.gen(
+  function* () {
+    const conversation = yield* Conversation
+    const host = yield* Host
+    const journal = yield* Journal
+    const { redact } = yield* Redactor
+    const session = yield* CurrentSession
+    const { settings, catalog } = yield* TurnConfig
+    const today = DateTime.formatIsoDate(
+      DateTime.setZone(yield* DateTime.now, DateTime.zoneMakeOffset(host.utcOffsetMs())),
+    )
+    const others = settings.directories.map((folder) => `\nYou may also work in ${folder}.`).join("")
+    const instructions = new Map<string, string>()
+    const sent = new Set<string>()
 
-  return Effect.gen(function* () {
-    yield* readNewFolders
-    const { facts } = turn.transcript()
-    /** An empty `text` says nothing, unless it takes back something said before. */
-    const fact = (topic: string, text: string, retraction = ""): ReadonlyArray<SessionEvent> => {
-      // It is compared with what was stored, so it must be as it would be stored.
-      const current = redact(text).toWellFormed() || (facts.has(topic) ? retraction : undefined)
-      return current === undefined || current === facts.get(topic) ? [] : [{ _tag: "Informed", topic, text: current }]
-    }
-    yield* turn.record([
-      ...fact("place", `The working folder is ${session.cwd}, on ${host.platform}.${others}`),
-      ...fact("date", `Today is ${today}.`),
-      ...fact("mode", turn.policy().mode === "plan" ? PLAN_MODE : "", "Plan mode is off. You may make changes."),
-      ...fact("skills", describeSkills(turn.library.skills), "No skills are available now."),
-      ...[...instructions].flatMap(([folder, text]) =>
-        fact(`instructions ${folder}`, text, `The instructions from ${folder} no longer apply.`),
-      ),
-    ])
-  })
-})
+    const readNewFolders = Effect.gen(function* () {
+      const inProject = (folder: string): ReadonlyArray<string> =>
+        ancestors(folder)
+          .filter((above) => isInside(settings.projectRoot, above))
+          .toReversed()
+      for (const folder of [
+        host.configDir,
+        ...[session.cwd, ...(journal.state().turn?.folders ?? [])].flatMap(inProject),
+      ]) {
+        if (!instructions.has(folder)) instructions.set(folder, yield* instructionsIn(folder, sent))
+      }
+    })
+
+    const tellChanges = Effect.gen(function* () {
+      yield* readNewFolders
+      const { facts } = conversation.transcript()
+      /** An empty `text` says nothing, unless it takes back something said before. */
+      const fact = (topic: string, text: string, retraction = ""): ReadonlyArray<SessionEvent> => {
+        // It is compared with what was stored, so it must be as it would be stored.
+        const current = redact(text).toWellFormed() || (facts.has(topic) ? retraction : undefined)
+        return current === undefined || current === facts.get(topic) ? [] : [{ _tag: "Informed", topic, text: current }]
+      }
+      yield* conversation.record([
+        ...fact("place", `The working folder is ${session.cwd}, on ${host.platform}.${others}`),
+        ...fact("date", `Today is ${today}.`),
+        ...fact(
+          "mode",
+          journal.state().options.mode === "plan" ? PLAN_MODE : "",
+          "Plan mode is off. You may make changes.",
+        ),
+        ...fact("skills", describeSkills(catalog.skills), "No skills are available now."),
+        ...[...instructions].flatMap(([folder, text]) =>
+          fact(`instructions ${folder}`, text, `The instructions from ${folder} no longer apply.`),
+        ),
+      ])
+    })
+    return { tellChanges }
+  },
+)

@@ -2,11 +2,13 @@
 import { Effect, Predicate } from "effect"
 import { MAX_IMPORT_DEPTH } from "../../domain/limits.ts"
 import { absolute, dirname, isInside, join } from "../../domain/path.ts"
-import { decide } from "../../domain/permissions/policy.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import type { StoreError } from "../../services/session-store.ts"
-import { Turn } from "../../services/turn.ts"
+import { Warnings } from "../../services/session/warnings.ts"
+import { TurnConfig } from "../../services/turn/turn-config.ts"
+import type { TurnServices } from "../../services/turn/turn-services.ts"
+import { decideRead } from "../permissions/file-access.ts"
 import { readUserText } from "./user-text.ts"
 
 const NAMES = ["AGENTS.md", "CLAUDE.md"]
@@ -20,23 +22,27 @@ const importsIn = (text: string): ReadonlyArray<string> =>
 export const instructionsIn = Effect.fnUntraced(function* (
   folder: string,
   sent: Set<string>,
-): Effect.fn.Return<string, StoreError, Disk | Host | Turn> {
-  const [disk, host, turn] = [yield* Disk, yield* Host, yield* Turn]
-  const boundary = yield* disk.realPath(folder === host.configDir ? folder : turn.settings.projectRoot)
+): Effect.fn.Return<string, StoreError, Disk | Host | TurnServices> {
+  const disk = yield* Disk
+  const host = yield* Host
+  const { settings } = yield* TurnConfig
+  const warnings = yield* Warnings
+  const boundary = yield* disk.realPath(folder === host.configDir ? folder : settings.projectRoot)
   const sections: Array<string> = []
 
-  const include = Effect.fnUntraced(function* (path: string, depth: number): Effect.fn.Return<void, StoreError, Disk> {
+  const include = Effect.fnUntraced(function* (
+    path: string,
+    depth: number,
+  ): Effect.fn.Return<void, StoreError, Disk | TurnServices> {
     if ((yield* disk.stat(path))?.type !== "file") return
     const real = yield* disk.realPath(path)
     // People link their instructions in from elsewhere, but a cloned project must not pull in any file it likes.
     const isReachable = isInside(boundary, real) || (depth === 0 && real.endsWith(".md"))
-    if (!isReachable || decide([{ _tag: "Read", path, real }], turn.policy())._tag === "Deny") return
+    if (!isReachable || (yield* decideRead(path))._tag === "Deny") return
     const text = yield* readUserText(path).pipe(
       Effect.filterOrFail(Predicate.isString, () => ({ message: `${path} is not text.` })),
       Effect.map((content) => content.trim()),
-      Effect.catch(({ message }) =>
-        Effect.as(turn.session.warnOnce(`Instructions were skipped. ${message}`), undefined),
-      ),
+      Effect.catch(({ message }) => Effect.as(warnings.once(`Instructions were skipped. ${message}`), undefined)),
     )
     if (!text || sent.has(text)) return
     sent.add(text)

@@ -49,7 +49,8 @@ export const loadSkillCatalog = Effect.fnUntraced(function* (
   cwd: string,
   projectRoot: string,
 ): Effect.fn.Return<SkillCatalog, never, Disk | Host> {
-  const [disk, host] = [yield* Disk, yield* Host]
+  const disk = yield* Disk
+  const host = yield* Host
   const places = [...new Set([cwd, projectRoot, host.home])]
   const inEach = (...names: ReadonlyArray<string>): ReadonlyArray<string> =>
     places.flatMap((place) => names.map((name) => join(place, name)))

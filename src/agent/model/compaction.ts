@@ -1,5 +1,5 @@
 /** Replaces the model's history with a summary. What the user sees stays whole. */
-import { Effect } from "effect"
+import { Cause, Effect, Exit } from "effect"
 import { COMPACT_AT_SHARE } from "../../domain/limits.ts"
 import { type Block, type Message, textBlock } from "../../domain/model/message.ts"
 import { notice } from "../../domain/session/events.ts"
@@ -7,7 +7,9 @@ import { estimate, messagesOf } from "../../domain/session/transcript.ts"
 import { clip } from "../../domain/text.ts"
 import { ModelClient, ModelError } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
-import { Turn } from "../../services/turn.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { Conversation, record } from "../../services/turn/conversation.ts"
+import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { callModel } from "./model-call.ts"
 
 /** The least share of the window that a compaction must be able to free. */
@@ -63,17 +65,16 @@ const summarise = Effect.fnUntraced(function* (earlier: string, piece: ReadonlyA
     `Summarise all of the above. ${focus}`,
   ].join("\n\n")
   const messages: ReadonlyArray<Message> = [{ role: "user", content: [textBlock(text.trim())] }]
-  const turn = yield* Turn
-  const answer = yield* callModel({ system: SYSTEM, tools: [], messages }, false).pipe(
+  const answer = yield* callModel({ system: SYSTEM, tools: [], messages }, { shown: false }).pipe(
     Effect.catchIf(
-      (error) => error._tag === "ModelError" && error.reason === "invalid" && /messages[.[]0/.test(error.message),
+      (error) => error._tag === "ModelError" && error.reason === "invalid" && error.refused?.message === 0,
       () => Effect.succeed(undefined),
     ),
   )
-  if (answer) yield* turn.record([answer.metered])
+  if (answer) yield* record(answer.metered)
   // The same text would be refused every time, and the session could never make room again.
   if (!answer || answer.reply.stop === "refusal") {
-    yield* turn.record([notice("warning", "The model would not summarise a part, so only an excerpt of it is kept.")])
+    yield* record(notice("warning", "The model would not summarise a part, so only an excerpt of it is kept."))
     return `${earlier}\n\n${clip(piece.join("\n\n"), EXCERPT_CHARS)}`.trim()
   }
   const summary = answer.reply.blocks.map(render).join("").trim()
@@ -81,18 +82,16 @@ const summarise = Effect.fnUntraced(function* (earlier: string, piece: ReadonlyA
 })
 
 const contextWindow = Effect.gen(function* () {
-  return yield* (yield* ModelClient).contextWindow((yield* Turn).session.journal.state().options.model)
+  return yield* (yield* ModelClient).contextWindow((yield* Journal).state().options.model)
 })
 
 /** A history too large for one request is summarised in pieces, each made smaller if it overflows too. */
-export const compact = Effect.fnUntraced(function* (
-  focus: string = "",
-): Effect.fn.Return<void, ModelError | StoreError, ModelClient | Turn> {
-  const turn = yield* Turn
-  yield* turn.record([notice("info", "Compacting the conversation.")])
-  let budget = (yield* contextWindow) * PIECE_CHARS_PER_TOKEN
+const summariseHistory = Effect.fnUntraced(function* (focus: string, window: number) {
+  const conversation = yield* Conversation
+  const journal = yield* Journal
+  let budget = Math.min(window, yield* contextWindow) * PIECE_CHARS_PER_TOKEN
   let summary = ""
-  let rest = exchanges(messagesOf(turn.transcript()))
+  let rest = exchanges(yield* journal.withContents(messagesOf(conversation.transcript())))
   while (rest.length > 0) {
     const piece = firstPiece(rest, budget)
     const size = piece.reduce((sum, unit) => sum + unit.length, 0)
@@ -108,17 +107,40 @@ export const compact = Effect.fnUntraced(function* (
     summary = next
     rest = rest.slice(piece.length)
   }
-  yield* turn.record([{ _tag: "Compacted", summary }])
+  return summary
 })
 
+const outcomeOf = (cause: Cause.Cause<unknown>): "cancelled" | "failed" =>
+  Cause.hasInterruptsOnly(cause) ? "cancelled" : "failed"
+
+type CompactionServices = Conversation | Journal | ModelClient | TurnConfig
+
+/** `focus` is what the summary should keep. `window` is the one that an overflow has just shown the model to have. */
+export const compact = ({
+  focus = "",
+  window = Infinity,
+}: { readonly focus?: string; readonly window?: number } = {}): Effect.Effect<
+  void,
+  ModelError | StoreError,
+  CompactionServices
+> =>
+  Effect.acquireUseRelease(
+    record({ _tag: "CompactionStarted" }, notice("info", "Compacting the conversation.")),
+    () => summariseHistory(focus, window),
+    (_, exit) =>
+      Exit.isSuccess(exit)
+        ? record({ _tag: "Compacted", summary: exit.value }, { _tag: "CompactionEnded", outcome: "done" })
+        : Effect.ignore(record({ _tag: "CompactionEnded", outcome: outcomeOf(exit.cause) })),
+  ).pipe(Effect.asVoid)
+
 /** The history still fits, so a summary that fails does not stop the turn. */
-export const compactIfFull: Effect.Effect<void, StoreError, ModelClient | Turn> = Effect.gen(function* () {
-  const [turn, window] = [yield* Turn, yield* contextWindow]
-  const { tokens, history, request } = turn.transcript()
+export const compactIfFull: Effect.Effect<void, StoreError, CompactionServices> = Effect.gen(function* () {
+  const window = yield* contextWindow
+  const { tokens, history, request } = (yield* Conversation).transcript()
   // A first message has nothing before it to summarise, and the request in hand is kept whatever its size.
   if (!history?.earlier || tokens <= COMPACT_AT_SHARE * window || tokens - estimate(request) < WORTHWHILE * window)
     return
   yield* Effect.catchTag(compact(), "ModelError", ({ message }) =>
-    turn.record([notice("warning", `The conversation was not compacted. ${message}`)]),
+    record(notice("warning", `The conversation was not compacted. ${message}`)),
   )
 })

@@ -1,17 +1,24 @@
 /** Gets the model's next reply into the log, mending the history when the API refuses it. */
-import { Effect, HashSet } from "effect"
+import { Effect } from "effect"
 import { MAX_REPAIRS } from "../../domain/limits.ts"
-import { isBlank, type ReplyBlock } from "../../domain/model/message.ts"
-import { describeRepair, repairsFor } from "../../domain/model/repair.ts"
+import { isBlank, type ReplyBlock, type ToolUse } from "../../domain/model/message.ts"
 import { randomHex } from "../../domain/random.ts"
 import { notice, type SessionEvent } from "../../domain/session/events.ts"
 import { extendTranscript, messagesOf } from "../../domain/session/transcript.ts"
 import type { ModelError, ModelStop, Reply } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
-import type { AgentServices, PendingCall } from "../../services/tool-runner.ts"
-import { Turn } from "../../services/turn.ts"
+import { Journal } from "../../services/session/journal.ts"
+import type { AgentServices } from "../../services/tool-runner.ts"
+import { Conversation, record } from "../../services/turn/conversation.ts"
+import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { compact, compactIfFull } from "./compaction.ts"
 import { callModel, type Content } from "./model-call.ts"
+import { describeRepair, repairsFor } from "./repairs.ts"
+
+export interface PendingCall extends ToolUse {
+  /** Why the call must fail without running. */
+  readonly void?: string
+}
 
 export interface Step {
   readonly stop: ModelStop
@@ -31,7 +38,7 @@ const whyVoid = ({ stop, garbled, blocks }: Reply, block: ReplyBlock): string | 
 }
 
 const accept = Effect.fnUntraced(function* (reply: Reply) {
-  const turn = yield* Turn
+  const journal = yield* Journal
   const blocks: Array<ReplyBlock> = []
   const calls: Array<PendingCall> = []
   for (const block of reply.blocks) {
@@ -40,20 +47,20 @@ const accept = Effect.fnUntraced(function* (reply: Reply) {
       continue
     }
     // Some compatible servers number each reply's calls afresh, and ids must be unique in a conversation.
-    const isTaken =
-      HashSet.has(turn.session.journal.state().callIds, block.id) || calls.some(({ id }) => id === block.id)
-    const call = isTaken || !/^[\w-]+$/.test(block.id) ? { ...block, id: `toolu_${yield* randomHex(24)}` } : block
+    const isUsable = /^[\w-]+$/.test(block.id) && (yield* journal.reserveCallId(block.id))
+    const call = isUsable ? block : { ...block, id: `call_${yield* randomHex(24)}` }
     blocks.push(call)
     calls.push({ ...call, void: whyVoid(reply, block) })
   }
   return { blocks, calls }
 })
 
-/** `brief` runs before each attempt, since a compaction takes the briefing with it. */
+/** `prepare` runs before each attempt, since a compaction takes with it what the model had been told. */
 export const nextReply = Effect.fnUntraced(function* (
-  brief: Effect.Effect<void, StoreError, AgentServices | Turn>,
-): Effect.fn.Return<Step, ModelError | StoreError, AgentServices | Turn> {
-  const turn = yield* Turn
+  prepare: Effect.Effect<void, StoreError, AgentServices | TurnServices>,
+): Effect.fn.Return<Step, ModelError | StoreError, AgentServices | TurnServices> {
+  const conversation = yield* Conversation
+  const journal = yield* Journal
   const tried = new Set<string>()
   /** Counts a remedy as tried, and says whether it had not been. */
   const tryOnce = (remedy: string): boolean => {
@@ -64,33 +71,39 @@ export const nextReply = Effect.fnUntraced(function* (
 
   // Repairs reach the log only once the API has taken them, so a refusal with another cause costs no history.
   const trial: Array<SessionEvent> = []
-  const keepRepairs = Effect.suspend(() => turn.record(trial.splice(0)))
+  const keepRepairs = Effect.suspend(() => conversation.record(trial.splice(0)))
   const content = (): Content => {
-    const transcript = trial.reduce(extendTranscript, turn.transcript())
+    const transcript = trial.reduce(extendTranscript, conversation.transcript())
     const { system = "", tools = [] } = transcript.prefix ?? {}
     return { system, tools, messages: messagesOf(transcript) }
   }
 
-  const mend = (error: ModelError): Effect.Effect<void, ModelError | StoreError, AgentServices | Turn> => {
+  const mend = (error: ModelError): Effect.Effect<void, ModelError | StoreError, AgentServices | TurnServices> => {
     if (error.reason !== "invalid" && error.reason !== "overflow") return Effect.fail(error)
-    const repair = repairsFor(error.message, content()).find(
+    const repair = repairsFor(error.refused ?? {}, content()).find(
       (one) => tried.size < MAX_REPAIRS && tryOnce(JSON.stringify(one)),
     )
     if (repair) {
       trial.push({ _tag: "Repaired", ...repair })
-      return turn.record([notice("warning", `${error.message} Trying again without ${describeRepair(repair)}.`)])
+      return record(notice("warning", `${error.message} Trying again without ${describeRepair(repair)}.`))
     }
-    if (error.reason === "overflow" && tryOnce("compact")) return Effect.andThen(keepRepairs, compact())
+    if (error.reason === "overflow" && tryOnce("compact"))
+      return Effect.andThen(keepRepairs, compact({ window: error.window }))
     return Effect.fail(error)
   }
 
   yield* compactIfFull
   while (true) {
-    yield* brief
-    const answer = yield* callModel(content(), true, keepRepairs).pipe(Effect.catchTag("ModelError", mend))
+    yield* prepare
+    const request = yield* journal.withContents(content(), { keep: true })
+    const answer = yield* Effect.catchTag(
+      callModel(request, { shown: true, onAccepted: keepRepairs }),
+      "ModelError",
+      mend,
+    )
     if (!answer) continue
     const { blocks, calls } = yield* accept(answer.reply)
-    yield* turn.record([{ _tag: "Replied", blocks }, answer.metered])
+    yield* record({ _tag: "Replied", blocks, ...answer.origin }, answer.metered)
     return { stop: answer.reply.stop, calls }
   }
 })

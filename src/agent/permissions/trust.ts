@@ -1,43 +1,75 @@
 /** A project's own servers and allow rules take effect only once the user has seen them and agreed. */
-import { Effect } from "effect"
+import { Context, Effect, Layer } from "effect"
 import { randomHex } from "../../domain/random.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
-import type { StoreError } from "../../services/session-store.ts"
+import { StoreError } from "../../services/session-store.ts"
+import { FrontEnds } from "../../services/session/front-ends.ts"
+import { Warnings } from "../../services/session/warnings.ts"
 import { type ProjectGrants, Settings } from "../../services/settings.ts"
-import type { SessionParts } from "../../services/turn.ts"
-import { ALLOW, putQuestion, REJECT } from "./permissions.ts"
+import { Conversation, record } from "../../services/turn/conversation.ts"
+import { ALLOW, putQuestion, REJECT } from "./questions.ts"
 
-/** Undefined when nobody answered. */
-export const askForTrust = Effect.fnUntraced(function* (
-  session: SessionParts,
-  prompter: FrontEnd,
-  grants: ProjectGrants,
-): Effect.fn.Return<boolean | undefined, StoreError, Settings> {
-  const call: EventOf<"CallStarted"> = {
-    _tag: "CallStarted",
-    id: `trust_${yield* randomHex(12)}`,
-    name: "trust",
-    title: "Trust this project's configuration",
-    kind: "other",
-    input: { configuration: grants.summary },
-    paths: [],
+export class Trust extends Context.Service<
+  Trust,
+  {
+    /** It asks nothing. */
+    readonly isGiven: (grants: ProjectGrants) => Effect.Effect<boolean>
+    /** Asks, unless this session has asked about these very grants. */
+    readonly obtain: (grants: ProjectGrants, prompter: FrontEnd) => Effect.Effect<boolean, StoreError, Conversation>
   }
-  yield* session.journal.record([call, { _tag: "CallOutput", id: call.id, text: grants.summary }])
-  const choices = [
-    { ...ALLOW, name: "Trust it until it changes" },
-    { ...REJECT, name: "Go on without it" },
-  ]
-  const choice = yield* putQuestion(session, prompter, { call, detail: grants.summary, choices })
-  const trusted = choice?.id === ALLOW.id
-  if (trusted) {
-    yield* (yield* Settings)
-      .trust(grants)
-      .pipe(Effect.catch(({ message }) => session.warnOnce(`Your trust holds for this session only. ${message}`)))
-  }
-  const outcome = trusted ? "Trusted." : "Not trusted, so none of this applies."
-  yield* session.journal.record([
-    { _tag: "CallEnded", id: call.id, failed: !trusted, text: `${grants.summary}\n\n${outcome}` },
-  ])
-  return choice && trusted
+>()("tandem/Trust") {}
+
+const CHOICES = [
+  { ...ALLOW, name: "Trust it until it changes" },
+  { ...REJECT, name: "Go on without it" },
+]
+
+const make = Effect.fnUntraced(function* (yes: boolean) {
+  const frontEnds = yield* FrontEnds
+  const settings = yield* Settings
+  const warnings = yield* Warnings
+  /** The user's answers in this session, by the digest of what they were asked about. */
+  const answers = new Map<string, boolean>()
+
+  const isGiven = (grants: ProjectGrants): Effect.Effect<boolean> =>
+    yes || answers.get(grants.digest) ? Effect.succeed(true) : settings.isTrusted(grants)
+
+  /** The question has a card of its own, since editors show a permission request only on a call. */
+  const ask = Effect.fnUntraced(function* (grants: ProjectGrants, prompter: FrontEnd) {
+    const { summary } = grants
+    const call: EventOf<"CallStarted"> = {
+      _tag: "CallStarted",
+      id: `trust_${yield* randomHex(12)}`,
+      name: "trust",
+      title: "Trust this project's configuration",
+      kind: "other",
+      input: { configuration: summary },
+      paths: [],
+    }
+    yield* record(call, { _tag: "CallOutput", id: call.id, text: summary })
+    const choice = yield* putQuestion(frontEnds, prompter, { call, detail: summary, choices: CHOICES })
+    const trusted = choice?.id === ALLOW.id
+    if (trusted) {
+      yield* Effect.catch(settings.trust(grants), ({ message }) =>
+        warnings.once(`Your trust holds for this session only. ${message}`),
+      )
+    }
+    const outcome = trusted ? "Trusted." : "Not trusted, so none of this applies."
+    yield* record({ _tag: "CallEnded", id: call.id, failed: !trusted, text: `${summary}\n\n${outcome}` })
+    answers.set(grants.digest, trusted)
+    return trusted
+  })
+
+  return Trust.of({
+    isGiven,
+    obtain: Effect.fnUntraced(function* (grants, prompter) {
+      if (prompter.unattended || (yield* isGiven(grants))) return true
+      return answers.has(grants.digest) ? false : yield* ask(grants, prompter)
+    }),
+  })
 })
+
+/** `yes` is the process's `--yes`, where that covers the whole session. */
+export const projectTrust = (yes: boolean): Layer.Layer<Trust, never, FrontEnds | Settings | Warnings> =>
+  Layer.effect(Trust, make(yes))

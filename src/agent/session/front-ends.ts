@@ -1,58 +1,50 @@
-import { Deferred, Effect, type Scope } from "effect"
+/** Who is attached to a session, and the questions that are open to them. */
+import { Deferred, Effect, FiberSet, Layer, Semaphore } from "effect"
+import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
-import type { Audience, Journal } from "../../services/turn.ts"
+import { FrontEnds } from "../../services/session/front-ends.ts"
+import { Journal } from "../../services/session/journal.ts"
 
-/** `report` hears whether any question is open. */
-export const makeAudience = (timeoutMs: number, report: Journal["report"]): Audience => {
+const make = Effect.gen(function* () {
+  const { questionMs } = yield* EditorTimeouts
+  const { report } = yield* Journal
+  const asking = yield* Semaphore.make(1)
   /** Each member, with what completes when it leaves. */
-  const leaving = new Map<FrontEnd, Deferred.Deferred<void>>()
-  const members = new Set<FrontEnd>()
+  const members = new Map<FrontEnd, Deferred.Deferred<void>>()
+  /** For each open question, how to put it to a newcomer. */
   const openQuestions = new Set<(newcomer: FrontEnd) => Effect.Effect<void>>()
 
-  const join = (frontEnd: FrontEnd): Effect.Effect<void, never, Scope.Scope> =>
-    Effect.acquireRelease(
+  const join = Effect.fnUntraced(function* (frontEnd: FrontEnd) {
+    const left = yield* Deferred.make<void>()
+    const missed = yield* Effect.acquireRelease(
       Effect.sync(() => {
-        const left = Deferred.makeUnsafe<void>()
-        leaving.set(frontEnd, left)
-        members.add(frontEnd)
-        return { left, missed: [...openQuestions] }
+        members.set(frontEnd, left)
+        return [...openQuestions]
       }),
-      ({ left }) =>
+      () =>
         Effect.suspend(() => {
-          leaving.delete(frontEnd)
           members.delete(frontEnd)
           return Deferred.succeed(left, undefined)
         }),
-    ).pipe(Effect.flatMap(({ missed }) => Effect.forEach(missed, (put) => put(frontEnd), { discard: true })))
+    )
+    yield* Effect.forEach(missed, (put) => put(frontEnd), { discard: true })
+  })
 
-  const poll = <A>(
-    prompter: FrontEnd,
-    ask: (frontEnd: FrontEnd) => Effect.Effect<A | undefined> | undefined,
-  ): Effect.Effect<A | undefined> =>
-    Effect.gen(function* () {
-      const scope = yield* Effect.scope
+  const poll = Effect.fnUntraced(
+    function* <A>(prompter: FrontEnd, ask: (frontEnd: FrontEnd) => Effect.Effect<A | undefined> | undefined) {
       const answer = yield* Deferred.make<A | undefined>()
-      // A prompter that can be asked may have lost its connection, so its question waits for whoever comes.
-      const waitsForNewcomers = ask(prompter) !== undefined
-      // The extra one stands for the asking itself, so that the count cannot run out before everyone has been asked.
-      let unanswered = 1
+      const undecided = yield* FiberSet.make()
 
-      const oneLess = Effect.suspend(() => {
-        unanswered--
-        return unanswered === 0 && !waitsForNewcomers ? Deferred.succeed(answer, undefined) : Effect.void
-      })
       const put = (frontEnd: FrontEnd): Effect.Effect<void> => {
-        const [asked, left] = [ask(frontEnd), leaving.get(frontEnd)]
+        const [asked, left] = [ask(frontEnd), members.get(frontEnd)]
         if (!asked || !left) return Effect.void
-        unanswered++
         return asked.pipe(
           Effect.catchDefect((defect) => Effect.as(Effect.logError("A front end failed to ask", defect), undefined)),
           Effect.flatMap((given) =>
             given !== undefined || frontEnd.id === prompter.id ? Deferred.succeed(answer, given) : Effect.void,
           ),
           Effect.raceFirst(Deferred.await(left)),
-          Effect.andThen(oneLess),
-          Effect.forkIn(scope),
+          FiberSet.run(undecided),
           Effect.asVoid,
         )
       }
@@ -60,7 +52,7 @@ export const makeAudience = (timeoutMs: number, report: Journal["report"]): Audi
       const present = yield* Effect.acquireRelease(
         Effect.sync(() => {
           openQuestions.add(put)
-          return [...members]
+          return [...members.keys()]
         }),
         () =>
           Effect.suspend(() => {
@@ -70,9 +62,16 @@ export const makeAudience = (timeoutMs: number, report: Journal["report"]): Audi
       )
       yield* report("waiting")
       yield* Effect.forEach(present, put, { discard: true })
-      yield* oneLess
+      // A prompter that can be asked may only have lost its connection, so its question waits for whoever comes.
+      if (ask(prompter) === undefined)
+        yield* Effect.forkScoped(Effect.andThen(FiberSet.awaitEmpty(undecided), Deferred.succeed(answer, undefined)))
       return yield* Deferred.await(answer)
-    }).pipe(Effect.scoped, Effect.timeoutOrElse({ duration: timeoutMs, orElse: () => Effect.succeed(undefined) }))
+    },
+    Effect.scoped,
+    Effect.timeoutOrElse({ duration: questionMs, orElse: () => Effect.undefined }),
+  )
 
-  return { members, join, poll }
-}
+  return FrontEnds.of({ members: () => [...members.keys()], join, poll, oneAtATime: asking.withPermits(1) })
+})
+
+export const attachedFrontEnds: Layer.Layer<FrontEnds, never, EditorTimeouts | Journal> = Layer.effect(FrontEnds, make)

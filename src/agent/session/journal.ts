@@ -1,18 +1,42 @@
-import { Effect, Latch } from "effect"
-import { type SessionEvent, storable } from "../../domain/session/events.ts"
-import type { Options } from "../../domain/session/options.ts"
-import { advance, initialState } from "../../domain/session/state.ts"
-import type { SessionLog, StoreError } from "../../services/session-store.ts"
-import type { Journal } from "../../services/turn.ts"
+/** Opens a session's log. A key can turn up in a prompt, a diff or a command's output, so every event is redacted here. */
+import { Clock, Effect, HashSet, Latch, Layer, Semaphore, Stream } from "effect"
+import { withReferences } from "../../domain/session/content.ts"
+import { LOG_FORMAT, type SessionEvent } from "../../domain/session/events.ts"
+import { emptyReading, readRecord, storable } from "../../domain/session/log-records.ts"
+import { advance, initialState, type SessionState } from "../../domain/session/state.ts"
+import { Redactor } from "../../services/redactor.ts"
+import { SessionError, type SessionLog, SessionStore, StoreError } from "../../services/session-store.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { makeContentCache } from "./content-cache.ts"
 
-/** A key can turn up in a prompt, a mentioned file, a diff or a command's output, so every event is redacted here. */
-export const makeJournal = (log: SessionLog, redact: (text: string) => string): Journal => {
-  const events: Array<SessionEvent> = [...log.events]
+const readLog = Effect.fnUntraced(function* (sessionId: string, log: SessionLog) {
+  const reading = emptyReading()
+  yield* Stream.runForEachArray(log.records, (lines) =>
+    Effect.sync(() => lines.forEach((line) => readRecord(reading, line))),
+  )
+  if (reading.newerFormat === undefined) return reading
+  const message = `The session ${sessionId} has log format ${reading.newerFormat}, which is newer than this Tandem's (${LOG_FORMAT}). Upgrade Tandem to open it.`
+  return yield* new SessionError({ reason: "newer_format", sessionId, message })
+})
+
+/** A log of an older format says so before its first new record, so that an older release refuses it whole. */
+const upgrade = ({ format, cwd }: SessionState): ReadonlyArray<SessionEvent> =>
+  format === LOG_FORMAT || cwd === undefined ? [] : [{ _tag: "Opened", format: LOG_FORMAT, cwd }]
+
+const make = Effect.fnUntraced(function* (sessionId: string) {
+  const log = yield* (yield* SessionStore).open(sessionId)
+  const { redact } = yield* Redactor
+  const { events, lost } = yield* readLog(sessionId, log)
+  const contents = makeContentCache(log)
+  const writing = yield* Semaphore.make(1)
+  const reservedIds = new Set<string>()
   let state = events.reduce(advance, initialState)
   let grown = Latch.makeUnsafe()
+  let isOpen = true
+  yield* Effect.addFinalizer(() => writing.withPermit(Effect.sync(() => (isOpen = false))))
 
-  const publish = (batch: ReadonlyArray<SessionEvent>): void => {
-    for (const event of batch) {
+  const publish = (stored: ReadonlyArray<SessionEvent>): void => {
+    for (const event of stored) {
       events.push(event)
       state = advance(state, event)
     }
@@ -21,27 +45,48 @@ export const makeJournal = (log: SessionLog, redact: (text: string) => string): 
     waiting.openUnsafe()
   }
 
+  const write = (batch: ReadonlyArray<SessionEvent>, time: number): Effect.Effect<void, StoreError> => {
+    if (!isOpen) return Effect.fail(new StoreError({ message: `The session ${sessionId} is no longer open here.` }))
+    const large = new Map<string, string>()
+    const stored = [...upgrade(state), ...batch].map((event) =>
+      withReferences(storable({ ...event, time, turnId: event.turnId ?? state.turn?.id }, redact), large),
+    )
+    const title = stored.findLast((event) => event._tag === "Titled")?.title
+    const heading = title === undefined || state.cwd === undefined ? undefined : { cwd: state.cwd, title }
+    const records = stored.map((event) => JSON.stringify(event))
+    return Effect.map(log.append({ records, contents: large, heading }), () => {
+      contents.add(large)
+      publish(stored)
+    })
+  }
+
   const reach = (position: number): Effect.Effect<void> =>
     Effect.suspend(() => (position < events.length ? Effect.void : Effect.andThen(grown.await, reach(position))))
 
-  return {
+  return Journal.of({
     events,
+    lost,
     state: () => state,
-    record: (batch) =>
+    // What the store has taken is always published, so that memory and the log never disagree.
+    append: (batch) =>
       batch.length === 0
         ? Effect.void
-        : Effect.suspend(() => {
-            const stored = batch.map((event) => storable(event, redact))
-            return log.append(stored, () => publish(stored))
-          }),
+        : writing.withPermit(
+            Effect.uninterruptible(Effect.flatMap(Clock.currentTimeMillis, (now) => write(batch, now))),
+          ),
     reach,
+    withContents: contents.fill,
+    reserveCallId: (id) =>
+      Effect.sync(() => {
+        const isFree = !reservedIds.has(id) && !HashSet.has(state.callIds, id)
+        reservedIds.add(id)
+        return isFree
+      }),
     sync: log.sync,
     report: log.report,
-  }
-}
-
-export const configure = (journal: Journal, change: Partial<Options>): Effect.Effect<void, StoreError> =>
-  Effect.suspend(() => {
-    const options = { ...journal.state().options, ...change }
-    return journal.record([{ _tag: "Configured", options, modeChanged: change.mode !== undefined }])
   })
+})
+
+export const storedJournal = (
+  sessionId: string,
+): Layer.Layer<Journal, SessionError | StoreError, Redactor | SessionStore> => Layer.effect(Journal, make(sessionId))

@@ -1,18 +1,18 @@
-/** A session's MCP servers. None of them can hold up the session, or take it down. */
-import { Effect, Exit, Fiber, Scope } from "effect"
+/** Starts, restarts and stops a session's MCP servers, each in a scope of its own. */
+import { Effect, Exit, Fiber, Layer, Scope } from "effect"
 import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
 import { Mcp, type McpConnection, McpError } from "../../services/mcp.ts"
-import type { McpServer, McpServers } from "../../services/turn.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
+import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
 
 interface Member extends McpServer {
   readonly scope: Scope.Closeable
   readonly config: string
 }
 
-export const makeMcpServers = Effect.fnUntraced(function* (
-  cwd: string,
-): Effect.fn.Return<McpServers, never, Mcp | Scope.Scope> {
+const make = Effect.gen(function* () {
+  const { cwd } = yield* CurrentSession
   const mcp = yield* Mcp
   const parent = yield* Scope.fork(yield* Effect.scope, "parallel")
   const members = new Map<string, Member>()
@@ -48,7 +48,7 @@ export const makeMcpServers = Effect.fnUntraced(function* (
     return { name: config.name, scope, config: JSON.stringify(config), status: () => status, connect }
   }
 
-  const use = Effect.fnUntraced(function* (configs: ReadonlyArray<McpServerConfig>) {
+  const replace = Effect.fnUntraced(function* (configs: ReadonlyArray<McpServerConfig>) {
     const wanted = new Map(configs.map((config) => [config.name, config]))
     for (const { name, config, scope } of members.values()) {
       if (config === JSON.stringify(wanted.get(name))) continue
@@ -63,9 +63,9 @@ export const makeMcpServers = Effect.fnUntraced(function* (
     }
   })
 
-  return {
+  return McpServers.of({
     all: () => [...members.values()].toSorted((a, b) => (a.name < b.name ? -1 : 1)),
-    use,
+    replace,
     started: Effect.suspend(() => Effect.asVoid(Fiber.awaitAll(unawaited))),
     settle: Effect.suspend(() =>
       unawaited.length === 0
@@ -75,5 +75,7 @@ export const makeMcpServers = Effect.fnUntraced(function* (
             Effect.map(() => void (unawaited = [])),
           ),
     ),
-  }
+  })
 })
+
+export const mcpServers: Layer.Layer<McpServers, never, CurrentSession | Mcp> = Layer.effect(McpServers, make)

@@ -1,8 +1,12 @@
-/** One tool call from announcement to outcome. A tool's failure, even a defect, is a result for the model. */
-import { Cause, Effect, Result, Schema } from "effect"
-import { MAX_RESULT_CHARS } from "../../domain/limits.ts"
+/**
+ * One tool call, as a pipeline: decode, before, authorise, run, after. A stage that fails skips those up to `after`.
+ * A tool's failure, even a defect, is a result for the model. Only a log that cannot be written ends the turn.
+ */
+import { Array as Arr, Cause, Effect, Result, Schema } from "effect"
+import { MAX_PARALLEL_CALLS, MAX_RESULT_CHARS } from "../../domain/limits.ts"
 import { asIntended } from "../../domain/model/tool-input.ts"
-import { absolute, dirname } from "../../domain/path.ts"
+import { absolute } from "../../domain/path.ts"
+import type { Need } from "../../domain/permissions/rules.ts"
 import { NO_CHANGES } from "../../domain/session/changes.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import { clip, messageOf, oneLine } from "../../domain/text.ts"
@@ -10,11 +14,32 @@ import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { StoreError } from "../../services/session-store.ts"
+import { Checkpoints } from "../../services/session/checkpoints.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { Permissions } from "../../services/session/permissions.ts"
 import { ToolError } from "../../services/tool-error.ts"
-import type { AgentServices, Call, Outcome, PendingCall, Place, Tool } from "../../services/tool-runner.ts"
-import { Turn } from "../../services/turn.ts"
-import { authorise, refuseIfDenied } from "../permissions/permissions.ts"
-import { schemaOf } from "./tool-schema.ts"
+import {
+  type AgentServices,
+  type Call,
+  type OfferedTool,
+  type Outcome,
+  type Place,
+  ToolRunner,
+} from "../../services/tool-runner.ts"
+import { record } from "../../services/turn/conversation.ts"
+import { TurnConfig } from "../../services/turn/turn-config.ts"
+import type { TurnServices } from "../../services/turn/turn-services.ts"
+import type { PendingCall } from "../model/next-reply.ts"
+import { inCallSpan } from "../spans.ts"
+import { offeredTools, schemaOf } from "./offered-tools.ts"
+
+type Tools = ReadonlyMap<string, OfferedTool>
+
+interface Decoded {
+  readonly tool: OfferedTool
+  readonly input: unknown
+}
 
 /** Stands until the turn's end records what it really changed. */
 const UNFINISHED: EventOf<"Changed"> = {
@@ -22,35 +47,31 @@ const UNFINISHED: EventOf<"Changed"> = {
   changes: { ...NO_CHANGES, unknown: "the process stopped before the turn's changes were recorded" },
 }
 
-interface Decoded {
-  readonly tool: Tool
-  readonly input: unknown
-}
-
-const decode = (offered: ReadonlyMap<string, Tool>, call: PendingCall): Result.Result<Decoded, string> => {
+const decode = (offered: Tools, call: PendingCall): Result.Result<Decoded, ToolError> => {
   const tool = offered.get(call.name)
-  if (call.void !== undefined) return Result.fail(call.void)
-  if (tool === undefined)
-    return Result.fail(
-      `There is no tool named ${call.name}. There are: ${oneLine([...offered.keys()].join(", "), 500)}.`,
-    )
-  const given = asIntended(schemaOf(tool), call.input)
-  return Result.mapBoth(Schema.decodeUnknownResult(tool.input)(given), {
+  const refusal = (message: string): ToolError => new ToolError({ message })
+  if (call.void !== undefined) return Result.fail(refusal(call.void))
+  if (tool === undefined) {
+    const names = oneLine([...offered.keys()].join(", "), 500)
+    return Result.fail(refusal(`There is no tool named ${call.name}. There are: ${names}.`))
+  }
+  return Result.mapBoth(Schema.decodeUnknownResult(tool.input)(asIntended(schemaOf(tool), call.input)), {
     onSuccess: (input) => ({ tool, input }),
-    onFailure: (error) => `Invalid input for ${tool.name}: ${oneLine(error.message, 500)}`,
+    onFailure: (error) => refusal(`Invalid input for ${tool.name}: ${oneLine(error.message, 500)}`),
   })
 }
 
+/** The card that front ends show, even for a call that could not be decoded. */
 const announce = (
   call: PendingCall,
-  tool: Tool | undefined,
+  tool: OfferedTool | undefined,
   decoded: Decoded | undefined,
   place: Place,
 ): EventOf<"CallStarted"> => ({
   _tag: "CallStarted",
   id: call.id,
   name: call.name,
-  title: (decoded && Result.getOrUndefined(Result.try(() => decoded.tool.title(decoded.input, place)))) || call.name,
+  title: (decoded && Result.getOrUndefined(Result.try(() => decoded.tool.title?.(decoded.input, place)))) || call.name,
   kind: tool?.kind ?? "other",
   input: call.input,
   paths: decoded?.tool.paths?.(decoded.input).map(place.resolve) ?? [],
@@ -62,47 +83,77 @@ const requireFolder = Effect.fnUntraced(function* (cwd: string) {
   return yield* new ToolError({ message: `The session's folder ${cwd} no longer exists: it was deleted or moved.` })
 })
 
-const execute = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
-  const turn = yield* Turn
-  const { id, paths } = call.started
-  const needs = [
-    { _tag: "Use", tool: tool.name, free: true } as const,
-    ...(tool.needs ? yield* tool.needs(input, call) : []),
-  ]
-  yield* refuseIfDenied(needs)
+/** Works out what the call needs and what it would change. One that is sure to fail does so here, before any question. */
+const before = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
+  const byName: Need = { _tag: "Use", tool: tool.name, free: tool.needs !== undefined || tool.readOnly === true }
+  const needs = [byName, ...(tool.needs ? yield* tool.needs(input, call) : [])]
+  yield* (yield* Permissions).refuseIfDenied(needs)
   if (needs.some(({ _tag }) => _tag !== "Use" && _tag !== "Fetch")) yield* requireFolder(call.cwd)
   const diff = tool.preview && (yield* tool.preview(input, call))
-  if (diff) yield* turn.record([{ _tag: "CallPreviewed", id, diff }])
-  yield* authorise(needs, { call: call.started, diff })
-
-  yield* turn.record([{ _tag: "CallRunning", id }])
-  if (!tool.readOnly && (yield* turn.session.camera.beforeChange(turn.policy().roots))) yield* turn.record([UNFINISHED])
-  yield* turn.session.journal.sync
-  const outcome = yield* tool.run(input, call)
-  for (const path of paths) turn.trail.folders.add(dirname(path))
-  return outcome
+  if (diff) yield* record({ _tag: "CallPreviewed", id: call.started.id, diff })
+  return { needs, diff }
 })
 
-export const runCall = Effect.fnUntraced(function* (
-  offered: ReadonlyMap<string, Tool>,
-  pending: PendingCall,
-): Effect.fn.Return<void, StoreError, AgentServices | Turn> {
-  const [turn, { home }, { redact }] = [yield* Turn, yield* Host, yield* Redactor]
-  const { cwd } = turn.session
-  const place: Place = { cwd, resolve: (path) => absolute(path, cwd, home) }
-  const decoded = decode(offered, pending)
-  const started = announce(pending, offered.get(pending.name), Result.getOrUndefined(decoded), place)
-  yield* turn.record([started])
+/** By the time a tool starts, the log says so even after a power cut, and undo knows how the files stood. */
+const run = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
+  const checkpoints = yield* Checkpoints
+  const { folders } = yield* TurnConfig
+  yield* record({ _tag: "CallRunning", id: call.started.id })
+  if (!tool.readOnly && (yield* checkpoints.beforeChange(folders.roots))) yield* record(UNFINISHED)
+  yield* (yield* Journal).sync
+  return yield* Effect.scoped((yield* ToolRunner).run({ ...call, name: tool.name, input }))
+})
 
-  const attempt = Result.isSuccess(decoded)
-    ? execute(decoded.success, { ...place, started })
-    : Effect.fail(new ToolError({ message: decoded.failure }))
-  const outcome = yield* Effect.catchCause(attempt, (cause): Effect.Effect<Outcome, StoreError> => {
-    const error = Cause.squash(cause)
-    if (error instanceof StoreError) return Effect.fail(error)
-    return Effect.succeed({ failed: true, text: messageOf(error) })
-  })
+const toOutcome = Effect.fnUntraced(function* (name: string, cause: Cause.Cause<unknown>) {
+  const { redact } = yield* Redactor
+  const error = Cause.squash(cause)
+  if (error instanceof StoreError) return yield* error
+  if (Cause.hasDies(cause)) yield* Effect.logError(`The tool ${name} has a defect.`, redact(Cause.pretty(cause)))
+  return { failed: true, text: messageOf(error) }
+})
+
+const after = Effect.fnUntraced(function* (id: string, outcome: Outcome) {
+  const { redact } = yield* Redactor
   // Redacting comes before the cut, since half a key would no longer be recognised.
   const text = clip(redact(outcome.text), MAX_RESULT_CHARS, "Ask for less at a time to see the rest.")
-  yield* turn.record([{ ...outcome, _tag: "CallEnded", id: pending.id, failed: outcome.failed ?? false, text }])
+  yield* record({ ...outcome, _tag: "CallEnded", id, failed: outcome.failed ?? false, text })
+})
+
+const runCall = Effect.fnUntraced(function* (
+  offered: Tools,
+  pending: PendingCall,
+): Effect.fn.Return<void, StoreError, AgentServices | TurnServices> {
+  const { cwd } = yield* CurrentSession
+  const { home } = yield* Host
+  const permissions = yield* Permissions
+  const place: Place = { cwd, resolve: (path) => absolute(path, cwd, home) }
+  const tool = offered.get(pending.name)
+
+  const decoding = decode(offered, pending)
+  const started = announce(pending, tool, Result.getOrUndefined(decoding), place)
+  const call: Call = { ...place, started }
+  yield* record(started)
+  const outcome = yield* Effect.gen(function* () {
+    const decoded = yield* Effect.fromResult(decoding)
+    const { needs, diff } = yield* before(decoded, call)
+    yield* permissions.authorise(needs, { call: started, diff })
+    return yield* run(decoded, call)
+  }).pipe(
+    Effect.catchCause((cause) => toOutcome(pending.name, cause)),
+    inCallSpan(tool?.name, pending.id),
+  )
+  yield* after(pending.id, outcome)
+})
+
+/** Runs a reply's calls in order. Neighbours that change nothing run side by side. */
+export const runCalls = Effect.fnUntraced(function* (
+  calls: ReadonlyArray<PendingCall>,
+): Effect.fn.Return<void, StoreError, AgentServices | TurnServices> {
+  if (!Arr.isReadonlyArrayNonEmpty(calls)) return
+  const offered = yield* offeredTools
+  const isReadOnly = ({ name }: PendingCall): boolean => offered.get(name)?.readOnly === true
+  for (const group of Arr.groupWith(calls, (a, b) => isReadOnly(a) && isReadOnly(b))) {
+    const concurrency = Math.min(group.length, MAX_PARALLEL_CALLS)
+    yield* Effect.forEach(group, (call) => runCall(offered, call), { concurrency, discard: true })
+  }
 })

@@ -5,30 +5,36 @@ import { reminder, type UserBlock } from "../../domain/model/message.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import type { ModelError, ModelStop } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
-import { type AgentServices, ToolRunner } from "../../services/tool-runner.ts"
-import { Turn } from "../../services/turn.ts"
-import { makeBriefing } from "../context/context-updates.ts"
+import type { AgentServices } from "../../services/tool-runner.ts"
+import { Conversation, record } from "../../services/turn/conversation.ts"
+import type { TurnServices } from "../../services/turn/turn-services.ts"
+import { makeContextUpdates, settlePrefix } from "../context/context-updates.ts"
+import { readPrompt } from "../context/mentions.ts"
 import { compact } from "../model/compaction.ts"
 import { nextReply } from "../model/next-reply.ts"
+import { runCalls } from "./call.ts"
 
 /** A reply that was cut short or unusable. Only so many in a row are put up with. */
 const isSetback = (stop: ModelStop): boolean =>
   stop === "max_tokens" || stop === "context_full" || stop === "bad_tool_input"
 
+const tellSteering = Effect.gen(function* () {
+  const messages = yield* (yield* Conversation).steering
+  if (messages.length > 0) yield* record({ _tag: "Told", blocks: yield* readPrompt(messages), request: true })
+})
+
 export const runLoop = Effect.fnUntraced(function* (
   request: ReadonlyArray<UserBlock>,
-): Effect.fn.Return<StopReason, ModelError | StoreError, AgentServices | Turn> {
-  const [turn, tools] = [yield* Turn, yield* ToolRunner]
-  const brief = yield* makeBriefing
-  yield* brief
-  // The API wants the user to speak last, and takes no blank text.
-  const blocks = request.length > 0 ? request : [reminder("The user sent an empty message.")]
-  yield* turn.record([{ _tag: "Told", blocks, request: true }])
+): Effect.fn.Return<StopReason, ModelError | StoreError, AgentServices | TurnServices> {
+  yield* settlePrefix
+  const { tellChanges } = yield* makeContextUpdates
+  yield* tellChanges
+  yield* record({ _tag: "Told", blocks: request, request: true })
 
   let setbacks = 0
   for (let requests = 0; requests < MAX_TURN_REQUESTS; requests++) {
-    const { stop, calls } = yield* nextReply(Effect.andThen(brief, turn.steer))
-    yield* tools.run(calls)
+    const { stop, calls } = yield* nextReply(Effect.andThen(tellChanges, tellSteering))
+    yield* runCalls(calls)
 
     if (stop === "refusal") return stop
     setbacks = isSetback(stop) ? setbacks + 1 : 0
@@ -37,7 +43,7 @@ export const runLoop = Effect.fnUntraced(function* (
     else if (calls.length > 0) continue
     else if (stop === "max_tokens") return stop
     else if (stop === "end_turn" || stop === "tool_use") return "end_turn"
-    else yield* turn.record([{ _tag: "Told", blocks: [reminder("Go on.")], request: false }])
+    else yield* record({ _tag: "Told", blocks: [reminder("Go on.")], request: false })
   }
   return "max_turn_requests"
 })

@@ -1,75 +1,77 @@
-/** A session's turns, one at a time. Each is a fiber of the session's own, so it outlasts whoever waits for it. */
-import { Effect, Exit, Fiber, type Scope } from "effect"
-import type { Prompt } from "../../domain/prompt.ts"
-import { notice, type StopReason } from "../../domain/session/events.ts"
+/** A session's turns, one at a time. Each is a fiber that the session owns, so it outlasts whoever waits for it. */
+import { Context, Effect, Exit, Fiber, type Scope } from "effect"
+import { newId } from "../../domain/random.ts"
+import { notice, StopReason } from "../../domain/session/events.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
-import type { Session, SubmittedTurn, TurnError } from "../../services/sessions.ts"
-import type { AgentServices } from "../../services/tool-runner.ts"
-import type { SessionParts } from "../../services/turn.ts"
-import { makeInbox } from "./steering.ts"
-import type { Surroundings } from "./turn-config.ts"
-import { runTurn, stopOf } from "./turn.ts"
+import { FrontEnds } from "../../services/session/front-ends.ts"
+import { Journal } from "../../services/session/journal.ts"
+import type { Session, TurnError } from "../../services/sessions.ts"
+import { Inbox } from "./steering.ts"
+import { stopOf, type TurnRequest } from "./turn.ts"
 
 export interface TurnQueue extends Pick<Session, "submit" | "steer" | "cancel"> {
   /** Stops the turns of one front end, and waits until they have ended. */
   readonly stopAllOf: (prompter: FrontEnd) => Effect.Effect<void>
 }
 
+type TurnFiber = Fiber.Fiber<StopReason, TurnError>
+
+/** The last is stopped first, so that no queued turn starts on its way out. */
+const stop = (turns: ReadonlyArray<TurnFiber>): Effect.Effect<void> =>
+  Effect.sync(() => turns.toReversed().forEach((fiber) => fiber.interruptUnsafe()))
+
 /** Each turn calls `retain`, which keeps the session open until it has ended. Closing the scope stops them all. */
 export const makeTurnQueue = Effect.fnUntraced(function* (
-  session: SessionParts,
-  surroundings: Surroundings,
+  run: (request: TurnRequest) => Effect.Effect<StopReason, TurnError>,
   retain: () => () => void,
-): Effect.fn.Return<TurnQueue, never, AgentServices | Scope.Scope> {
-  const services = yield* Effect.context<AgentServices>()
-  const { journal, audience } = session
-  const inbox = makeInbox(journal)
+): Effect.fn.Return<TurnQueue, never, FrontEnds | Inbox | Journal | Scope.Scope> {
+  const frontEnds = yield* FrontEnds
+  const inbox = yield* Inbox
+  const journal = yield* Journal
   /** In order: the first runs, and each of the others waits for all before it. */
-  const queue = new Map<Fiber.Fiber<StopReason, TurnError>, FrontEnd>()
-  const turnsOf = (from: FrontEnd): Array<Fiber.Fiber<StopReason, TurnError>> =>
+  const queue = new Map<TurnFiber, FrontEnd>()
+  const turnsOf = (from: FrontEnd): Array<TurnFiber> =>
     [...queue].flatMap(([fiber, prompter]) => (prompter.id === from.id ? [fiber] : []))
-  const stop = (turns: ReadonlyArray<Fiber.Fiber<unknown, unknown>>): Effect.Effect<void> =>
-    Effect.sync(() => turns.toReversed().forEach((fiber) => fiber.interruptUnsafe()))
 
   const sayHolderLeft = Effect.ignore(
-    journal.record([notice("warning", "The turn was interrupted: its session or the process behind it is closing.")]),
+    journal.append([notice("warning", "The turn was interrupted: its session or the process behind it is closing.")]),
+  )
+  yield* Effect.addFinalizer(() =>
+    Effect.andThen(queue.size > 0 ? sayHolderLeft : Effect.void, Fiber.interruptAll([...queue.keys()].toReversed())),
   )
 
-  const submit = (prompt: Prompt, from: FrontEnd): Effect.Effect<SubmittedTurn> =>
-    Effect.sync(() => {
-      const queued = Effect.andThen(
-        Fiber.awaitAll([...queue.keys()]),
-        runTurn(session, surroundings, inbox, prompt, from),
-      )
-      const release = retain()
-      const fiber = Effect.runForkWith(services)(Effect.andThen(Effect.yieldNow, queued))
-      queue.set(fiber, from)
-      fiber.addObserver(() => {
-        queue.delete(fiber)
-        release()
-      })
+  /** One synchronous step, so that turns start in the order in which they took their places. */
+  const enqueue = (request: TurnRequest, caller: Context.Context<never>): TurnFiber => {
+    const release = retain()
+    const earlier = Effect.andThen(Effect.yieldNow, Fiber.awaitAll([...queue.keys()]))
+    const fiber = Effect.runForkWith(caller)(Effect.andThen(earlier, run(request)))
+    queue.set(fiber, request.prompter)
+    fiber.addObserver(() => {
+      queue.delete(fiber)
+      release()
+    })
+    return fiber
+  }
+
+  return {
+    submit: Effect.fnUntraced(function* (prompt, prompter, turnId) {
+      const fiber = enqueue({ prompt, prompter, turnId: turnId ?? (yield* newId) }, yield* Effect.context())
       return {
         result: Effect.flatMap(Fiber.await(fiber), (exit) =>
           stopOf(exit) === "cancelled" ? Exit.succeed("cancelled") : exit,
         ),
         cancel: stop([fiber]),
         abandon: Effect.suspend(() =>
-          Effect.andThen(audience.members.size > 1 ? sayHolderLeft : Effect.void, stop([fiber])),
+          Effect.andThen(frontEnds.members().length > 1 ? sayHolderLeft : Effect.void, stop([fiber])),
         ),
       }
-    })
-  yield* Effect.addFinalizer(() =>
-    Effect.andThen(queue.size > 0 ? sayHolderLeft : Effect.void, Fiber.interruptAll([...queue.keys()].toReversed())),
-  )
-
-  return {
-    submit,
+    }),
     steer: Effect.fnUntraced(function* (prompt, from) {
       while (!(yield* inbox.post(prompt, from))) {
         const [turn] = queue.keys()
         if (turn === undefined) return false
-        // A turn is just starting or just ending.
-        yield* Effect.timeoutOption(Fiber.await(turn), 1)
+        // The turn is just starting or just ending.
+        yield* Effect.race(inbox.opened, Fiber.await(turn))
       }
       return true
     }),

@@ -1,21 +1,27 @@
 /** Messages that the user sends into a running turn. They are shown at once, and reach the model at its next step. */
-import { Effect } from "effect"
+import { Context, Effect, Latch, Layer, Semaphore } from "effect"
 import type { Prompt } from "../../domain/prompt.ts"
+import { newId } from "../../domain/random.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
-import type { StoreError } from "../../services/session-store.ts"
-import type { Journal } from "../../services/turn.ts"
+import { StoreError } from "../../services/session-store.ts"
+import { Journal } from "../../services/session/journal.ts"
 
-export interface Inbox {
-  /** False when no turn would read the message. */
-  readonly post: (prompt: Prompt, from: FrontEnd) => Effect.Effect<boolean, StoreError>
-  /** Starts taking messages, and gives those that a turn left unread when it was cancelled or lost its process. */
-  readonly open: Effect.Effect<Prompt>
-  readonly take: Effect.Effect<Prompt>
-  /** As `take`, but closes in the same step if there is nothing, so that no message can slip in unread. */
-  readonly takeOrClose: Effect.Effect<Prompt>
-  readonly close: Effect.Effect<void>
-}
+export class Inbox extends Context.Service<
+  Inbox,
+  {
+    /** False when no turn would read the message. */
+    readonly post: (prompt: Prompt, from: FrontEnd) => Effect.Effect<boolean, StoreError>
+    /** Starts taking messages, and gives those that a turn left unread when it was cancelled or lost its process. */
+    readonly open: Effect.Effect<Prompt>
+    /** Waits until it takes messages. */
+    readonly opened: Effect.Effect<void>
+    readonly take: Effect.Effect<Prompt>
+    /** As `take`, but closes in the same step if there is nothing, so that no message can slip in unread. */
+    readonly takeOrClose: Effect.Effect<Prompt>
+    readonly close: Effect.Effect<void>
+  }
+>()("tandem/Inbox") {}
 
 /** The messages since the model was last told anything of the user's, unless their turn has been taken back. */
 const leftUnread = (events: ReadonlyArray<SessionEvent>): Prompt =>
@@ -23,28 +29,41 @@ const leftUnread = (events: ReadonlyArray<SessionEvent>): Prompt =>
     .slice(events.findLastIndex((event) => event._tag === "Rewound" || (event._tag === "Told" && event.request)) + 1)
     .flatMap((event) => (event._tag === "Steered" ? event.prompt : []))
 
-export const makeInbox = (journal: Journal): Inbox => {
+const make = Effect.gen(function* () {
+  const journal = yield* Journal
+  const door = yield* Latch.make()
+  // A message is stored before it can be taken, and nothing closes the inbox in between.
+  const exclusively = (yield* Semaphore.make(1)).withPermits(1)
   const unread: Array<Prompt> = []
-  let isOpen = false
   const take = (): Prompt => unread.splice(0).flat()
-  return {
-    post: (prompt, from) =>
-      Effect.suspend(() => {
-        if (!isOpen) return Effect.succeed(false)
+
+  return Inbox.of({
+    post: Effect.fnUntraced(
+      function* (prompt, from) {
+        if (!door.isOpen()) return false
+        yield* journal.append([{ _tag: "Steered", prompt, from: from.id, messageId: yield* newId }])
         unread.push(prompt)
-        return Effect.as(journal.record([{ _tag: "Steered", prompt, from: from.id }]), true)
-      }),
+        return true
+      },
+      Effect.uninterruptible,
+      exclusively,
+    ),
     open: Effect.sync(() => {
-      isOpen = true
       unread.length = 0
-      return leftUnread(journal.events)
+      const left = leftUnread(journal.events)
+      door.openUnsafe()
+      return left
     }),
-    take: Effect.sync(take),
-    takeOrClose: Effect.sync(() => {
-      const messages = take()
-      isOpen = messages.length > 0
-      return messages
-    }),
-    close: Effect.sync(() => void (isOpen = false)),
-  }
-}
+    opened: door.await,
+    take: exclusively(Effect.sync(take)),
+    takeOrClose: exclusively(
+      Effect.sync(() => {
+        if (unread.every((prompt) => prompt.length === 0)) door.closeUnsafe()
+        return take()
+      }),
+    ),
+    close: exclusively(Effect.asVoid(door.close)),
+  })
+})
+
+export const steeringInbox: Layer.Layer<Inbox, never, Journal> = Layer.effect(Inbox, make)

@@ -5,8 +5,10 @@ import { isInside, join, relative } from "../../domain/path.ts"
 import type { Changes, FileChange, Version } from "../../domain/session/changes.ts"
 import { Disk, type DiskError } from "../../services/disk.ts"
 import { EditorFs } from "../../services/editor-fs.ts"
+import { Checkpoints } from "../../services/session/checkpoints.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
 import { ToolError } from "../../services/tool-error.ts"
-import { Turn } from "../../services/turn.ts"
+import type { TurnServices } from "../../services/turn/turn-services.ts"
 
 /** Past this many files an editor would open too many buffers; it reloads those that it has by itself. */
 const MAX_THROUGH_EDITOR = 200
@@ -20,21 +22,23 @@ export interface Restoration {
 
 const changedSince = (): ToolError => new ToolError({ message: "it has changed since." })
 
-const textOf = (version: Version | undefined): Effect.Effect<TextFile | undefined, DiskError, Turn> =>
+const textOf = (version: Version | undefined): Effect.Effect<TextFile | undefined, DiskError, Checkpoints> =>
   version && !version.link
-    ? Turn.use(({ session }) => Effect.map(session.camera.contentOf(version), decodeText))
+    ? Checkpoints.use(({ contentOf }) => Effect.map(contentOf(version), decodeText))
     : Effect.undefined
 
 const onDisk = Effect.fnUntraced(function* (change: FileChange) {
   const { path, before, after } = change
-  const { camera } = (yield* Turn).session
-  if (yield* camera.holds(path, before)) return yield* camera.put(change)
-  if (!(yield* camera.holds(path, after))) return yield* changedSince()
+  const checkpoints = yield* Checkpoints
+  if (yield* checkpoints.holds(path, before)) return yield* checkpoints.put(change)
+  if (!(yield* checkpoints.holds(path, after))) return yield* changedSince()
 })
 
 /** Text goes through the editor, so that its buffer follows and unsaved work in it counts as a change. */
 const viaEditor = Effect.fnUntraced(function* (change: FileChange) {
-  const [disk, files, { session }] = [yield* Disk, yield* EditorFs, yield* Turn]
+  const disk = yield* Disk
+  const files = yield* EditorFs
+  const session = yield* CurrentSession
   const [from, to] = [yield* textOf(change.before), yield* textOf(change.after)]
   if (from === undefined || (yield* disk.realPath(change.path)) !== change.path) return yield* onDisk(change)
   // The editor knows the file by the session's own spelling of its folder.
@@ -46,8 +50,8 @@ const viaEditor = Effect.fnUntraced(function* (change: FileChange) {
     return yield* current?.unsaved && current.text !== to?.text ? changedSince() : onDisk(change)
   }
 
-  const onlyTextDiffers =
-    to?.encoding === current.encoding && to.bom === current.bom && change.before?.mode === change.after?.mode
+  const { encoding = "utf8", bom = false } = current
+  const onlyTextDiffers = to?.encoding === encoding && to.bom === bom && change.before?.mode === change.after?.mode
   // A new file that the editor never saved can only be emptied.
   const isBufferOnly = change.after === undefined && (yield* disk.stat(path)) === undefined
   if (!onlyTextDiffers && !isBufferOnly) return yield* onDisk(change)
@@ -59,12 +63,13 @@ const viaEditor = Effect.fnUntraced(function* (change: FileChange) {
 
 export const applyChanges = Effect.fnUntraced(function* (
   changes: Changes,
-): Effect.fn.Return<Restoration, never, Disk | EditorFs | Turn> {
-  const [disk, { session }] = [yield* Disk, yield* Turn]
+): Effect.fn.Return<Restoration, never, Disk | EditorFs | TurnServices> {
+  const checkpoints = yield* Checkpoints
+  const disk = yield* Disk
   const restored: Array<string> = []
   const reformatted: Array<string> = []
   const left: Array<Restoration["left"][number]> = []
-  const apply = (change: FileChange): Effect.Effect<unknown, never, Disk | EditorFs | Turn> =>
+  const apply = (change: FileChange): Effect.Effect<unknown, never, Disk | EditorFs | TurnServices> =>
     Effect.match(changes.files.length <= MAX_THROUGH_EDITOR ? viaEditor(change) : onDisk(change), {
       onSuccess: (how) => (how === "reformatted" ? reformatted : restored).push(change.path),
       onFailure: ({ message }) => left.push({ path: change.path, why: message }),
@@ -72,7 +77,7 @@ export const applyChanges = Effect.fnUntraced(function* (
 
   // Removals come first, since a file may take the place of a folder, or the other way round.
   for (const change of changes.files) if (!change.after) yield* apply(change)
-  yield* Effect.forEach(changes.foldersRemoved.toSorted().toReversed(), session.camera.removeIfEmpty)
+  yield* Effect.forEach(changes.foldersRemoved.toSorted().toReversed(), checkpoints.removeIfEmpty)
   yield* Effect.forEach(changes.foldersMade, (folder) => Effect.ignore(disk.makeFolder(folder)))
   for (const change of changes.files) if (change.after) yield* apply(change)
   return { restored: restored.toSorted(), reformatted, left }

@@ -2,7 +2,7 @@
 import { Array as Arr, Result } from "effect"
 import { MAX_DIFF_CHARS } from "../limits.ts"
 import type { Diff } from "../session/events.ts"
-import { head } from "../text.ts"
+import { head, tail } from "../text.ts"
 import { keepLineEnds, lineAt, linesOf, toLf, usualLineEnd } from "./line-ends.ts"
 
 export interface Replacement {
@@ -111,6 +111,20 @@ export const replaceText = (text: string, { from, to, all }: Replacement): Resul
 
 const WHOLE_DIFF_CHARS = 32_000
 const CONTEXT_LINES = 3
+const CONTEXT_CHARS = 2000
+
+/** Both texts, less most of the start and the end that they share. A minified file is one line of megabytes. */
+const withShortContext = (old: string, next: string): ReadonlyArray<string> => {
+  const shortest = Math.min(old.length, next.length)
+  let start = 0
+  while (start < shortest && old[start] === next[start]) start++
+  let end = 0
+  while (end < shortest - start && old.at(-1 - end) === next.at(-1 - end)) end++
+  return [old, next].map((text) => {
+    const fromStart = start > CONTEXT_CHARS ? `…${tail(text, text.length - start + CONTEXT_CHARS)}` : text
+    return end > CONTEXT_CHARS ? `${head(fromStart, fromStart.length - end + CONTEXT_CHARS)}…\n` : fromStart
+  })
+}
 
 /** A change as editors show it: the whole of a small file, the changed region of a large one. */
 export const diffOf = (path: string, before: string | undefined, after: string): Diff => {
@@ -121,10 +135,11 @@ export const diffOf = (path: string, before: string | undefined, after: string):
   let last = 0
   while (last < shortest - first && old.at(-1 - last) === next.at(-1 - last)) last++
   const isSmall = (before?.length ?? 0) + after.length <= 2 * WHOLE_DIFF_CHARS
-  const region = (lines: ReadonlyArray<string>): string => {
-    const shown = isSmall ? lines : lines.slice(Math.max(0, first - CONTEXT_LINES), lines.length - last + CONTEXT_LINES)
-    const text = shown.join("")
-    return text.length > MAX_DIFF_CHARS ? `${head(text, MAX_DIFF_CHARS)}\n[The rest is too long to show.]\n` : text
-  }
-  return { path, oldText: before === undefined ? undefined : region(old), newText: region(next), line: first + 1 }
+  const region = (lines: ReadonlyArray<string>): string =>
+    lines.slice(Math.max(0, first - CONTEXT_LINES), lines.length - last + CONTEXT_LINES).join("")
+  const sides = isSmall ? [old.join(""), next.join("")] : withShortContext(region(old), region(next))
+  const [oldText = "", newText = ""] = sides.map((text) =>
+    text.length > MAX_DIFF_CHARS ? `${head(text, MAX_DIFF_CHARS)}\n[The rest is too long to show.]\n` : text,
+  )
+  return { path, oldText: before === undefined ? undefined : oldText, newText, line: first + 1 }
 }

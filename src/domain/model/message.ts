@@ -1,4 +1,4 @@
-/** What the model is sent. The shapes are the Messages API's own, so stored history goes out unchanged. */
+/** What a model is sent and what it answers, whoever provides it. These shapes are stored, and exported. */
 import { Schema } from "effect"
 
 const TextBlock = Schema.Struct({ type: Schema.Literal("text"), text: Schema.String })

@@ -1,16 +1,15 @@
 /**
  * A session is a log of these events. The model's transcript, what front ends show and the list entry are
- * all projections of it. This is the storage format: a change that an older reader could not decode
- * needs a new `LOG_FORMAT`.
+ * all projections of it. This is the storage format. A new kind of event or a new optional field is free, since readers
+ * skip what they do not know. Any other change that an older reader could not decode needs a new `LOG_FORMAT`.
  */
 import { Schema } from "effect"
-import { toJson } from "../json.ts"
 import { ImageBlock, ReplyBlock, ToolDefinition, Usage, UserBlock } from "../model/message.ts"
 import { PromptBlock } from "../prompt.ts"
 import { Changes } from "./changes.ts"
 import { Options } from "./options.ts"
 
-export const LOG_FORMAT = 1
+export const LOG_FORMAT = 2
 
 export const StopReason = Schema.Literals(["end_turn", "max_tokens", "max_turn_requests", "refusal", "cancelled"])
 export type StopReason = typeof StopReason.Type
@@ -55,7 +54,19 @@ export type PlanEntry = typeof PlanEntry.Type
 const id = Schema.String
 const text = Schema.String
 
-export const SessionEvent = Schema.TaggedUnion({
+/** What any event may carry. Those from a log of format 1 have none of it. */
+export const Stamps = Schema.Struct({
+  /** When it was recorded, in milliseconds since 1970. */
+  time: Schema.optional(Schema.Finite),
+  /** The turn that was running. */
+  turnId: Schema.optional(id),
+  /** The message that it is a part of. Each attempt at a reply is a message of its own. */
+  messageId: Schema.optional(id),
+  /** On a subagent's event, the call that runs the subagent. */
+  parentCall: Schema.optional(id),
+})
+
+export const EventBody = Schema.TaggedUnion({
   // The session.
   Opened: { format: Schema.Int, cwd: Schema.String },
   Titled: { title: Schema.String },
@@ -64,6 +75,8 @@ export const SessionEvent = Schema.TaggedUnion({
   Forgot: { rule: Schema.String },
   /** Records were found unreadable on opening; `lost` counts all of them so far. */
   Recovered: { lost: Schema.Int },
+  /** Never stored: it keeps the position of a record whose kind only a later release knows. */
+  Unknown: { kind: Schema.String },
 
   // What the user sees and the model does not.
   Prompted: { prompt: Schema.Array(PromptBlock), from: Schema.String },
@@ -72,6 +85,10 @@ export const SessionEvent = Schema.TaggedUnion({
   Said: { text },
   Planned: { entries: Schema.Array(PlanEntry) },
   Thought: { text },
+  SubagentText: { text },
+  SubagentThought: { text },
+  CompactionStarted: {},
+  CompactionEnded: { outcome: Schema.Literals(["done", "failed", "cancelled"]) },
   Noticed: { severity: Schema.Literals(["info", "warning", "error"]), text },
   TurnEnded: { stop: Schema.optional(StopReason), error: Schema.optional(Schema.String) },
 
@@ -86,7 +103,7 @@ export const SessionEvent = Schema.TaggedUnion({
 
   // The model's reply: deltas as they stream, then the whole of it or word that it was given up.
   Text: { text },
-  Replied: { blocks: Schema.Array(ReplyBlock) },
+  Replied: { blocks: Schema.Array(ReplyBlock), provider: Schema.optional(id), model: Schema.optional(id) },
   Abandoned: {},
   /** `window` is absent for a request beside the conversation, such as a summary. */
   Metered: { usage: Usage, cost: Schema.optional(Schema.Finite), window: Schema.optional(Schema.Int) },
@@ -120,7 +137,7 @@ export const SessionEvent = Schema.TaggedUnion({
   /** The session knows of this file; with `digest`, the model has seen that version of it. */
   Saw: { path: Schema.String, digest: Schema.optional(Schema.String) },
 })
-export type SessionEvent = typeof SessionEvent.Type
+export type SessionEvent = typeof EventBody.Type & typeof Stamps.Type
 
 export type EventOf<Tag extends SessionEvent["_tag"]> = Extract<SessionEvent, { readonly _tag: Tag }>
 
@@ -130,14 +147,6 @@ export const notice = (severity: EventOf<"Noticed">["severity"], text: string): 
   text,
 })
 
-const decodeEvent = Schema.decodeUnknownSync(SessionEvent)
-
-/**
- * The event as it will read back from a log, with its secrets blanked out. Failing here is a defect, and far better
- * than storing what cannot be read.
- */
-export const storable = (event: SessionEvent, redact: (text: string) => string): SessionEvent =>
-  // Deltas are most of any log, and hold nothing but their text.
+/** Deltas are most of any log, and hold nothing but their text, so hot paths pass them by. */
+export const isDelta = (event: SessionEvent): event is EventOf<"Text" | "Thought"> =>
   event._tag === "Text" || event._tag === "Thought"
-    ? { _tag: event._tag, text: redact(event.text).toWellFormed() }
-    : decodeEvent(toJson(event, redact))

@@ -14,7 +14,7 @@ const newestFirst = (a: Dated, b: Dated): number => b.updatedMs - a.updatedMs ||
 export const listOrder = <A extends Dated>(all: ReadonlyArray<A>, after: Dated | undefined): ReadonlyArray<A> =>
   all.filter((item) => after === undefined || newestFirst(after, item) < 0).toSorted(newestFirst)
 
-export interface Heading {
+interface Heading {
   readonly cwd: string | undefined
   /** Absent for a session that has had no prompt. */
   readonly title: string | undefined

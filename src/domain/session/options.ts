@@ -11,8 +11,6 @@ export type Effort = typeof Effort.Type
 export const Options = Schema.Struct({ mode: Mode, model: Schema.String, effort: Effort })
 export type Options = typeof Options.Type
 
-export const DEFAULT_OPTIONS: Options = { mode: "default", model: "claude-opus-5-6", effort: "default" }
-
 export interface ModelChoice {
   readonly id: string
   readonly name: string

@@ -1,31 +1,53 @@
-/** All that the agent needs to know about a session, folded from its log. */
 import { HashMap, HashSet } from "effect"
 import { NO_USAGE, type Usage } from "../model/message.ts"
+/** All that the agent needs to know about a session, folded from its log. */
+import { dirname } from "../path.ts"
 import { titleOf } from "../prompt.ts"
 import { tail } from "../text.ts"
 import { type Changes, NO_CHANGES } from "./changes.ts"
 import type { PlanEntry, SessionEvent, Verdict } from "./events.ts"
-import { DEFAULT_OPTIONS, type Options } from "./options.ts"
+import type { Options } from "./options.ts"
 import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withTurn } from "./timeline.ts"
 import { emptyTranscript, extendTranscript, INTERRUPTED, type Transcript } from "./transcript.ts"
 
 /** How much of a running call's output stays on show. */
 export const LIVE_TAIL_CHARS = 4000
 
+interface RunningTurn {
+  readonly id: string | undefined
+  readonly title: string
+  readonly before: Moment
+  /** The folders of the files that it was given or has worked on. */
+  readonly folders: ReadonlyArray<string>
+  /** Present once it has told the model something, and so can be undone. */
+  readonly changes?: Changes
+}
+
+interface OpenCall {
+  readonly id: string
+  readonly parentCall: string | undefined
+  readonly paths: ReadonlyArray<string>
+  readonly hasRun: boolean
+  /** The tail of it. */
+  readonly output: string
+}
+
 export interface SessionState {
+  /** Of the log's newest records. */
+  readonly format: number | undefined
   readonly cwd: string | undefined
   readonly title: string | undefined
+  /** The model is empty until a `Configured` event names one. */
   readonly options: Options
   readonly modelsUsed: ReadonlySet<string>
   readonly remembered: ReadonlyArray<{ readonly verdict: Verdict; readonly rule: string }>
   readonly lost: number
   readonly transcript: Transcript
   readonly plan: ReadonlyArray<PlanEntry>
-  /** Present while a turn runs. It has `changes` once it has told the model something, and so can be undone. */
-  readonly turn: { readonly title: string; readonly before: Moment; readonly changes?: Changes } | undefined
+  readonly turn: RunningTurn | undefined
   readonly timeline: Timeline
-  /** Calls that have started and not ended, with the tail of their output. */
-  readonly openCalls: ReadonlyArray<{ readonly id: string; readonly hasRun: boolean; readonly output: string }>
+  /** Calls that have started and not ended. */
+  readonly openCalls: ReadonlyArray<OpenCall>
   readonly callIds: HashSet.HashSet<string>
   /** The files that the session has read, edited or been given, with the version that the model knows. */
   readonly files: HashMap.HashMap<string, string | undefined>
@@ -35,9 +57,10 @@ export interface SessionState {
 }
 
 export const initialState: SessionState = {
+  format: undefined,
   cwd: undefined,
   title: undefined,
-  options: DEFAULT_OPTIONS,
+  options: { mode: "default", model: "", effort: "default" },
   modelsUsed: new Set(),
   remembered: [],
   lost: 0,
@@ -55,10 +78,16 @@ export const initialState: SessionState = {
 export const addCost = (total: number | undefined, cost: number | undefined): number | undefined =>
   total === undefined || cost === undefined ? undefined : total + cost
 
+const pathsOf = ({ openCalls }: SessionState, callId: string): ReadonlyArray<string> =>
+  openCalls.find(({ id }) => id === callId)?.paths ?? []
+
+const visiting = (turn: RunningTurn | undefined, paths: ReadonlyArray<string>): RunningTurn | undefined =>
+  turn && paths.length > 0 ? { ...turn, folders: [...new Set([...turn.folders, ...paths.map(dirname)])] } : turn
+
 const changes = (state: SessionState, event: SessionEvent): Partial<SessionState> | undefined => {
   switch (event._tag) {
     case "Opened":
-      return { cwd: event.cwd }
+      return { format: event.format, cwd: event.cwd }
     case "Titled":
       return { title: event.title }
     case "Configured":
@@ -71,7 +100,12 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
       return { lost: event.lost }
     case "Prompted":
       return {
-        turn: { title: titleOf(event.prompt), before: { transcript: state.transcript, plan: state.plan } },
+        turn: {
+          id: event.turnId,
+          title: titleOf(event.prompt),
+          before: { transcript: state.transcript, plan: state.plan },
+          folders: [],
+        },
         title: state.title ?? titleOf(event.prompt),
       }
     case "Told":
@@ -93,13 +127,23 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     }
     case "CallStarted":
       return {
-        openCalls: [...state.openCalls, { id: event.id, hasRun: false, output: "" }],
+        openCalls: [
+          ...state.openCalls,
+          { id: event.id, parentCall: event.parentCall, paths: event.paths, hasRun: false, output: "" },
+        ],
         callIds: HashSet.add(state.callIds, event.id),
       }
     // The record that started the call may be damaged, and it must end all the same.
     case "CallPreviewed":
     case "CallRunning": {
-      const call = { id: event.id, hasRun: event._tag === "CallRunning", output: "" }
+      const paths = pathsOf(state, event.id)
+      const call = {
+        id: event.id,
+        parentCall: event.parentCall,
+        paths,
+        hasRun: event._tag === "CallRunning",
+        output: "",
+      }
       return { openCalls: [...state.openCalls.filter(({ id }) => id !== event.id), call] }
     }
     case "Replied":
@@ -116,11 +160,16 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
         ),
       }
     case "CallEnded":
-      return { openCalls: state.openCalls.filter(({ id }) => id !== event.id) }
+      return {
+        openCalls: state.openCalls.filter(({ id }) => id !== event.id),
+        turn: visiting(state.turn, event.failed ? [] : pathsOf(state, event.id)),
+      }
     case "Saw":
-      return event.digest === undefined && HashMap.has(state.files, event.path)
-        ? undefined
-        : { files: HashMap.set(state.files, event.path, event.digest) }
+      if (event.digest !== undefined) return { files: HashMap.set(state.files, event.path, event.digest) }
+      return {
+        files: HashMap.has(state.files, event.path) ? state.files : HashMap.set(state.files, event.path, undefined),
+        turn: visiting(state.turn, [event.path]),
+      }
     case "Metered":
       return {
         cost: addCost(state.cost, event.cost),
@@ -145,9 +194,10 @@ export const advance = (state: SessionState, event: SessionEvent): SessionState 
 
 /** The events that end every open call as failed, keeping the output that was on show. */
 export const failOpenCalls = (state: SessionState): ReadonlyArray<SessionEvent> =>
-  state.openCalls.map(({ id, hasRun, output }) => ({
+  state.openCalls.map(({ id, parentCall, hasRun, output }) => ({
     _tag: "CallEnded",
     id,
+    parentCall,
     failed: true,
     text: (output && `${output.trimEnd()}\n\n`) + (hasRun ? INTERRUPTED : "Not run: the turn ended first."),
   }))

@@ -25,7 +25,7 @@ export interface Timeline {
 
 export const EMPTY_TIMELINE: Timeline = { done: undefined, undone: undefined }
 
-/** A new turn ends all hope of a redo. */
+/** After a new turn, the turns that were undone can no longer be redone. */
 export const withTurn = ({ done }: Timeline, top: PastTurn): Timeline => ({
   done: { top, rest: done },
   undone: undefined,

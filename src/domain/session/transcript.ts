@@ -1,3 +1,7 @@
+/**
+ * The log as the model reads it. Any sequence of events, however cut or damaged, projects to messages that
+ * the API accepts, and a later projection extends an earlier one unless an event says otherwise.
+ */
 import {
   type Block,
   contextUsed,
@@ -9,10 +13,7 @@ import {
   type ToolResult,
   type UserBlock,
 } from "../model/message.ts"
-/**
- * The log as the model reads it. Any sequence of events, however cut or damaged, projects to messages that
- * the API accepts, and a later projection extends an earlier one unless an event says otherwise.
- */
+import { referencedChars } from "./content.ts"
 import type { EventOf, Repair, SessionEvent } from "./events.ts"
 
 /** Newest first, and shared between transcripts, so keeping an old one costs nothing. */
@@ -57,7 +58,7 @@ const IMAGE_TOKENS = 1600
 const tokensOf = (block: Block): number =>
   block.type === "image"
     ? IMAGE_TOKENS
-    : Math.ceil((block.type === "text" ? block.text : JSON.stringify(block)).length / 4)
+    : Math.ceil(((block.type === "text" ? block.text : JSON.stringify(block)).length + referencedChars(block)) / 4)
 
 export const estimate = (blocks: ReadonlyArray<Block>): number =>
   blocks.reduce((sum, block) => sum + tokensOf(block), 0)

@@ -4,9 +4,9 @@ import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
 import { textBlock } from "../../domain/model/message.ts"
 import { join } from "../../domain/path.ts"
-import { DEFAULT_OPTIONS } from "../../domain/session/options.ts"
 import { count } from "../../domain/text.ts"
 import { currentEndpoint, loadApi } from "../../layers/model/anthropic-model.ts"
+import { DEFAULT_MODEL } from "../../layers/model/anthropic-traits.ts"
 import type { TandemServices } from "../../layers/tandem.ts"
 import { Credentials, HOW_TO_LOG_IN } from "../../services/credentials.ts"
 import { Disk } from "../../services/disk.ts"
@@ -48,7 +48,7 @@ const endpoint = (chosenModel: string | undefined, cwd: string): Check => ({
 
     // A wrong address lacks the Models API just as a compatible server may. Only a message tells them apart.
     const settings = yield* Effect.orElseSucceed((yield* Settings).load(cwd), () => undefined)
-    const model = chosenModel || env.ANTHROPIC_MODEL || settings?.model || DEFAULT_OPTIONS.model
+    const model = chosenModel || env.ANTHROPIC_MODEL || settings?.model || DEFAULT_MODEL
     const messages = [{ role: "user", content: [textBlock("Hi")] }]
     yield* Stream.runDrain(api.streamMessage(target, { model, max_tokens: 1, stream: true, messages }))
     return `${origin} answers for ${model}, but lists no models`

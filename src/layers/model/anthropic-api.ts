@@ -1,15 +1,17 @@
-/** The only module that loads the Anthropic SDK. Retries are the agent's, so that the user sees them. */
 import { BaseAnthropic } from "@anthropic-ai/sdk/client"
 import { APIError } from "@anthropic-ai/sdk/core/error"
 import { Stream as EventStream } from "@anthropic-ai/sdk/core/streaming"
 import type { Message, RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages"
 import type { ModelInfo } from "@anthropic-ai/sdk/resources/models"
 import { Cause, Effect, Exit, Predicate, Queue, Redacted, Result, Stream } from "effect"
+/** The only module that loads the Anthropic SDK. Retries are the agent's, so that the user sees them. */
+import { parseHeaders } from "../../domain/headers.ts"
 import { messageOf, oneLine } from "../../domain/text.ts"
 import { type Credential, HOW_TO_LOG_IN } from "../../services/credentials.ts"
 import type { Environment } from "../../services/host.ts"
 import { ModelError, type ModelEvent } from "../../services/model-client.ts"
 import { httpFetch, proxyFor } from "../system/http-fetch.ts"
+import { refusedIn, windowIn } from "./anthropic-complaints.ts"
 import { assembler } from "./anthropic-reply.ts"
 import { assumedTraits, type ModelTraits } from "./anthropic-traits.ts"
 
@@ -33,22 +35,37 @@ const STATUS_OF_TYPE = new Map([
   ["request_too_large", 413],
 ])
 
-const clientFor = ({ baseUrl, credential: { apiKey, authToken }, env, stallMs }: Endpoint): BaseAnthropic =>
-  new BaseAnthropic({
+const headersFor = ({ credential: { apiKey }, env }: Endpoint): Record<string, string | undefined> => {
+  const ofProcess = parseHeaders(process.env.ANTHROPIC_CUSTOM_HEADERS)
+  const custom = parseHeaders(env.ANTHROPIC_CUSTOM_HEADERS)
+  return {
+    // The SDK adds these of its own accord, but the process's environment need not be the one that Tandem was given.
+    ...Object.fromEntries(ofProcess.map(([name]) => [name, undefined])),
+    // The SDK sends the key as a bearer token, and many compatible servers know only the older header.
+    ...(apiKey && env.ANTHROPIC_BASE_URL && { "x-api-key": Redacted.value(apiKey) }),
+    ...Object.fromEntries(custom.map(([name, value]) => [name.toLowerCase(), value])),
+  }
+}
+
+const clientFor = (endpoint: Endpoint): BaseAnthropic => {
+  const {
+    baseUrl,
+    credential: { apiKey, authToken },
+    env,
+    stallMs,
+  } = endpoint
+  return new BaseAnthropic({
     baseURL: baseUrl,
     apiKey: apiKey ? Redacted.value(apiKey) : null,
     authToken: authToken ? Redacted.value(authToken) : null,
-    // The SDK sends the key as a bearer token, and many compatible servers know only the older header.
-    defaultHeaders:
-      apiKey && env.ANTHROPIC_BASE_URL && !/^\s*x-api-key:/im.test(env.ANTHROPIC_CUSTOM_HEADERS ?? "")
-        ? { "x-api-key": Redacted.value(apiKey) }
-        : {},
+    defaultHeaders: headersFor(endpoint),
     fetch: httpFetch(env, stallMs),
     maxRetries: 0,
     streamIdleTimeout: null,
     openTelemetry: false,
     logLevel: "off",
   })
+}
 
 const field = (value: unknown, name: string): unknown => (Predicate.isObject(value) ? value[name] : undefined)
 
@@ -90,8 +107,10 @@ const toModelError = ({ baseUrl, env, redact }: Endpoint, error: unknown): Model
   if (status === 404 && /\/v1(\/messages)?\/*$/.test(url.pathname)) {
     return new ModelError({ reason: "fatal", message: `${message} Leave /v1 out of ANTHROPIC_BASE_URL.` })
   }
-  if (status === 413 || (status !== 429 && TOO_LONG.test(words))) return new ModelError({ reason: "overflow", message })
-  if (status === 400 || status === 422) return new ModelError({ reason: "invalid", message })
+  if (status === 413 || (status !== 429 && TOO_LONG.test(words)))
+    return new ModelError({ reason: "overflow", message, window: windowIn(message), refused: refusedIn(message) })
+  if (status === 400 || status === 422)
+    return new ModelError({ reason: "invalid", message, refused: refusedIn(message) })
   const mayPass =
     (status >= 500 || [408, 409, 429].includes(status)) && error.headers?.get("x-should-retry") !== "false"
   return new ModelError({ reason: mayPass ? "transient" : "fatal", message, retryAfterMs: retryAfterMs(error.headers) })

@@ -7,10 +7,18 @@ import { Credentials } from "../../services/credentials.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { ModelClient, ModelError, type ModelEvent, type ModelRequest } from "../../services/model-client.ts"
+import type { Platform } from "../../services/platform.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { once } from "../once.ts"
 import type { Endpoint } from "./anthropic-api.ts"
-import { assumedTraits, dropRefusedParameter, ModelTraits, narrow, requestBody } from "./anthropic-traits.ts"
+import {
+  assumedTraits,
+  DEFAULT_MODEL,
+  dropRefusedParameter,
+  ModelTraits,
+  narrow,
+  requestBody,
+} from "./anthropic-traits.ts"
 
 const CATALOG_FRESH_MS = 24 * 60 * 60 * 1000
 /** How long the very first request waits to learn what its model accepts. */
@@ -18,7 +26,7 @@ const CATALOG_WAIT_MS = 1500
 
 /** Offered until the Models API has been heard from. */
 const KNOWN_MODELS = [
-  assumedTraits("claude-opus-5-6", "Claude Opus 5.6"),
+  assumedTraits(DEFAULT_MODEL, "Claude Opus 5.6"),
   assumedTraits("claude-sonnet-5-6", "Claude Sonnet 5.6"),
   assumedTraits("claude-haiku-5-5", "Claude Haiku 5.5"),
 ]
@@ -44,7 +52,9 @@ export const currentEndpoint = Effect.fnUntraced(function* (
 })
 
 const make = Effect.fnUntraced(function* (stallMs: number) {
-  const [disk, host, scope] = [yield* Disk, yield* Host, yield* Effect.scope]
+  const disk = yield* Disk
+  const host = yield* Host
+  const scope = yield* Effect.scope
   const endpoint = Effect.provideContext(
     currentEndpoint(stallMs),
     yield* Effect.context<Credentials | Host | Redactor>(),
@@ -89,7 +99,7 @@ const make = Effect.fnUntraced(function* (stallMs: number) {
           const { reason, message } = error
           if (reason !== "invalid" && reason !== "overflow") return Stream.fail(error)
           const lesser =
-            reason === "invalid" ? dropRefusedParameter(traits, request.effort, message) : narrow(traits, message)
+            reason === "invalid" ? dropRefusedParameter(traits, request.effort, message) : narrow(traits, error.window)
           if (!lesser) return Stream.fail(error)
           learnt.set(request.model, lesser)
           const mayFit = lesser.maxTokens < traits.maxTokens && /max_tokens|completion|output/i.test(message)
@@ -102,6 +112,7 @@ const make = Effect.fnUntraced(function* (stallMs: number) {
     // The SDK needs `Headers`, whose first use loads a large part of Node.
     warmUp: Effect.map(loadApi, () => void new Headers()),
     stream,
+    providerOf: () => "anthropic",
     contextWindow: (model) => Effect.map(cached, () => traitsOf(model).window),
     choices: Effect.map(cached, (known) =>
       (known?.length ? known : KNOWN_MODELS).map(({ id, name }) => ({ id, name })),
@@ -109,6 +120,9 @@ const make = Effect.fnUntraced(function* (stallMs: number) {
   })
 })
 
-export const anthropicModel = (
-  stallMs = MODEL_STALL_MS,
-): Layer.Layer<ModelClient, never, Credentials | Disk | Host | Redactor> => Layer.effect(ModelClient, make(stallMs))
+/** `stallMs` is how long a reply may fall silent. */
+export const anthropicModelWith = (stallMs: number): Layer.Layer<ModelClient, never, Platform> =>
+  Layer.effect(ModelClient, make(stallMs))
+
+/** The Anthropic API, or the server at `ANTHROPIC_BASE_URL`. */
+export const anthropicModel: Layer.Layer<ModelClient, never, Platform> = anthropicModelWith(MODEL_STALL_MS)

@@ -6,7 +6,7 @@ import type {
   RawMessageStreamEvent,
 } from "@anthropic-ai/sdk/resources/messages"
 import { Predicate, Result } from "effect"
-import { NO_USAGE, type ReplyBlock, type Usage } from "../../domain/model/message.ts"
+import { contextUsed, NO_USAGE, type ReplyBlock, type Usage } from "../../domain/model/message.ts"
 import type { ModelEvent, ModelStop } from "../../services/model-client.ts"
 
 const STOPS = new Map<string, ModelStop>([
@@ -74,7 +74,7 @@ export const assembler = (): Assembler => {
       cacheWrite: counted(reported?.cache_creation_input_tokens, usage.cacheWrite),
     }
     stop = STOPS.get(reason ?? "") ?? stop
-    return []
+    return contextUsed(usage) + usage.output > 0 ? [{ _tag: "Text", text: "", usage }] : []
   }
 
   const grow = (draft: Draft | undefined, delta: string | undefined): ReadonlyArray<ModelEvent> => {

@@ -3,6 +3,8 @@ import { Schema } from "effect"
 import type { Message } from "../../domain/model/message.ts"
 import type { Effort } from "../../domain/session/options.ts"
 
+export const DEFAULT_MODEL = "claude-opus-5-6"
+
 export const ModelTraits = Schema.Struct({
   id: Schema.String,
   name: Schema.String,
@@ -46,15 +48,9 @@ export const dropRefusedParameter = (
   return maxTokens < traits.maxTokens ? { ...traits, maxTokens } : undefined
 }
 
-const WINDOW_STATED = /> (\d+) maximum|context (?:length|window|size|limit)(?: is| of)?(?: only)? \(?(\d+)/i
-/** Less than this cannot be a window: the tools alone would fill it. */
-const MIN_WINDOW = 4096
-
-/** The traits with the smaller window that an overflow's complaint states; undefined if it states none. */
-export const narrow = (traits: ModelTraits, complaint: string): ModelTraits | undefined => {
-  const stated = WINDOW_STATED.exec(complaint)
-  const window = Number(stated?.[1] ?? stated?.[2])
-  if (!(window >= MIN_WINDOW && window < traits.window)) return undefined
+/** The traits with the smaller window that an overflow has stated; undefined if it states none. */
+export const narrow = (traits: ModelTraits, window: number | undefined): ModelTraits | undefined => {
+  if (window === undefined || window >= traits.window) return undefined
   // Some servers count the longest possible reply against the window.
   return { ...traits, window, maxTokens: Math.min(traits.maxTokens, Math.floor(window / 4)) }
 }

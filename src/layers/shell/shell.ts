@@ -5,10 +5,14 @@ import { join } from "../../domain/path.ts"
 import { clip, settled } from "../../domain/text.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Processes } from "../../services/processes.ts"
+import { onRealClock } from "../../services/real-clock.ts"
 import { Redactor } from "../../services/redactor.ts"
-import { type RunningCommand, Shell } from "../../services/shell.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
+import { FrontEnds } from "../../services/session/front-ends.ts"
+import { type RunningCommand, Shell } from "../../services/session/shell.ts"
 import { ToolError } from "../../services/tool-error.ts"
-import { Turn } from "../../services/turn.ts"
+import { Conversation, record } from "../../services/turn/conversation.ts"
+import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { SECRET_VARIABLES } from "../system/host.ts"
 import { makeCapture } from "./output-capture.ts"
 
@@ -45,14 +49,12 @@ const toToolError = ({ message }: { readonly message: string }): ToolError => ne
 const inEditor = Effect.fnUntraced(function* (
   frontEnd: FrontEnd,
   open: NonNullable<FrontEnd["openTerminal"]>,
-  line: string,
-  id: string,
+  { line, id, cwd }: { readonly line: string; readonly id: string; readonly cwd: string },
   release: Effect.Effect<void>,
 ) {
-  const { session, record } = yield* Turn
   const env = { ...UNATTENDED, ...Object.fromEntries(SECRET_VARIABLES.map((name) => [name, ""])) }
-  const terminal = yield* open(line, session.cwd, env)
-  yield* record([{ _tag: "CallHosted", id, frontEnd: frontEnd.id, terminal: terminal.id }])
+  const terminal = yield* open(line, cwd, env)
+  yield* record({ _tag: "CallHosted", id, frontEnd: frontEnd.id, terminal: terminal.id })
 
   let output = ""
   let collected = ""
@@ -78,53 +80,61 @@ const inEditor = Effect.fnUntraced(function* (
   } satisfies RunningCommand
 })
 
-export const shell: Layer.Layer<Shell, never, Redactor | Processes> = Layer.effect(
-  Shell,
-  Effect.gen(function* () {
-    const [processes, { redact }] = [yield* Processes, yield* Redactor]
+const make = Effect.gen(function* () {
+  const { cwd, folder } = yield* CurrentSession
+  const frontEnds = yield* FrontEnds
+  const processes = yield* Processes
+  const { redact } = yield* Redactor
+  const commands = yield* Scope.fork(yield* Effect.scope, "parallel")
+  let first: { readonly turnId: string; readonly startMs: number } | undefined
 
-    const asChild = Effect.fnUntraced(function* (line: string, id: string, release: Effect.Effect<void>) {
-      const { cwd, folder, scope } = (yield* Turn).session
-      const capture = yield* Effect.acquireRelease(
-        Effect.sync(() => makeCapture(join(folder, "output", `${id}.txt`), redact)),
-        ({ close }) => Effect.sync(close),
+  const asChild = Effect.fnUntraced(function* (line: string, id: string, release: Effect.Effect<void>) {
+    const capture = yield* Effect.acquireRelease(
+      Effect.sync(() => makeCapture(join(folder, "output", `${id}.txt`), redact)),
+      ({ close }) => Effect.sync(close),
+    )
+    const child = yield* processes.spawn({
+      command: "bash",
+      args: ["-c", `exec 2>&1; ${line}`],
+      reopensOutput: true,
+      cwd,
+      env: UNATTENDED,
+    })
+    const read = (output: Stream.Stream<Uint8Array>): Effect.Effect<void> =>
+      Stream.runForEach(output, (chunk) => Effect.sync(() => capture.add(chunk)))
+    const reading = yield* Effect.forkScoped(Effect.all([read(child.stdout), read(child.stderr)], { concurrency: 2 }))
+    const drained = onRealClock(Effect.timeoutOption(Fiber.await(reading), DRAIN_MS))
+    yield* Effect.forkIn(Effect.all([child.gone, drained, release]), commands)
+    return {
+      exit: Effect.tap(child.exit, drained),
+      latest: Effect.sync(capture.latest),
+      collect: Effect.sync(capture.collect),
+      kill: release,
+    } satisfies RunningCommand
+  })
+
+  return Shell.of({
+    start: Effect.fnUntraced(function* (line, id) {
+      const { turnId, settings, prompter } = yield* TurnConfig
+      if (first?.turnId !== turnId)
+        first = { turnId, startMs: (yield* onRealClock(Clock.currentTimeMillis)) - CLOCK_SLACK_MS }
+      const scope = yield* Scope.fork(commands)
+      const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
+      const open = settings.shell === "editor" && frontEnds.members().includes(prompter) && prompter.openTerminal
+      const starting: Effect.Effect<RunningCommand, { readonly message: string }, Conversation | Scope.Scope> = open
+        ? inEditor(prompter, open, { line, id, cwd }, release)
+        : asChild(line, id, release)
+      return yield* starting.pipe(
+        Scope.provide(scope),
+        Effect.onError(() => release),
+        Effect.mapError(toToolError),
       )
-      const child = yield* processes.spawn({
-        command: "bash",
-        args: ["-c", `exec 2>&1; ${line}`],
-        reopensOutput: true,
-        cwd,
-        env: UNATTENDED,
-      })
-      const read = (output: Stream.Stream<Uint8Array>): Effect.Effect<void> =>
-        Stream.runForEach(output, (chunk) => Effect.sync(() => capture.add(chunk)))
-      const reading = yield* Effect.forkScoped(Effect.all([read(child.stdout), read(child.stderr)], { concurrency: 2 }))
-      const drained = Effect.timeoutOption(Fiber.await(reading), DRAIN_MS)
-      yield* Effect.forkIn(Effect.all([child.gone, drained, release]), scope)
-      return {
-        exit: Effect.tap(child.exit, drained),
-        latest: Effect.sync(capture.latest),
-        collect: Effect.sync(capture.collect),
-        kill: release,
-      } satisfies RunningCommand
-    })
+    }),
+    firstStartMs: TurnConfig.useSync(({ turnId }) => (first?.turnId === turnId ? first.startMs : undefined)),
+  })
+})
 
-    return Shell.of({
-      start: Effect.fnUntraced(function* (line, id) {
-        const { session, settings, prompter, trail } = yield* Turn
-        trail.firstCommandMs ??= (yield* Clock.currentTimeMillis) - CLOCK_SLACK_MS
-        const scope = yield* Scope.fork(session.scope)
-        const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
-        const open = settings.shell === "editor" && session.audience.members.has(prompter) && prompter.openTerminal
-        const starting: Effect.Effect<RunningCommand, { readonly message: string }, Scope.Scope | Turn> = open
-          ? inEditor(prompter, open, line, id, release)
-          : asChild(line, id, release)
-        return yield* starting.pipe(
-          Scope.provide(scope),
-          Effect.onError(() => release),
-          Effect.mapError(toToolError),
-        )
-      }),
-    })
-  }),
+export const sessionShell: Layer.Layer<Shell, never, CurrentSession | FrontEnds | Processes | Redactor> = Layer.effect(
+  Shell,
+  make,
 )

@@ -8,7 +8,7 @@ import { type Changes, NO_CHANGES, type Version } from "../../domain/session/cha
 import { Disk, DiskError } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
-import type { Checkpoints, NotedWrite } from "../../services/snapshots.ts"
+import { Checkpoints, type NotedWrite } from "../../services/session/checkpoints.ts"
 import { linkStats, makePrivateFolder, orUndefined, reasonOf } from "../system/syscalls.ts"
 import { compare, type Content } from "./diff.ts"
 import { contentAt, openPack, type Pack, type Scan, scan, type Walk } from "./scan.ts"
@@ -36,9 +36,12 @@ const sliced = Effect.fnUntraced(function* <A>(
 
 export const makeCheckpoints = Effect.fnUntraced(function* (
   folder: string,
-): Effect.fn.Return<Checkpoints, never, Redactor | Disk | Host | Scope.Scope> {
-  const [disk, host, { redact }] = [yield* Disk, yield* Host, yield* Redactor]
-  const [except, lock] = [yield* disk.realPath(host.dataDir), yield* Semaphore.make(1)]
+): Effect.fn.Return<Checkpoints["Service"], never, Disk | Host | Redactor | Scope.Scope> {
+  const disk = yield* Disk
+  const host = yield* Host
+  const { redact } = yield* Redactor
+  const except = yield* disk.realPath(host.dataDir)
+  const lock = yield* Semaphore.make(1)
   const blobs = join(folder, "undo")
   let pack: Pack | undefined
   let latest: Scan | undefined

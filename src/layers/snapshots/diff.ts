@@ -1,8 +1,8 @@
+/** What a turn changed, from its two snapshots and from what its file tools wrote. */
 import { MAX_UNDO_FILES } from "../../domain/limits.ts"
 import { ancestors } from "../../domain/path.ts"
-/** What a turn changed, from its two snapshots and from what its file tools wrote. */
 import type { Changes, FileChange, Version } from "../../domain/session/changes.ts"
-import type { NotedWrite } from "../../services/snapshots.ts"
+import type { NotedWrite } from "../../services/session/checkpoints.ts"
 import { linkStats } from "../system/syscalls.ts"
 import { capture, type Entry, type Pack, type Scan } from "./scan.ts"
 

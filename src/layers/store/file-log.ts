@@ -1,38 +1,33 @@
-/** One session's log file, open for appending. */
+/** One session's log file, open for appending. A write is one synchronous step, so no kill can come between its parts. */
 import * as fs from "node:fs"
 import { Effect, type Scope, Stream } from "effect"
 import { lineSplitter } from "../../domain/lines.ts"
-import { LOG_FORMAT } from "../../domain/session/events.ts"
 import { Disk } from "../../services/disk.ts"
-import { SessionError, type SessionLog, StoreError } from "../../services/session-store.ts"
+import { type SessionLog, StoreError } from "../../services/session-store.ts"
 import { orUndefined, reasonOf, writeAll } from "../system/syscalls.ts"
-import { emptyReading, readRecord } from "./log-records.ts"
 
 export const storeError =
   (verb: string, path: string) =>
   (error: unknown): StoreError =>
     new StoreError({ message: `Could not ${verb} ${path}: ${reasonOf(error)}.` })
 
-export const openLog = Effect.fnUntraced(function* (
-  sessionId: string,
-  path: string,
-): Effect.fn.Return<Omit<SessionLog, "report">, StoreError | SessionError, Disk | Scope.Scope> {
-  const reading = emptyReading()
-  const splitter = lineSplitter(Infinity)
-  yield* Stream.runForEach((yield* Disk).chunks(path), (chunk) =>
-    Effect.sync(() => splitter.push(Buffer.from(chunk)).forEach((line) => readRecord(reading, String(line)))),
-  ).pipe(Effect.mapError(({ message }) => new StoreError({ message })))
-  const torn = splitter.end()
-  for (const line of torn) readRecord(reading, String(line))
-  if (reading.newerFormat !== undefined) {
-    const message = `${path} has log format ${reading.newerFormat}, which is newer than this Tandem's (${LOG_FORMAT}). Upgrade Tandem to open it.`
-    return yield* new SessionError({ reason: "newer_format", sessionId, message })
-  }
+export interface FileLog extends Pick<SessionLog, "records" | "sync"> {
+  readonly append: (records: ReadonlyArray<string>) => Effect.Effect<void, StoreError>
+}
 
+const endsInMidLine = (fd: number, size: number): boolean => {
+  const last = Buffer.alloc(1)
+  return size > 0 && fs.readSync(fd, last, 0, 1, size - 1) === 1 && last.toString() !== "\n"
+}
+
+export const openLog = Effect.fnUntraced(function* (
+  path: string,
+): Effect.fn.Return<FileLog, StoreError, Disk | Scope.Scope> {
+  const disk = yield* Disk
   const cannotSave = storeError("save the session to", path)
   let isOpen = true
   const fd = yield* Effect.acquireRelease(
-    Effect.try({ try: () => fs.openSync(path, "a"), catch: cannotSave }),
+    Effect.try({ try: () => fs.openSync(path, "a+"), catch: storeError("open", path) }),
     (opened) =>
       Effect.sync(() => {
         isOpen = false
@@ -42,7 +37,7 @@ export const openLog = Effect.fnUntraced(function* (
   let size = fs.fstatSync(fd).size
   let synced = size
   /** A torn last record is left as it is, and the next starts on a line of its own. */
-  let needsLineEnd = torn.length > 0
+  let needsLineEnd = endsInMidLine(fd, size)
 
   const write = (text: string): void => {
     if (!isOpen) throw new Error("the session is closed")
@@ -61,19 +56,19 @@ export const openLog = Effect.fnUntraced(function* (
     needsLineEnd = false
   }
 
+  const records = Stream.suspend(() => {
+    const splitter = lineSplitter(Infinity)
+    return disk.chunks(path).pipe(
+      Stream.map((chunk) => splitter.push(Buffer.from(chunk))),
+      Stream.concat(Stream.sync(splitter.end)),
+      Stream.flatMap((lines) => Stream.fromArray(lines.map(String))),
+      Stream.mapError(({ message }) => new StoreError({ message })),
+    )
+  })
+
   return {
-    events: reading.events,
-    lost: reading.lost,
-    append: (events, onStored) =>
-      Effect.suspend(() => {
-        try {
-          write(events.map((event) => `${JSON.stringify(event)}\n`).join(""))
-        } catch (error) {
-          return Effect.fail(cannotSave(error))
-        }
-        onStored()
-        return Effect.void
-      }),
+    records: size === 0 ? Stream.empty : records,
+    append: (lines) => Effect.try({ try: () => write(`${lines.join("\n")}\n`), catch: cannotSave }),
     sync: Effect.uninterruptible(
       Effect.callback((resume) => {
         const upTo = size

@@ -5,6 +5,7 @@ import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
 import { type Dated, headingOf, listOrder, titleIn } from "../../domain/session/list.ts"
+import { emptyReading, type Reading, readRecord } from "../../domain/session/log-records.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import {
@@ -17,8 +18,8 @@ import {
 } from "../../services/session-store.ts"
 import { signal } from "../system/platform.ts"
 import { codeOf, makePrivateFolder, orUndefined, readHead, statOf, withFile } from "../system/syscalls.ts"
+import { fileContents } from "./file-contents.ts"
 import { openLog, storeError } from "./file-log.ts"
-import { emptyReading, type Reading, readRecord } from "./log-records.ts"
 
 /** The title comes before the first prompt, so the first of these reads all but always finds it. */
 const HEAD_BYTES = [8192, 1024 * 1024]
@@ -45,9 +46,11 @@ const OVERWRITE = fs.constants.O_WRONLY | fs.constants.O_CREAT
 const folderTag = (folder: string): string => digest(folder).slice(0, 8)
 export const isSessionId = (id: string): boolean => /^[0-9a-f]{24}$/.test(id)
 
+export const sessionsFolder = ({ dataDir }: Host["Service"]): string => join(dataDir, "sessions")
+
 const make = Effect.gen(function* () {
-  const [disk, host] = [yield* Disk, yield* Host]
-  const root = join(host.dataDir, "sessions")
+  const disk = yield* Disk
+  const root = sessionsFolder(yield* Host)
   const folderOf = (id: string): string => `${root}/${id}`
   const logOf = (id: string): string => `${root}/${id}/log.jsonl`
   const archiveMark = (id: string): string => `${root}/${id}/archived`
@@ -113,7 +116,8 @@ const make = Effect.gen(function* () {
       ),
     open: Effect.fnUntraced(function* (id) {
       if (!isSessionId(id) || !fs.existsSync(logOf(id))) return yield* unknownSession(id)
-      const log = yield* Effect.provideService(openLog(id, logOf(id)), Disk, disk)
+      const log = yield* Effect.provideService(openLog(logOf(id)), Disk, disk)
+      const contents = fileContents(join(folderOf(id), "content"), disk)
       const report = (activity: Activity): void =>
         activity === "idle"
           ? fs.unlinkSync(activityMark(id))
@@ -123,7 +127,14 @@ const make = Effect.gen(function* () {
               (fd) => void fs.writeSync(fd, `${activity} ${process.pid}`.padEnd(20)),
               0o600,
             )
-      return { ...log, report: (activity) => Effect.sync(() => orUndefined(() => report(activity))) }
+      return {
+        records: log.records,
+        // Content comes first, so that no record refers to what is not there. A list reads its heading from the log.
+        append: (batch) => Effect.andThen(contents.add(batch.contents), log.append(batch.records)),
+        content: contents.content,
+        sync: Effect.andThen(contents.sync, log.sync),
+        report: (activity) => Effect.sync(() => orUndefined(() => report(activity))),
+      }
     }),
     list: (query) => Effect.sync(() => list(query)),
     // The folder goes out of sight first, so that nobody can claim a session that is half removed.
@@ -147,4 +158,4 @@ const make = Effect.gen(function* () {
   })
 })
 
-export const fileStore: Layer.Layer<SessionStore, never, Disk | Host> = Layer.effect(SessionStore, make)
+export const logFiles: Layer.Layer<SessionStore, never, Disk | Host> = Layer.effect(SessionStore, make)

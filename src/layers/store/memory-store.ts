@@ -3,15 +3,16 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { Clock, Context, Effect, Layer, Stream } from "effect"
 import { join } from "../../domain/path.ts"
-import type { SessionEvent } from "../../domain/session/events.ts"
-import { headingOf, listOrder } from "../../domain/session/list.ts"
+import { listOrder } from "../../domain/session/list.ts"
 import { SessionLocks } from "../../services/session-locks.ts"
-import { type Activity, SessionStore, unknownSession } from "../../services/session-store.ts"
+import { type Activity, type LogBatch, SessionStore, unknownSession } from "../../services/session-store.ts"
 
 interface Kept {
   readonly id: string
   readonly folder: string
-  readonly events: Array<SessionEvent>
+  readonly records: Array<string>
+  readonly contents: Map<string, string>
+  heading: LogBatch["heading"]
   updatedMs: number
   activity: Activity
   archived: boolean
@@ -35,38 +36,48 @@ const make = Effect.gen(function* () {
     create: (folder) =>
       Effect.sync(() => {
         const id = `session-${++created}`
-        sessions.set(id, { id, folder, events: [], updatedMs: 0, activity: "idle", archived: false })
+        sessions.set(id, {
+          id,
+          folder,
+          records: [],
+          contents: new Map(),
+          heading: undefined,
+          updatedMs: 0,
+          activity: "idle",
+          archived: false,
+        })
         return id
       }),
     open: (id) =>
       Effect.map(find(id), (kept) => ({
-        events: [...kept.events],
-        lost: 0,
-        append: (events, onStored) =>
+        records: Stream.fromArray([...kept.records]),
+        append: ({ records, contents, heading }) =>
           Effect.map(Clock.currentTimeMillis, (now) => {
-            for (const event of events) kept.events.push(event)
+            for (const record of records) kept.records.push(record)
+            for (const [digest, text] of contents) kept.contents.set(digest, text)
+            kept.heading = heading ?? kept.heading
             kept.updatedMs = now
-            onStored()
           }),
+        content: (digest) => Effect.sync(() => kept.contents.get(digest)),
         sync: Effect.void,
         report: (activity) => Effect.sync(() => void (kept.activity = activity)),
       })),
     list: ({ folder, after, limit }) =>
       Effect.sync(() => {
         const entries = listOrder([...sessions.values()], after).flatMap((kept) => {
-          const { cwd, title } = headingOf(kept.events)
-          const isListed = cwd !== undefined && title !== undefined && (folder ?? kept.folder) === kept.folder
-          return isListed ? [{ id: kept.id, cwd, title, updatedMs: kept.updatedMs, activity: kept.activity }] : []
+          const { id, heading, updatedMs, activity } = kept
+          return heading && (folder ?? kept.folder) === kept.folder ? [{ id, ...heading, updatedMs, activity }] : []
         })
         return { entries: entries.slice(0, limit), unreadable: [], more: entries.length > limit }
       }),
-    remove: (id) => Effect.sync(() => void sessions.delete(id)),
+    remove: (id) =>
+      Effect.sync(() => {
+        if (sessions.delete(id)) rmSync(join(scratch, id), { recursive: true, force: true })
+      }),
     isArchived: (id) => Effect.sync(() => sessions.get(id)?.archived ?? false),
     setArchived: (id, archived) => Effect.ignore(Effect.map(find(id), (kept) => (kept.archived = archived))),
   })
-  return Context.make(SessionStore, store).pipe(
-    Context.add(SessionLocks, { claim: (id) => Effect.as(find(id), Stream.never) }),
-  )
+  return Context.make(SessionStore, store).pipe(Context.add(SessionLocks, { claim: (id) => Effect.as(find(id), {}) }))
 })
 
 export const memoryStore: Layer.Layer<SessionStore | SessionLocks> = Layer.effectContext(make)

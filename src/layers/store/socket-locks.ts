@@ -9,13 +9,13 @@ import { Effect, Exit, Layer, Queue, Scope, Stream } from "effect"
 import { basename, join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
 import { Host } from "../../services/host.ts"
-import { HeldElsewhere, type Link, SessionLocks } from "../../services/session-locks.ts"
-import { type SessionError, SessionStore, StoreError, unknownSession } from "../../services/session-store.ts"
+import { type Claim, HeldElsewhere, type Link, SessionLocks } from "../../services/session-locks.ts"
+import { type SessionError, StoreError, unknownSession } from "../../services/session-store.ts"
 import { MAX_SOCKET_PATH_BYTES } from "../system/platform.ts"
 import { codeOf, makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import { streamTransport } from "../transport/stream.ts"
 import { storeError } from "./file-log.ts"
-import { isSessionId } from "./file-store.ts"
+import { isSessionId, sessionsFolder } from "./file-store.ts"
 
 const NAME_BYTES = 20
 
@@ -75,14 +75,15 @@ const listen = Effect.fnUntraced(function* (path: string) {
 })
 
 const make = Effect.gen(function* () {
-  const [host, store] = [yield* Host, yield* SessionStore]
+  const host = yield* Host
 
   const claim = Effect.fnUntraced(function* (
     id: string,
-  ): Effect.fn.Return<Stream.Stream<Link>, HeldElsewhere | SessionError | StoreError, Scope.Scope> {
-    const link = (n: number): string => join(store.folderOf(id), `holder.${n}`)
+  ): Effect.fn.Return<Claim, HeldElsewhere | SessionError | StoreError, Scope.Scope> {
+    const folder = join(sessionsFolder(host), id)
+    const link = (n: number): string => join(folder, `holder.${n}`)
     while (true) {
-      const names = isSessionId(id) ? orUndefined(() => fs.readdirSync(store.folderOf(id))) : undefined
+      const names = isSessionId(id) ? orUndefined(() => fs.readdirSync(folder)) : undefined
       if (names === undefined) return yield* unknownSession(id)
       const highest = names.reduce((max, name) => Math.max(max, Number(/^holder\.(\d+)$/.exec(name)?.[1] ?? 0)), 0)
       const held = highest > 0 ? orUndefined(() => fs.readlinkSync(link(highest))) : undefined
@@ -108,14 +109,14 @@ const make = Effect.gen(function* () {
         Effect.catch(({ error }) =>
           codeOf(error) === "EEXIST" || codeOf(error) === "ENOENT"
             ? Effect.succeed(false)
-            : Effect.fail(storeError("lock", store.folderOf(id))(error)),
+            : Effect.fail(storeError("lock", folder)(error)),
         ),
       )
-      if (won) return visitors
+      if (won) return { visitors }
       yield* Scope.close(attempt, Exit.void)
     }
   })
   return SessionLocks.of({ claim })
 })
 
-export const socketLocks: Layer.Layer<SessionLocks, never, Host | SessionStore> = Layer.effect(SessionLocks, make)
+export const socketLocks: Layer.Layer<SessionLocks, never, Host> = Layer.effect(SessionLocks, make)

@@ -134,4 +134,5 @@ export const nodeDisk: Layer.Layer<Disk> = Layer.succeed(Disk, {
     }),
   makeFolder: (path) => attempt("create", path, () => makeFolders(path)),
   remove: (path) => attempt("remove", path, () => fs.rmSync(path, { force: true })),
+  removeFolder: (path) => attempt("remove", path, () => fs.rmSync(path, { force: true, recursive: true })),
 })

@@ -13,6 +13,7 @@ import type { ExitStatus } from "../../domain/session/events.ts"
 import { messageOf } from "../../domain/text.ts"
 import { type Environment, Host } from "../../services/host.ts"
 import { type Child, Processes, type Program, SpawnError } from "../../services/processes.ts"
+import { onRealClock } from "../../services/real-clock.ts"
 import { once } from "../once.ts"
 import { descendantsOf, signal } from "./platform.ts"
 import { realPipes } from "./real-pipes.ts"
@@ -128,7 +129,7 @@ const make = Effect.gen(function* () {
         for (const other of survivors()) signal(other, "SIGKILL")
         if (leaders.delete(pid)) tellWatcher()
         for (const stream of child.stdio) stream?.destroy()
-      }),
+      }).pipe(onRealClock),
     )
 
     return {
@@ -141,7 +142,7 @@ const make = Effect.gen(function* () {
         // The first look waits too, which keeps it off the path from one step to the next.
         yield* Effect.sleep(FIRST_LOOK_MS)
         while (survivors().length > 0) yield* Effect.sleep(LOOK_EVERY_MS)
-      }),
+      }).pipe(onRealClock),
     }
   }, Effect.uninterruptible)
 
@@ -167,7 +168,7 @@ const make = Effect.gen(function* () {
     const folders = [...printed.slice("PATH=".length).split(":"), ...(own.length > 0 ? own : SYSTEM_PATH)]
     return { ...publicEnv, PATH: [...new Set(folders.filter(Boolean))].join(":") }
   })
-  const environment = yield* once(loginEnvironment)
+  const environment = yield* once(onRealClock(loginEnvironment))
 
   return Processes.of({ ripgrep, spawn: (program) => Effect.flatMap(environment, (env) => start(program, env)) })
 })

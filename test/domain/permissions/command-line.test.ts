@@ -2,13 +2,13 @@
 import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import { tmpdir } from "node:os"
-import { join, resolve } from "node:path"
+import { join } from "node:path"
 import { afterAll, expect, it } from "@effect/vitest"
 import { Arbitrary, Effect } from "effect"
-import { analyse } from "../../../src/domain/permissions/command-line.ts"
 import { decide } from "../../../src/domain/permissions/policy.ts"
 import { parseRule } from "../../../src/domain/permissions/rules.ts"
 import { pick, textOf } from "../../support/generators.ts"
+import { needsOfLine } from "../../support/needs.ts"
 
 const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tandem-lines-")))
 const [bin, cwd, log] = ["bin", "work", "log"].map((name) => join(root, name))
@@ -22,15 +22,7 @@ afterAll(() => fs.rmSync(root, { recursive: true }))
 const allow = ["ok*", "echo *", "printf *", "test *"].map((pattern) => parseRule(`bash(${pattern})`, cwd, cwd))
 const policy = { mode: "default", rules: { allow, ask: [], deny: [] }, roots: [cwd], readable: [], own: [] }
 
-const isAllowed = (line: string) => {
-  const { commands, files, opaque } = analyse(line)
-  const needs = [
-    ...commands.map((command) => ({ _tag: "Run", command, line })),
-    ...files.map(({ access, path }) => ({ _tag: access, path: resolve(cwd, path), real: resolve(cwd, path) })),
-    ...(opaque ? [{ _tag: "Opaque", line }] : []),
-  ]
-  return decide(needs, policy)._tag === "Allow"
-}
+const isAllowed = async (line: string) => decide(await needsOfLine(line, cwd), policy)._tag === "Allow"
 
 /** Whether bash ran the unlisted command, or changed a file. It returns once every holder of its pipes has gone. */
 const trespasses = (line: string) => {
@@ -74,7 +66,8 @@ it("no generated command line gets an unlisted command or a write past an allow 
       .filter((text) => text.includes("bad"))
       .map((text) => `ok ${text}`),
   ]
-  const allowed = [...new Set(lines)].filter(isAllowed)
+  const allowed = []
+  for (const line of new Set(lines)) if (await isAllowed(line)) allowed.push(line)
   expect(allowed.length).toBeGreaterThan(200)
   expect(allowed.filter(trespasses)).toEqual([])
 })
@@ -91,4 +84,4 @@ it.each([
   "ok $(ok) *.ts",
   "ok \\\n  a",
   "ok >/dev/stderr",
-])("%j needs no question", (line) => expect(isAllowed(line)).toBe(true))
+])("%j needs no question", async (line) => expect(await isAllowed(line)).toBe(true))

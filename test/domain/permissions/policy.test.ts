@@ -1,12 +1,9 @@
 import { expect, test } from "vitest"
-import { analyse } from "../../../src/domain/permissions/command-line.ts"
 import { decide } from "../../../src/domain/permissions/policy.ts"
 import { parseRule } from "../../../src/domain/permissions/rules.ts"
+import { needsOfLine } from "../../support/needs.ts"
 
-const run = (line: string) => {
-  const { commands, opaque } = analyse(line)
-  return [...commands.map((command) => ({ _tag: "Run", command, line })), ...(opaque ? [{ _tag: "Opaque", line }] : [])]
-}
+const run = (line: string) => needsOfLine(line, "/p")
 const file = (_tag: string, path: string) => [{ _tag, path, real: path }]
 const use = (tool: string) => [{ _tag: "Use", tool, free: false }]
 const parsed = (rules = []) => rules.map((rule) => parseRule(rule, "/p", "/home"))
@@ -22,9 +19,9 @@ const judge = (needs, { mode = "default", allow, ask, deny } = {}) =>
 test.each([
   ["Deny", file("Edit", "/p/a"), { mode: "bypassPermissions", deny: ["Write"] }],
   ["Deny", file("Edit", "/p/a"), { mode: "plan", allow: ["edit"] }],
-  ["Ask", run("ls"), { mode: "plan" }],
-  ["Allow", run("ls"), { mode: "plan", allow: ["bash(ls *)"] }],
-  ["Allow", run("ls"), { mode: "bypassPermissions", ask: ["bash"] }],
+  ["Ask", await run("ls"), { mode: "plan" }],
+  ["Allow", await run("ls"), { mode: "plan", allow: ["bash(ls *)"] }],
+  ["Allow", await run("ls"), { mode: "bypassPermissions", ask: ["bash"] }],
   ["Ask", file("Edit", "/p/a"), { mode: "acceptEdits", ask: ["edit(a)"] }],
   ["Allow", file("Edit", "/p/a"), { mode: "acceptEdits" }],
   ["Ask", file("Edit", "/p-other/a"), { mode: "acceptEdits" }],
@@ -37,11 +34,11 @@ test.each([
   ["Deny", file("Edit", "/home/.ssh/a"), { deny: ["read(~/.ssh/**)"] }],
   ["Deny", file("Read", "/p/caf\u00e9"), { deny: ["read(cafe\u0301)"] }],
   ["Deny", file("Read", "/p/[a"), { deny: ["read([a)"] }],
-  ["Allow", run("npm test:unit"), { allow: ["Bash(npm test:*)"] }],
-  ["Ask", run("npm testing"), { allow: ["bash(npm test *)"] }],
-  ["Ask", run("X=1 npm test"), { allow: ["bash(npm test *)"] }],
-  ["Allow", run("CI=1 npm test"), { allow: ["bash(CI=1 npm test *)"] }],
-  ["Ask", run("git $VERB"), { allow: ["bash(git *)"], deny: ["bash(git push *)"] }],
+  ["Allow", await run("npm test:unit"), { allow: ["Bash(npm test:*)"] }],
+  ["Ask", await run("npm testing"), { allow: ["bash(npm test *)"] }],
+  ["Ask", await run("X=1 npm test"), { allow: ["bash(npm test *)"] }],
+  ["Allow", await run("CI=1 npm test"), { allow: ["bash(CI=1 npm test *)"] }],
+  ["Ask", await run("git $VERB"), { allow: ["bash(git *)"], deny: ["bash(git push *)"] }],
   ["Allow", use("mcp__notes__add"), { allow: ["mcp__notes"] }],
   ["Ask", use("mcp__notes2__add"), { allow: ["mcp__notes"] }],
   ["Ask", use("mcp__notes__add__all"), { allow: ["mcp__notes__add"] }],
@@ -55,8 +52,8 @@ test.each([
   "ls | xargs rm",
   "sh -c 'ls; rm a'",
   "if ls; then rm a; fi",
-])("a deny rule sees the command in %j", (line) =>
-  expect(judge(run(line), { allow: ["bash"], deny: ["bash(rm *)"] })._tag).toBe("Deny"),
+])("a deny rule sees the command in %j", async (line) =>
+  expect(judge(await run(line), { allow: ["bash"], deny: ["bash(rm *)"] })._tag).toBe("Deny"),
 )
 
 test.each([
@@ -68,7 +65,7 @@ test.each([
   ["python3 <<E\na\nE", "python3 <<E\na\nE", "python3 <<E\nb\nE"],
   ["nodejs -e a", "nodejs -e a", "nodejs -e b"],
   ["yarn node a.js", "yarn node a.js", "yarn node -e b"],
-])('"always" on %j covers %j and not %j', (first, like, unlike) => {
-  const allow = judge(run(first)).always
-  expect([like, unlike].map((line) => judge(run(line), { allow })._tag)).toEqual(["Allow", "Ask"])
+])('"always" on %j covers %j and not %j', async (first, like, unlike) => {
+  const allow = judge(await run(first)).always
+  expect([await run(like), await run(unlike)].map((needs) => judge(needs, { allow })._tag)).toEqual(["Allow", "Ask"])
 })

@@ -1,25 +1,23 @@
-/** Reads an API's refusal for the stored item that caused it. */
-import type { Repair } from "../session/events.ts"
-import { isThinking, type Message, type ToolDefinition } from "./message.ts"
+/** What to take out of a conversation after its model has refused a part of it. */
+import { isThinking, type Message } from "../../domain/model/message.ts"
+import type { Repair } from "../../domain/session/events.ts"
+import type { ModelRequest, Refused } from "../../services/model-client.ts"
 
 const hasImage = ({ content }: Message): boolean =>
   content.some((block) => (block.type === "tool_result" ? block.content : [block]).some(({ type }) => type === "image"))
 
 /** What could be taken out so that the request passes, least first. Empty when nothing stored is at fault. */
 export const repairsFor = (
-  complaint: string,
-  { messages, tools }: { readonly messages: ReadonlyArray<Message>; readonly tools: ReadonlyArray<ToolDefinition> },
+  refused: Refused,
+  { messages, tools }: Pick<ModelRequest, "messages" | "tools">,
 ): ReadonlyArray<Repair> => {
-  const tool = tools[Number(/\btools[.[](\d+)/.exec(complaint)?.[1])]?.name
+  const { message, block = Infinity } = refused
+  const tool = tools[refused.tool ?? -1]?.name
   if (tool !== undefined) return tool.startsWith("mcp__") ? [{ drop: "tool", tool }] : []
 
-  const path = /messages[.[](\d+)(?:\]?\.content[.[](\d+))?/.exec(complaint)
-  const [message, block] = [Number(path?.[1]), Number(path?.[2])]
-  const named = messages[message]
-  if (/signature|thinking/i.test(complaint) && messages.some(({ content }) => content.some(isThinking))) {
-    return [{ drop: "thinking" }]
-  }
-  if (/image|too large|maximum size|\b413\b/i.test(complaint) && messages.some(hasImage)) {
+  const named = messages[message ?? -1]
+  if (refused.thinking && messages.some(({ content }) => content.some(isThinking))) return [{ drop: "thinking" }]
+  if (refused.images && messages.some(hasImage)) {
     return named && hasImage(named) ? [{ drop: "images", message }, { drop: "images" }] : [{ drop: "images" }]
   }
   if (!named) return []

@@ -1,7 +1,8 @@
 import { Context, type Effect } from "effect"
-import type { ExitStatus } from "../domain/session/events.ts"
-import type { ToolError } from "./tool-error.ts"
-import type { Turn } from "./turn.ts"
+import type { ExitStatus } from "../../domain/session/events.ts"
+import { ToolError } from "../tool-error.ts"
+import { Conversation } from "../turn/conversation.ts"
+import { TurnConfig } from "../turn/turn-config.ts"
 
 export interface RunningCommand {
   readonly exit: Effect.Effect<ExitStatus, ToolError>
@@ -15,5 +16,12 @@ export interface RunningCommand {
 /** Runs command lines in the session's folder. What a command leaves running ends with the session. */
 export class Shell extends Context.Service<
   Shell,
-  { readonly start: (command: string, callId: string) => Effect.Effect<RunningCommand, ToolError, Turn> }
+  {
+    readonly start: (
+      command: string,
+      callId: string,
+    ) => Effect.Effect<RunningCommand, ToolError, Conversation | TurnConfig>
+    /** When this turn started its first command, by the clock that files are dated by. */
+    readonly firstStartMs: Effect.Effect<number | undefined, never, TurnConfig>
+  }
 >()("tandem/Shell") {}

@@ -1,0 +1,17 @@
+/** Putting a choice to the user. */
+import { Effect } from "effect"
+import type { Choice, FrontEnd, PermissionQuestion } from "../../services/front-end.ts"
+import { FrontEnds } from "../../services/session/front-ends.ts"
+
+export const ALLOW: Choice = { id: "allow", name: "Allow", kind: "allow_once" }
+export const REJECT: Choice = { id: "reject", name: "Reject", kind: "reject_once" }
+
+/** The choice that the user made, if it was one of those offered. */
+export const putQuestion = (
+  frontEnds: FrontEnds["Service"],
+  prompter: FrontEnd,
+  question: PermissionQuestion,
+): Effect.Effect<Choice | undefined> =>
+  frontEnds.poll(prompter, ({ choose }) =>
+    choose?.(question).pipe(Effect.map((chosen) => question.choices.find(({ id }) => id === chosen))),
+  )

@@ -1,0 +1,16 @@
+import { Effect } from "effect"
+import { Options } from "../../domain/session/options.ts"
+import { StoreError } from "../../services/session-store.ts"
+import { Journal } from "../../services/session/journal.ts"
+
+/** Changes some of the session's options, in or out of a turn. */
+export const configure = Effect.fnUntraced(function* (
+  change: Partial<Options>,
+): Effect.fn.Return<void, StoreError, Journal> {
+  const journal = yield* Journal
+  const now = journal.state().options
+  const { mode = now.mode, model = now.model, effort = now.effort } = change
+  yield* journal.append([
+    { _tag: "Configured", options: { mode, model, effort }, modeChanged: change.mode !== undefined },
+  ])
+})

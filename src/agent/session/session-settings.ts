@@ -1,0 +1,82 @@
+/** A session's settings: the files' own, what its front ends brought, and what a trusted project grants. */
+import { Context, Effect, Layer } from "effect"
+import type { FrontEnd } from "../../services/front-end.ts"
+import { StoreError } from "../../services/session-store.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { McpServers } from "../../services/session/mcp-servers.ts"
+import type { Setup } from "../../services/sessions.ts"
+import {
+  type Configuration,
+  type Grants,
+  type ProjectGrants,
+  Settings,
+  SettingsError,
+} from "../../services/settings.ts"
+import { Conversation } from "../../services/turn/conversation.ts"
+import { Trust } from "../permissions/trust.ts"
+
+export class SessionSettings extends Context.Service<
+  SessionSettings,
+  {
+    /** Takes what a front end brought, and starts the servers that need no question. */
+    readonly addClientSetup: (setup: Setup) => Effect.Effect<void, SettingsError>
+    /** Reads the files afresh for a turn, asks for trust if it must, and starts the servers. */
+    readonly reload: (prompter: FrontEnd) => Effect.Effect<Configuration, SettingsError | StoreError, Conversation>
+    /** As of the latest reading of the files. */
+    readonly projectRoot: () => string
+  }
+>()("tandem/SessionSettings") {}
+
+type ClientSetup = Omit<Setup, "cwd">
+
+const NO_GRANTS: Grants = { allow: [], servers: [], directories: [] }
+
+/** A front end that joins adds to what the first brought, and takes nothing away. */
+const merge = (first: ClientSetup, next: ClientSetup): ClientSetup => ({
+  directories: [...new Set([...first.directories, ...next.directories])],
+  servers: [...first.servers, ...next.servers.filter(({ name }) => !first.servers.some((one) => one.name === name))],
+  warnings: [...new Set([...first.warnings, ...next.warnings])],
+})
+
+const make = Effect.gen(function* () {
+  const { cwd } = yield* CurrentSession
+  const journal = yield* Journal
+  const servers = yield* McpServers
+  const files = yield* Settings
+  const trust = yield* Trust
+  let brought: ClientSetup = { directories: [], servers: [], warnings: [] }
+  let projectRoot = cwd
+
+  const load = Effect.fnUntraced(function* <E, R>(isTrusted: (grants: ProjectGrants) => Effect.Effect<boolean, E, R>) {
+    const loaded = yield* files.load(cwd)
+    projectRoot = loaded.projectRoot
+    const granted = loaded.project && (yield* isTrusted(loaded.project)) ? loaded.project : NO_GRANTS
+    const settings: Configuration = {
+      ...loaded,
+      allow: [...loaded.allow, ...granted.allow],
+      directories: [...loaded.directories, ...granted.directories, ...brought.directories],
+      // Of two servers with one name, the later wins.
+      servers: [...loaded.servers, ...granted.servers, ...brought.servers],
+      warnings: [...loaded.warnings, ...brought.warnings],
+    }
+    yield* servers.replace(settings.servers)
+    return settings
+  })
+
+  return SessionSettings.of({
+    addClientSetup: Effect.fnUntraced(function* (setup) {
+      brought = merge(brought, setup)
+      // A running turn keeps the servers that it started with.
+      if (journal.state().turn === undefined) yield* load(trust.isGiven)
+    }),
+    reload: (prompter) => load((grants) => trust.obtain(grants, prompter)),
+    projectRoot: () => projectRoot,
+  })
+})
+
+export const sessionSettings: Layer.Layer<
+  SessionSettings,
+  never,
+  CurrentSession | Journal | McpServers | Settings | Trust
+> = Layer.effect(SessionSettings, make)

@@ -1,0 +1,42 @@
+/** The tools that a conversation's model is offered, and the JSON Schema that it is shown for each. */
+import { Effect, Predicate, Schema } from "effect"
+import { offeredSchema } from "../../domain/mcp.ts"
+import type { ToolDefinition } from "../../domain/model/message.ts"
+import { type OfferedTool, ToolRunner } from "../../services/tool-runner.ts"
+import { Conversation } from "../../services/turn/conversation.ts"
+import type { TurnServices } from "../../services/turn/turn-services.ts"
+
+/** Drops what a generated schema says that the model would assume anyway. */
+const terse = (key: string, value: unknown): unknown =>
+  (key === "additionalProperties" && value === true) ||
+  (Predicate.isNumber(value) && Math.abs(value) === Number.MAX_SAFE_INTEGER)
+    ? undefined
+    : value
+
+const derive = (input: OfferedTool["input"]): ToolDefinition["input_schema"] => {
+  const { schema, definitions } = Schema.toJsonSchemaDocument(input)
+  // A class, or any named schema, comes out as a bare `$ref`, but models look for the fields at the top.
+  const top = Predicate.isString(schema.$ref) ? definitions[schema.$ref.replace("#/$defs/", "")] : schema
+  const whole = Object.keys(definitions).length > 0 ? { ...top, $defs: definitions } : top
+  return offeredSchema(JSON.parse(JSON.stringify(whole, terse)))
+}
+
+const derivedSchemas = new WeakMap<OfferedTool["input"], ToolDefinition["input_schema"]>()
+
+export const schemaOf = ({ schema, input }: OfferedTool): ToolDefinition["input_schema"] => {
+  if (schema) return schema
+  const derived = derivedSchemas.get(input) ?? derive(input)
+  derivedSchemas.set(input, derived)
+  return derived
+}
+
+/** By name. */
+export const offeredTools: Effect.Effect<
+  ReadonlyMap<string, OfferedTool>,
+  never,
+  ToolRunner | TurnServices
+> = Effect.gen(function* () {
+  const isSubagent = (yield* Conversation).parentCall !== undefined
+  const tools = yield* (yield* ToolRunner).tools
+  return new Map(tools.filter((tool) => !(isSubagent && tool.topLevel)).map((tool) => [tool.name, tool]))
+})

@@ -1,0 +1,57 @@
+/** A subagent's conversation. Its transcript lives in memory, and the session's log gets its words and its calls. */
+import { Effect } from "effect"
+import type { SessionEvent } from "../../domain/session/events.ts"
+import { storable } from "../../domain/session/log-records.ts"
+import { emptyTranscript, extendTranscript } from "../../domain/session/transcript.ts"
+import { oneLine } from "../../domain/text.ts"
+import { Redactor } from "../../services/redactor.ts"
+import { Conversation } from "../../services/turn/conversation.ts"
+
+/** What the parent's log takes from a subagent's event. Its calls get cards, since a question needs one. */
+const forParent = (event: SessionEvent, parentCall: string): ReadonlyArray<SessionEvent> => {
+  switch (event._tag) {
+    case "Text":
+      return [{ ...event, _tag: "SubagentText", parentCall }]
+    case "Thought":
+      return [{ ...event, _tag: "SubagentThought", parentCall }]
+    case "CallStarted":
+      return [
+        { _tag: "CallOutput", id: parentCall, text: `${oneLine(event.title, 120)}\n` },
+        { ...event, parentCall },
+      ]
+    case "Metered":
+      return [{ ...event, window: undefined, parentCall }]
+    case "CallPreviewed":
+    case "CallRunning":
+    case "CallHosted":
+    case "CallOutput":
+    case "CallEnded":
+    case "CompactionStarted":
+    case "CompactionEnded":
+    case "Noticed":
+    case "Remembered":
+    case "Changed":
+    case "Saw":
+      return [{ ...event, parentCall }]
+    default:
+      return []
+  }
+}
+
+export const subagentConversation = Effect.fnUntraced(function* (
+  parentCall: string,
+): Effect.fn.Return<Conversation["Service"], never, Conversation | Redactor> {
+  const parent = yield* Conversation
+  const { redact } = yield* Redactor
+  let transcript = emptyTranscript
+  return {
+    parentCall,
+    transcript: () => transcript,
+    record: (events) =>
+      Effect.suspend(() => {
+        transcript = events.map((event) => storable(event, redact)).reduce(extendTranscript, transcript)
+        return parent.record(events.flatMap((event) => forParent(event, parentCall)))
+      }),
+    steering: Effect.succeed([]),
+  }
+})

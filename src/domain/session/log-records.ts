@@ -1,0 +1,72 @@
+/** Events to lines of a log and back: one JSON object a line. `docs/sessions.md` describes the format. */
+import { Option, Predicate, Schema } from "effect"
+import { toJson } from "../json.ts"
+import { notReference } from "./content.ts"
+import { EventBody, isDelta, LOG_FORMAT, type SessionEvent, Stamps } from "./events.ts"
+
+const parse = Option.liftThrowable((line: string): unknown => JSON.parse(line))
+const decodeBody = Schema.decodeUnknownOption(EventBody)
+const decodeStamps = Schema.decodeUnknownOption(Stamps)
+
+/** A tag that no release would give to a kind is a garbled one. */
+const isLaterKind = (tag: unknown): tag is string =>
+  Predicate.isString(tag) && !Object.hasOwn(EventBody.cases, tag) && /^[A-Z][A-Za-z\d]*$/.test(tag)
+
+const decodeEvent = (record: Readonly<Record<string, unknown>>): SessionEvent | undefined => {
+  if (isLaterKind(record._tag)) return { _tag: "Unknown", kind: record._tag }
+  const body = Option.getOrUndefined(decodeBody(record))
+  return body && Object.assign(body, Option.getOrUndefined(decodeStamps(record)))
+}
+
+export interface Reading {
+  readonly events: Array<SessionEvent>
+  /** How many lines could not be read. */
+  lost: number
+  /** Set when the log is of a format that this release does not know. */
+  newerFormat: number | undefined
+}
+
+export const emptyReading = (): Reading => ({ events: [], lost: 0, newerFormat: undefined })
+
+export const readRecord = (reading: Reading, line: string): void => {
+  let isDamaged = line.includes("\0")
+  // After a power cut a file can hold a run of NULs where a write never landed.
+  for (const part of line.split("\0")) {
+    const text = part.trim()
+    if (text === "") continue
+    const record = Option.getOrUndefined(Option.filter(parse(text), Predicate.isObject))
+    if (Predicate.isNumber(record?.format) && record.format > LOG_FORMAT) reading.newerFormat ??= record.format
+    const event = record && decodeEvent(record)
+    if (event) reading.events.push(event)
+    else isDamaged = true
+  }
+  if (isDamaged) reading.lost++
+}
+
+/** Paths and ids. Blanking a part of one would cut a call from its result, or undo from its file. */
+const VERBATIM =
+  /^(_tag|type|id|turnId|messageId|parentCall|from|frontEnd|terminal|topic|digest|cwd|paths?|changes|options|provider|model)$/
+
+/** It looks into a diff and into a reply's blocks, but never into a call's input, whose keys a model chooses. */
+const cleanFields = (fields: object, clean: (text: string) => string): Record<string, unknown> => {
+  const cleaned: Record<string, unknown> = {}
+  for (const [key, value] of Object.entries<unknown>({ ...fields })) {
+    if (key === "diff" && Predicate.isObject(value)) cleaned[key] = cleanFields(value, clean)
+    else if (key === "blocks" && Array.isArray(value))
+      cleaned[key] = value.map((block: object) => cleanFields(block, clean))
+    else if (value !== undefined) cleaned[key] = toJson(value, VERBATIM.test(key) ? undefined : clean)
+  }
+  return cleaned
+}
+
+/**
+ * The event as it will read back from a log, with the secrets in its content blanked out. Failing here is a defect,
+ * and far better than storing what cannot be read.
+ */
+export const storable = (event: SessionEvent, redact: (text: string) => string): SessionEvent => {
+  const clean = (text: string): string => notReference(redact(text))
+  if (isDelta(event)) return { ...event, text: clean(event.text).toWellFormed() }
+  const stored = decodeEvent(cleanFields(event, clean))
+  if (stored === undefined) throw new TypeError(`A ${event._tag} event does not fit the log's schema.`)
+  return stored
+}

@@ -1,0 +1,49 @@
+/** The machine and the user, which every other layer builds on. */
+import { identity, Layer } from "effect"
+import { Flags } from "../services/flags.ts"
+import type { Environment } from "../services/host.ts"
+import type { Platform } from "../services/platform.ts"
+import { SystemPrompt } from "../services/system-prompt.ts"
+import { storedCredentials } from "./credentials.ts"
+import { editorTimeouts } from "./editor-timeouts.ts"
+import { httpWeb } from "./fetch/web.ts"
+import { sdkMcp } from "./mcp/mcp.ts"
+import { redactor } from "./redactor.ts"
+import { settingsFiles } from "./settings.ts"
+import { nodeDisk } from "./system/disk.ts"
+import { nodeHost } from "./system/host.ts"
+import { nodeProcesses } from "./system/processes.ts"
+
+export interface PlatformOptions {
+  /** By default the process's. It decides the key, and where settings and data live. */
+  readonly env?: Environment
+  /** The model id that new sessions start with. */
+  readonly modelId?: string
+  /** As `--yes`: new sessions ask nothing. */
+  readonly yes?: boolean
+  /** The system prompt of new sessions: a text that replaces the built-in one, or a function that changes it. */
+  readonly systemPrompt?: string | ((builtIn: string) => string)
+}
+
+/** The layer, shared wherever this one value is used, but built from parts that no other graph shares. */
+export const isolated = <A, E, R>(layer: Layer.Layer<A, E, R>): Layer.Layer<A, E, R> =>
+  Layer.suspend(() => Layer.fresh(layer))
+
+export const layerPlatform = ({
+  env,
+  modelId,
+  yes = false,
+  systemPrompt = identity,
+}: PlatformOptions = {}): Layer.Layer<Platform> =>
+  Layer.mergeAll(storedCredentials, sdkMcp, httpWeb).pipe(
+    Layer.provideMerge(Layer.mergeAll(settingsFiles, nodeProcesses, redactor, editorTimeouts)),
+    Layer.provideMerge(
+      Layer.mergeAll(
+        nodeHost(env),
+        nodeDisk,
+        Layer.succeed(Flags, { yes, model: modelId }),
+        Layer.succeed(SystemPrompt, typeof systemPrompt === "string" ? () => systemPrompt : systemPrompt),
+      ),
+    ),
+    isolated,
+  )

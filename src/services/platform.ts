@@ -1,0 +1,12 @@
+import { Credentials } from "./credentials.ts"
+import { Disk } from "./disk.ts"
+import { EditorTimeouts } from "./editor-timeouts.ts"
+import { Host } from "./host.ts"
+import { Mcp } from "./mcp.ts"
+import { Processes } from "./processes.ts"
+import { Redactor } from "./redactor.ts"
+import { Settings } from "./settings.ts"
+import { Web } from "./web.ts"
+
+/** The machine and the user: what every layer may build on. Embedders see only the union, so its parts can change. */
+export type Platform = Credentials | Disk | EditorTimeouts | Host | Mcp | Processes | Redactor | Settings | Web

@@ -1,0 +1,13 @@
+import { Context } from "effect"
+
+/** The session that the running code works for. */
+export class CurrentSession extends Context.Service<
+  CurrentSession,
+  {
+    readonly id: string
+    /** The folder that it works in. */
+    readonly cwd: string
+    /** A private folder on this host for the session's own files, such as the whole of a long output. */
+    readonly folder: string
+  }
+>()("tandem/CurrentSession") {}

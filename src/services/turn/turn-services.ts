@@ -1,0 +1,27 @@
+/** The services with a lifetime shorter than the layer's, by how long they live. */
+import { Checkpoints } from "../session/checkpoints.ts"
+import { CurrentSession } from "../session/current-session.ts"
+import { FrontEnds } from "../session/front-ends.ts"
+import { Jobs } from "../session/jobs.ts"
+import { Journal } from "../session/journal.ts"
+import { McpServers } from "../session/mcp-servers.ts"
+import { Permissions } from "../session/permissions.ts"
+import { Shell } from "../session/shell.ts"
+import { Warnings } from "../session/warnings.ts"
+import { Conversation } from "./conversation.ts"
+import { TurnConfig } from "./turn-config.ts"
+
+/** Built when a session opens, and released when it closes. */
+export type SessionServices =
+  | Checkpoints
+  | CurrentSession
+  | FrontEnds
+  | Jobs
+  | Journal
+  | McpServers
+  | Permissions
+  | Shell
+  | Warnings
+
+/** All that a running turn adds to the layer's own services. */
+export type TurnServices = SessionServices | Conversation | TurnConfig
