@@ -42,14 +42,13 @@ test("a turn's spans reach the collector by the exit, with no text of the conver
 
   expect(run).toMatchObject({ code: 0, out: "A private answer.\n" })
   expect(box.model.sent()).toContain("private file")
-  const turn = collector.spans().find(({ name }) => name === "invoke_agent tandem")
+  const steps = collector.spans()
+  const turn = steps.pop()
   const chat = expect.stringMatching(/^chat \S+$/)
-  expect(
-    collector
-      .spans()
-      .filter((span) => span !== turn)
-      .map(({ name, parentSpanId }) => [name, parentSpanId]),
-  ).toEqual([chat, "execute_tool read", chat, "execute_tool bash", chat].map((name) => [name, turn.spanId]))
+  expect(turn.name).toBe("invoke_agent tandem")
+  expect(steps.map(({ name, parentSpanId }) => [name, parentSpanId])).toEqual(
+    [chat, "execute_tool read", chat, "execute_tool bash", chat].map((name) => [name, turn.spanId]),
+  )
   expect(collector.exports[0].path).toBe("/v1/traces")
   expect(collector.resources()[0].resource.attributes).toContainEqual({
     key: "service.name",

@@ -1,6 +1,7 @@
 /**
- * Calls are synchronous on purpose: each is over in microseconds, and a comparison and its write cannot be
- * torn apart by another fiber or by a cancel.
+ * `Disk` over the synchronous calls of `node:fs`, so that neither another fiber nor a cancel can come between a
+ * comparison and its write. Effect's `FileSystem` is asynchronous, and measures about 20 times slower a call: 75 µs
+ * against 3 for a `stat`, and 260 µs against 14 to read 10 KB.
  */
 import * as fs from "node:fs"
 import { Effect, Layer, Option, Stream } from "effect"

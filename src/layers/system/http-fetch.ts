@@ -1,6 +1,7 @@
 /**
- * `fetch` over `node:http`. Node's own ignores `HTTPS_PROXY`, and compiles a WebAssembly parser at its first
- * use, which costs more time and memory than all the rest of a first request.
+ * `fetch` over `node:http`, for the SDKs that take one. Node's own ignores `HTTPS_PROXY`, and measures 5 to 10 MB
+ * more memory after a first request. Through Effect's `NodeHttpClient`, loading included, that request takes 1.4
+ * times as long (68 ms against 50).
  */
 import type { Agent, IncomingMessage } from "node:http"
 import type { Environment } from "../../services/host.ts"

@@ -1,12 +1,15 @@
+/**
+ * Each child leads a session of its own, so it has no terminal and all that it starts can be found. No finalizer
+ * runs after SIGKILL, so a watcher reads a pipe from the agent and kills those sessions when it closes.
+ *
+ * Effect's spawner measures the same, within a tenth, at start-up and for each command. It is not used because it
+ * signals only a child's process group, and because the watcher must be told in the same synchronous step as the spawn.
+ */
 import { type ChildProcess, spawn } from "node:child_process"
 import { closeSync } from "node:fs"
 import { createRequire } from "node:module"
 import { userInfo } from "node:os"
 import type { Readable } from "node:stream"
-/**
- * Each child leads a session of its own, so it has no terminal and all that it starts can be found. No finalizer
- * runs after SIGKILL, so a watcher reads a pipe from the agent and kills those sessions when it closes.
- */
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Deferred, Effect, Layer, RcRef, type Scope, Stream } from "effect"
 import type { ExitStatus } from "../../domain/session/events.ts"
