@@ -22,6 +22,7 @@ import { inert } from "../domain/text.ts"
 import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import { type Configuration, type Grants, type ProjectGrants, Settings, SettingsError } from "../services/settings.ts"
+import { builtInTools } from "../tools/index.ts"
 import { DEFAULT_MODEL } from "./model/anthropic-traits.ts"
 
 interface Source {
@@ -97,7 +98,7 @@ const make = Effect.gen(function* () {
         (content.permissions?.[verdict] ?? []).flatMap((text) => {
           // A command pasted from a web page may have no-break spaces between its words.
           const rule = parseRule(/^\s*bash/i.test(text) ? text.replaceAll("\u00a0", " ") : text, base, host.home)
-          if (verdict !== "allow" && !(rule && namesKnownTool(rule))) {
+          if (verdict !== "allow" && !(rule && namesKnownTool(rule, Object.keys(builtInTools)))) {
             warnings.push(
               `The ${verdict} rule ${JSON.stringify(text)} in ${path} matches no built-in tool or form, so it may not apply.`,
             )

@@ -8,6 +8,7 @@ import { Journal } from "../../services/session/journal.ts"
 import type { ToolEffect } from "../../services/tool-runner.ts"
 import { record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
+import { offeredTools } from "../turn/offered-tools.ts"
 import type { Action, SlashCommand } from "./command.ts"
 
 const VERDICTS: ReadonlyArray<Verdict> = ["deny", "ask", "allow"]
@@ -32,8 +33,9 @@ const add = Effect.fnUntraced(function* (verdict: Verdict, rule: string) {
   if (!parsed || /^[^(]*\s\w/.test(rule))
     return { say: `${code(rule)} is not a rule. Rules look like \`bash(npm test *)\` or \`edit(src/**)\`.` }
   yield* record({ _tag: "Remembered", verdict, rule })
+  const isKnown = namesKnownTool(parsed, [...(yield* offeredTools).keys()])
   return {
-    say: `Added for this session: ${verdict} ${code(rule)}.${namesKnownTool(parsed) ? "" : " No built-in tool has that name."}`,
+    say: `Added for this session: ${verdict} ${code(rule)}.${isKnown ? "" : " No tool has that name."}`,
   }
 })
 

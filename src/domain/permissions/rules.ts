@@ -36,7 +36,6 @@ export interface Rule {
 /** A rule that grants must be sure of its match; one that restricts need only suspect it. */
 export type Reach = "grants" | "restricts"
 
-const OWN_TOOLS = ["bash", "job", "read", "edit", "grep", "glob", "fetch", "plan", "propose", "ask", "task"]
 const TAKES_PATTERN = ["bash", "read", "edit", "fetch"]
 const OTHER_NAMES = new Map([
   ["write", "edit"],
@@ -66,9 +65,9 @@ export const parseRule = (source: string, base: string, home: string): Rule | un
   return { source, tool, pattern, base, home }
 }
 
-/** Whether a tool of this name is built in or could come from an MCP server. */
-export const namesKnownTool = ({ tool }: Rule): boolean =>
-  OWN_TOOLS.includes(tool) || tool.startsWith("mcp__") || tool.includes("*")
+/** Whether the rule names one of `tools`, or one that could come from an MCP server. */
+export const namesKnownTool = ({ tool }: Rule, tools: ReadonlyArray<string>): boolean =>
+  tools.some((name) => name.toLowerCase() === tool) || tool.startsWith("mcp__") || tool.includes("*")
 
 const literalParts = (pattern: string): ReadonlyArray<string> =>
   pattern.split(/(?<!\\)\*/).map((part) => part.replaceAll("\\*", "*"))
