@@ -144,10 +144,10 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
     return (yield* disk.swap(path, before.bytes, bytes)) ? { ...done, saved: wanted.text } : undefined
   }, Effect.mapError(toFileError))
 
-  const update = Effect.fnUntraced(function* <E>(
+  const update = Effect.fnUntraced(function* (
     path: string,
-    change: (current: CurrentFile | undefined) => Effect.Effect<string, E>,
-  ): Effect.fn.Return<FileUpdate, E | FileError, TurnServices> {
+    change: (current: CurrentFile | undefined) => Effect.Effect<string, FileError>,
+  ): Effect.fn.Return<FileUpdate, FileError, TurnServices> {
     // After another process's write, the change is made again on its text.
     while (true) {
       const before = yield* Effect.mapError(look(path), toFileError)

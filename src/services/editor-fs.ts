@@ -34,10 +34,10 @@ export class EditorFs extends Context.Service<
     /** Undefined for a file that does not exist. */
     readonly read: (path: string) => Effect.Effect<CurrentFile | undefined, FileError, TurnServices>
     /** Reads, changes and writes in one step that no other update of the file can come between. */
-    readonly update: <E>(
+    readonly update: (
       path: string,
-      change: (current: CurrentFile | undefined) => Effect.Effect<string, E>,
-    ) => Effect.Effect<FileUpdate, E | FileError, TurnServices>
+      change: (current: CurrentFile | undefined) => Effect.Effect<string, FileError>,
+    ) => Effect.Effect<FileUpdate, FileError, TurnServices>
     /** Fails if a write to `path` is sure to, so that the user is not asked in vain. */
     readonly checkWritable?: (path: string) => Effect.Effect<void, FileError, TurnServices>
   }

@@ -10,7 +10,6 @@ import { type CurrentFile, EditorFs, FileError } from "../services/editor-fs.ts"
 import { StoreError } from "../services/session-store.ts"
 import { Checkpoints } from "../services/session/checkpoints.ts"
 import { Journal } from "../services/session/journal.ts"
-import { ToolError } from "../services/tool-error.ts"
 import type { Outcome } from "../services/tool-runner.ts"
 import { record } from "../services/turn/conversation.ts"
 import type { TurnServices } from "../services/turn/turn-services.ts"
@@ -18,7 +17,7 @@ import type { TurnServices } from "../services/turn/turn-services.ts"
 /** `known` is the digest of the version that the model has seen, if any. */
 export type Rewrite = (current: CurrentFile | undefined, known: string | undefined) => Result.Result<string, string>
 
-type ChangeError = FileError | StoreError | ToolError
+type ChangeError = FileError | StoreError
 
 const encodeAs = (
   { encoding = "utf8", bom = false }: Partial<CurrentFile> = {},
@@ -32,14 +31,14 @@ const apply = (
   rewrite: Rewrite,
   current: CurrentFile | undefined,
   known: string | undefined,
-): Effect.Effect<string, ToolError> =>
+): Effect.Effect<string, FileError> =>
   rewrite(current, known).pipe(
     Result.filterOrFail(
       (text) => text.length <= MAX_EDIT_BYTES,
       () => `The result would be over the limit of ${MAX_EDIT_BYTES} bytes.`,
     ),
     Result.flatMap((text) => Result.map(encodeAs(current, text), () => text)),
-    Result.mapError((message) => new ToolError({ message })),
+    Result.mapError((message) => new FileError({ message })),
     Effect.fromResult,
   )
 

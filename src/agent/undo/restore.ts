@@ -4,10 +4,9 @@ import { decodeText, type TextFile } from "../../domain/files/text-file.ts"
 import { isInside, join, relative } from "../../domain/path.ts"
 import type { Changes, FileChange, Version } from "../../domain/session/changes.ts"
 import { Disk, type DiskError } from "../../services/disk.ts"
-import { EditorFs } from "../../services/editor-fs.ts"
+import { EditorFs, FileError } from "../../services/editor-fs.ts"
 import { Checkpoints } from "../../services/session/checkpoints.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
-import { ToolError } from "../../services/tool-error.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 
 /** Past this many files an editor would open too many buffers; it reloads those that it has by itself. */
@@ -20,7 +19,7 @@ export interface Restoration {
   readonly left: ReadonlyArray<{ readonly path: string; readonly why: string }>
 }
 
-const changedSince = (): ToolError => new ToolError({ message: "it has changed since." })
+const changedSince = (): FileError => new FileError({ message: "it has changed since." })
 
 const textOf = (version: Version | undefined): Effect.Effect<TextFile | undefined, DiskError, Checkpoints> =>
   version && !version.link
