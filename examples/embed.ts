@@ -1,14 +1,23 @@
-// Tandem inside your own program: one tool of yours, one turn, and its events as a Stream.
-import { Console, Effect, Schema, Stream } from "effect"
+// Tandem inside your own program: a tool that uses a service of yours, one turn, and its events as a Stream.
+import { Console, Context, Effect, Layer, Schema, Stream } from "effect"
 import * as Tandem from "tandem-acp"
+
+class Tracker extends Context.Service<Tracker, { readonly read: (id: number) => Effect.Effect<string> }>()("Tracker") {}
+
+const TrackerLive = Layer.succeed(Tracker, {
+  read: (id) => Effect.succeed(`Ticket ${id}: the median of 9, 10 and 100 comes out as 100.`),
+})
 
 const ticket = Tandem.makeTool({
   name: "ticket",
   description: "Reads a ticket from the team's tracker.",
   input: Schema.Struct({ id: Schema.Int }),
   readOnly: true,
-  run: ({ id }) => Effect.succeed(`Ticket ${id}: the median of 9, 10 and 100 comes out as 100.`),
+  run: ({ id }) => Tracker.use((tracker) => tracker.read(id)),
 })
+
+// The tool needs a Tracker, so the layer does too.
+const TandemLive = Tandem.layer({ tools: [ticket], store: Tandem.memoryStore }).pipe(Layer.provide(TrackerLive))
 
 const program = Effect.gen(function* () {
   const session = yield* Tandem.startSession({ cwd: "." })
@@ -20,8 +29,4 @@ const program = Effect.gen(function* () {
   })
 })
 
-await program.pipe(
-  Effect.scoped,
-  Effect.provide(Tandem.layer({ tools: [ticket], store: Tandem.memoryStore })),
-  Effect.runPromise,
-)
+await program.pipe(Effect.scoped, Effect.provide(TandemLive), Effect.runPromise)

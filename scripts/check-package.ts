@@ -55,6 +55,7 @@ const checkCommand = async (name: string, source: Array<string>) => {
 
 const checkLibrary = async (tarball: string) => {
   cpSync("examples", box.cwd, { recursive: true })
+  cpSync("test/fixtures/library-types.ts", box.path("library-types.ts"))
   box.write("package.json", JSON.stringify({ private: true, type: "module" }))
   install([tarball, `effect@${devDependencies.effect}`], box.cwd)
 
@@ -68,6 +69,10 @@ const checkLibrary = async (tarball: string) => {
   assert.equal(
     await output(process.execPath, [box.path("out/embed-under-test.js")]),
     "end_turn, 1 question: I did not deploy.\n",
+  )
+  assert.match(
+    await output(process.execPath, [box.path("out/embed-own-services.js")]),
+    /^audit: edit in \/\n{"stopReason":"end_turn"}, notes.txt: Hello, \d+ records\n$/,
   )
 
   const agent = box.spawn(process.execPath, [box.path("out/embed-over-acp.js")], {}, false)

@@ -1,15 +1,13 @@
 import { expect, it } from "@effect/vitest"
 import { Deferred, Effect, Schema, Stream } from "effect"
-import { makeTool, ModelError, startSession } from "../src/index.ts"
-import { testLayer } from "../src/testing.ts"
+import { makeTool, ModelError, startSession } from "../../src/index.ts"
+import { testLayer } from "../../src/testing.ts"
+import { oneTurn as turn, tagged } from "../support/in-memory.ts"
 
 const tool = (run, options = {}) =>
   makeTool({ name: "double", description: "Doubles n.", input: Schema.Struct({ n: Schema.Int }), run, ...options })
 const double = ({ n }) => Effect.succeed(String(n * 2))
 const use = (input) => ({ calls: [{ name: "double", input }] })
-const turn = (options = {}) =>
-  Effect.flatMap(startSession({ cwd: "/", ...options }), (session) => Stream.runCollect(session.prompt("Go.")))
-const tagged = (events, tag) => events.filter(({ _tag }) => _tag === tag)
 
 it.effect("a turn's events run from Prompted to TurnEnded, and the model reads the tool's result", () =>
   Effect.gen(function* () {

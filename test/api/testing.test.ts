@@ -1,9 +1,9 @@
+import { existsSync, readFileSync } from "node:fs"
 import { expect, it } from "@effect/vitest"
-import { Deferred, Effect, Fiber, Logger } from "effect"
-import { cannedTools, testClient, testLayer } from "../src/testing.ts"
-
-const use = (name, input = {}) => ({ calls: [{ name, input }] })
-const lastResult = ({ messages }) => messages.at(-1).content[0].content[0].text
+import { Effect, Fiber, Logger } from "effect"
+import { cannedTools, testClient, testLayer } from "../../src/testing.ts"
+import { lastResult, oneTurn, scratchFolder, tagged, use } from "../support/in-memory.ts"
+import { death, eventually } from "../support/test.ts"
 
 it.effect("the client lends unsaved text that is not on disk, and takes the edit", () =>
   Effect.gen(function* () {
@@ -32,19 +32,43 @@ it.effect("canned tools stand in for the real ones", () =>
   }).pipe(Effect.provide(testLayer([use("bash"), lastResult], { toolRunner: cannedTools({ bash: "3 tests pass" }) }))),
 )
 
-it.effect("a real command runs and is cancelled under the test clock", () => {
-  const asked = Deferred.makeUnsafe()
-  const script = [use("bash", { command: "echo real" }), () => Effect.andThen(Deferred.succeed(asked, 0), Effect.never)]
-  return Effect.gen(function* () {
-    const client = yield* testClient({ cwd: "/" })
+it.effect("a real command is cancelled under the test clock, even one that ignores SIGTERM", () =>
+  Effect.gen(function* () {
+    const cwd = yield* scratchFolder
+    const client = yield* testClient({ cwd })
     const turn = yield* Effect.forkChild(client.prompt("Go."))
-    yield* Deferred.await(asked)
+    const pid = yield* Effect.promise(() =>
+      eventually(() => existsSync(`${cwd}/pid`) && Number(readFileSync(`${cwd}/pid`))),
+    )
     yield* client.cancel
 
     expect(yield* Fiber.join(turn)).toBe("cancelled")
-    expect(JSON.stringify(client.updates.find(({ status }) => status === "completed"))).toContain("real")
-  }).pipe(Effect.provide(testLayer(script)))
-})
+    expect(client.updates.findLast(({ status }) => status)).toMatchObject({ status: "failed" })
+    yield* Effect.promise(() => death(pid))
+  }).pipe(Effect.provide(testLayer([use("bash", { command: "trap '' TERM; echo $$ > pid; sleep 600" })]))),
+)
+
+it.effect("a job, and a command that leaves a child behind, do not wait for the test clock", () =>
+  Effect.gen(function* () {
+    const events = yield* oneTurn({ cwd: yield* scratchFolder, mode: "bypassPermissions" })
+    expect(tagged(events, "CallEnded").map(({ text }) => text)).toEqual([
+      "left\n",
+      expect.stringContaining("Started job 1"),
+      "[Still running.]",
+      expect.stringMatching(/Killed|Stopped/),
+    ])
+  }).pipe(
+    Effect.provide(
+      testLayer([
+        use("bash", { command: "sleep 600 & echo left" }),
+        use("bash", { command: "sleep 600", background: true }),
+        use("job", { id: 1 }),
+        use("job", { id: 1, kill: true }),
+        "Done.",
+      ]),
+    ),
+  ),
+)
 
 it.effect("a defect is -32603 in one line, and so is a script that has run out", () =>
   Effect.gen(function* () {
