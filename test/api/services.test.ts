@@ -17,7 +17,7 @@ it.effect("a tool gets the layer's services, the session, and a scope that ends 
     const order = []
     const run = Effect.fn(function* () {
       yield* Effect.addFinalizer(() => Effect.sync(() => order.push("released")))
-      return `${yield* Tracker} in ${(yield* Tandem.CurrentSession).id}`
+      return `${String(yield* Tracker)} in ${(yield* Tandem.CurrentSession).id}`
     })
     const script = [use("own"), (request) => (order.push(lastResult(request)), "Done.")]
     yield* Effect.provide(
