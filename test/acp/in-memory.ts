@@ -49,12 +49,19 @@ export const rawClient = Effect.fnUntraced(function* (hello: object = {}, answer
   }
 })
 
-/** Stands for one machine: gives a way to start agents that share its sessions, as its processes would. */
+/**
+ * Gives a way to start agents that share sessions, as the processes of one machine do. `toRelays` rewrites each line
+ * that an agent sends as a holder.
+ */
 export const machine = Effect.gen(function* () {
   const store = Context.get(yield* Layer.build(memoryStore), SessionStore)
   const holders = new Map<string, HeldElsewhere>()
 
-  return Effect.fnUntraced(function* (name: string, script: Array<ScriptStep> = [], { reachable = true } = {}) {
+  return Effect.fnUntraced(function* (
+    name: string,
+    script: Array<ScriptStep> = [],
+    { reachable = true, toRelays = String } = {},
+  ) {
     const awake = yield* Latch.make(true)
     /** The lines that relays sent while it was suspended. */
     const heldUp = yield* Queue.make()
@@ -67,7 +74,11 @@ export const machine = Effect.gen(function* () {
       const links = yield* Queue.make()
       const dial = Effect.gen(function* () {
         const { agent: relayEnd, client: holderEnd, hangUp } = yield* memoryTransports()
-        const gated = { ...holderEnd, lines: Stream.tap(holderEnd.lines, whenAwake) }
+        const gated = {
+          ...holderEnd,
+          lines: Stream.tap(holderEnd.lines, whenAwake),
+          send: (lines) => holderEnd.send(lines.map(toRelays)),
+        }
         yield* Queue.offer(links, Effect.succeed(gated))
         yield* Scope.addFinalizer(sockets, hangUp)
         return relayEnd
@@ -83,9 +94,10 @@ export const machine = Effect.gen(function* () {
     /** Ends the agent. `meanwhile` runs when its locks are free, and before its relays have noticed. */
     const exitWith = (meanwhile) =>
       Effect.all([Scope.close(scope, Exit.void), meanwhile, Scope.close(sockets, Exit.void)])
+    const run = (effect) => effect.pipe(Scope.provide(scope), Effect.provideContext(services))
     return {
-      connect: (hello?: object, answers?: object) =>
-        rawClient(hello, answers).pipe(Scope.provide(scope), Effect.provideContext(services)),
+      run,
+      connect: (hello?: object, answers?: object) => run(rawClient(hello, answers)),
       exit: exitWith(Effect.void),
       exitWith,
       suspend: awake.close,

@@ -1,100 +1,101 @@
 /** One ACP connection as plain HTTP callers use it: a message in, and all that it produced out. */
-import { Effect, Exit, type Scope } from "effect"
+import { Effect, Exit, Schema, type Scope } from "effect"
 import { methodNotFound, toRpcError } from "../../acp/rpc/errors.ts"
-import { makePeer } from "../../acp/rpc/peer.ts"
+import { CANCEL_REQUEST, isCancelParams, makePeer } from "../../acp/rpc/peer.ts"
 import { type ConnectionServices, serveConnection } from "../../acp/v1/connection.ts"
+import { turnIdIn, withMeta } from "../../acp/v1/meta.ts"
+import { sessionIdIn } from "../../acp/v1/params.ts"
+import { randomHex } from "../../domain/random.ts"
 import { memoryTransports } from "../../layers/transport/memory.ts"
 import type { RpcMessage } from "../../services/rpc-codec.ts"
 import { Transport } from "../../services/transport.ts"
-import { askingForTurnMarks, dig, turnMarkIn, wantsTurnMarks } from "./turn-marks.ts"
 
 type Request = Extract<RpcMessage, { _tag: "Request" }>
 
-export type Exchange = (message: RpcMessage) => Effect.Effect<ReadonlyArray<RpcMessage>>
+export interface HalfDuplex {
+  /** Gives the updates that a request caused and then its response. Any other message gives nothing. */
+  readonly exchange: (message: RpcMessage) => Effect.Effect<ReadonlyArray<RpcMessage>>
+  /** No request is waiting for its response. */
+  readonly isIdle: () => boolean
+}
 
+/** A request that is waiting for its response. */
 interface Post {
   readonly request: Request
-  readonly messages: Array<RpcMessage>
+  readonly sessionId: string | undefined
+  /** Only a prompt has one. */
+  readonly turnId: string | undefined
+  readonly updates: Array<RpcMessage>
   readonly withdraw: Effect.Effect<void>
-  /** For a prompt, how far its turn has got. */
-  turn: "queued" | "running" | "over"
 }
 
-const sessionOf = (params: unknown): unknown => dig(params, "sessionId")
+const isAboutOptions = Schema.is(
+  Schema.Struct({
+    update: Schema.Struct({ sessionUpdate: Schema.Literals(["current_mode_update", "config_option_update"]) }),
+  }),
+)
 
-/** Which of a session's open requests caused an update. Nothing is kept for a caller that is not there. */
-const causeOf = (notification: unknown, posts: ReadonlyArray<Post>): Post | undefined => {
-  const calling = (pattern: RegExp): Post | undefined => posts.find(({ request }) => pattern.test(request.method))
-  const prompt = (turn: Post["turn"]): Post | undefined =>
-    posts.find((post) => post.request.method === "session/prompt" && post.turn === turn)
-  const [mark, kind] = [turnMarkIn(notification), String(dig(notification, "update", "sessionUpdate"))]
-  const load = calling(/^session\/load$/)
-  if (load) return load
-  if (mark !== undefined) {
-    const starts = dig(mark, "running") === true
-    if (starts && dig(mark, "own") !== true) return undefined
-    const post = prompt(starts ? "queued" : "running")
-    if (post) post.turn = starts ? "running" : "over"
-    return post
-  }
-  if (/^(current_mode|config_option)_update$/.test(kind)) return calling(/^session\/set_/) ?? prompt("running")
-  // A prompt brings the title and the list of commands just before or after its turn.
-  const isAroundTurn = /^(session_info|available_commands)_update$/.test(kind)
-  return prompt("running") ?? (isAroundTurn ? calling(/^session\/prompt$/) : undefined)
+/** Which of a session's posts an update is for, given oldest first. An update that is for none is dropped. */
+const recipientOf = (update: unknown, posts: ReadonlyArray<Post>): Post | undefined => {
+  const calling = (method: string): Post | undefined => posts.find(({ request }) => request.method === method)
+  const turnId = turnIdIn(update)
+  return (
+    calling("session/load") ??
+    (isAboutOptions(update) ? (calling("session/set_mode") ?? calling("session/set_config_option")) : undefined) ??
+    // The list of commands names no turn, nor does anything from a holder of the first release.
+    (turnId === undefined ? calling("session/prompt") : posts.find((post) => post.turnId === turnId)) ??
+    calling("session/resume")
+  )
 }
 
-/** Callers may use the same id at once, so each request gets an id of our own on the way in. */
-export const openHalfDuplex: Effect.Effect<Exchange, never, ConnectionServices | Scope.Scope> = Effect.gen(
+export const openHalfDuplex: Effect.Effect<HalfDuplex, never, ConnectionServices | Scope.Scope> = Effect.gen(
   function* () {
     const { agent, client } = yield* memoryTransports(true)
     yield* Effect.forkScoped(Effect.provideService(serveConnection("guest"), Transport, agent))
     const peer = yield* Effect.provideService(makePeer, Transport, client)
     const posts = new Set<Post>()
-    let showsMarks = false
 
     yield* Effect.forkScoped(
       peer.serve({
         request: ({ method }) => Effect.fail(methodNotFound(method)),
         notification: (method, params) =>
           Effect.sync(() => {
-            const inSession = [...posts].filter(({ request }) => sessionOf(request.params) === sessionOf(params))
-            const cause = causeOf(params, inSession)
-            if (showsMarks || turnMarkIn(params) === undefined)
-              cause?.messages.push({ _tag: "Notification", method, params })
+            const sessionId = sessionIdIn(params)
+            const inSession = [...posts].filter((post) => post.sessionId === sessionId)
+            recipientOf(params, inSession)?.updates.push({ _tag: "Notification", method, params })
           }),
       }),
     )
 
-    const relay = Effect.fnUntraced(function* (request: Request) {
-      const isHello = request.method === "initialize"
-      if (isHello) showsMarks = wantsTurnMarks(request.params)
-      const params = isHello ? askingForTurnMarks(request.params) : request.params
-      const { reply, withdraw } = yield* peer.open(request.method, params)
-      const post: Post = { request, messages: [], withdraw, turn: "queued" }
-      posts.add(post)
-      const exit = yield* Effect.ensuring(
-        Effect.exit(reply),
-        Effect.sync(() => posts.delete(post)),
+    /** Callers may use the same id at once, so the request goes in under an id of the peer's. */
+    const answer = Effect.fnUntraced(function* (request: Request) {
+      const { id, method, params } = request
+      const turnId = method === "session/prompt" ? (turnIdIn(params) ?? (yield* randomHex(16))) : undefined
+      const { reply, withdraw } = yield* peer.open(method, turnId ? withMeta(params, { turn: turnId }) : params)
+      const post: Post = { request, sessionId: sessionIdIn(params), turnId, updates: [], withdraw }
+      const exit = yield* Effect.acquireUseRelease(
+        Effect.sync(() => posts.add(post)),
+        () => Effect.exit(reply),
+        () => Effect.sync(() => posts.delete(post)),
       )
-      const { id } = request
       const response: RpcMessage = Exit.isSuccess(exit)
         ? { _tag: "Success", id, result: exit.value }
         : { _tag: "Failure", id, error: toRpcError(exit.cause) }
-      return [...post.messages, response]
+      return [...post.updates, response]
     })
 
-    const withdraw = (id: unknown): Effect.Effect<void> =>
-      [...posts].findLast(({ request }) => request.id === id)?.withdraw ?? Effect.void
+    const notify = (method: string, params: unknown): Effect.Effect<void> => {
+      if (method !== CANCEL_REQUEST) return peer.notify(method, [params])
+      const post = isCancelParams(params) && [...posts].findLast(({ request }) => request.id === params.requestId)
+      return post ? post.withdraw : Effect.void
+    }
 
-    return (message) => {
-      if (message._tag === "Notification") {
-        const { method, params } = message
-        return Effect.as(
-          method === "$/cancel_request" ? withdraw(dig(params, "requestId")) : peer.notify(method, [params]),
-          [],
-        )
-      }
-      return message._tag === "Request" ? relay(message) : Effect.succeed([])
+    return {
+      exchange: (message) => {
+        if (message._tag === "Request") return answer(message)
+        return Effect.as(message._tag === "Notification" ? notify(message.method, message.params) : Effect.void, [])
+      },
+      isIdle: () => posts.size === 0,
     }
   },
 )
