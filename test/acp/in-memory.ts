@@ -85,7 +85,7 @@ export const machine = Effect.gen(function* () {
       })
       holders.set(id, new HeldElsewhere({ holder: name, dial: reachable ? dial : undefined }))
       yield* Effect.addFinalizer(() => Effect.sync(() => holders.delete(id)))
-      return Stream.fromQueue(links)
+      return { visitors: Stream.fromQueue(links) }
     })
 
     const scope = yield* Scope.fork(yield* Effect.scope)
