@@ -4,7 +4,7 @@ import { tmpdir } from "node:os"
 import { Clock, Context, Effect, Layer, Stream } from "effect"
 import { join } from "../../domain/path.ts"
 import { listOrder } from "../../domain/session/list.ts"
-import { SessionLocks } from "../../services/session-locks.ts"
+import { HeldElsewhere, SessionLocks } from "../../services/session-locks.ts"
 import { type Activity, type LogBatch, SessionStore, unknownSession } from "../../services/session-store.ts"
 
 interface Kept {
@@ -77,7 +77,19 @@ const make = Effect.gen(function* () {
     isArchived: (id) => Effect.sync(() => sessions.get(id)?.archived ?? false),
     setArchived: (id, archived) => Effect.ignore(Effect.map(find(id), (kept) => (kept.archived = archived))),
   })
-  return Context.make(SessionStore, store).pipe(Context.add(SessionLocks, { claim: (id) => Effect.as(find(id), {}) }))
+
+  // Several Tandem layers may share this one.
+  const held = new Set<string>()
+  const take = Effect.fnUntraced(function* (id: string) {
+    yield* find(id)
+    if (held.has(id)) return yield* new HeldElsewhere({ holder: `pid ${process.pid}` })
+    held.add(id)
+    return {}
+  })
+  const locks = SessionLocks.of({
+    claim: (id) => Effect.acquireRelease(take(id), () => Effect.sync(() => held.delete(id))),
+  })
+  return Context.make(SessionStore, store).pipe(Context.add(SessionLocks, locks))
 })
 
 export const memoryStore: Layer.Layer<SessionStore | SessionLocks> = Layer.effectContext(make)
