@@ -83,10 +83,10 @@ const make = Effect.gen(function* () {
       return yield* Effect.catchTag(acquire(id, setup, options), "HeldElsewhere", (held) => heldElsewhere(id, held))
     }),
     open: Effect.fnUntraced(function* (id, setup, reopen) {
-      const isArchived = yield* store.isArchived(id)
-      if (isArchived && !reopen) return yield* unknownSession(id)
+      if (!reopen && (yield* store.isArchived(id))) return yield* unknownSession(id)
       const session = yield* acquire(id, setup)
-      if (isArchived) yield* store.setArchived(id, false)
+      // Its last holder may have closed it while the claim was on its way.
+      if (yield* store.isArchived(id)) yield* reopen ? store.setArchived(id, false) : unknownSession(id)
       return session
     }),
     remove: Effect.fnUntraced(function* (id) {
