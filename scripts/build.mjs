@@ -37,7 +37,7 @@ const bundles = await Promise.all([
   command,
   build({
     ...forNode([/^effect(\/|$)/]),
-    input: ["src/index.ts", "src/testing.ts"],
+    input: { index: "src/index.ts", testing: "src/testing.ts", postgres: "src/api/postgres/index.ts" },
     output: { dir: "dist/lib" },
   }),
 ])
