@@ -10,7 +10,7 @@ Map.groupBy ??= (items, keyOf) =>
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    exclude: ["test/browser/**", "test/servers/**"],
+    exclude: ["test/browser/**", "test/postgres/**", "test/servers/**"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     maxWorkers: 2,
