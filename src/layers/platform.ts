@@ -11,6 +11,7 @@ import { sdkMcp } from "./mcp/mcp.ts"
 import { redactor } from "./redactor.ts"
 import { settingsFiles } from "./settings.ts"
 import { nodeDisk } from "./system/disk.ts"
+import { systemGit } from "./system/git.ts"
 import { nodeHost } from "./system/host.ts"
 import { nodeProcesses } from "./system/processes.ts"
 
@@ -35,7 +36,7 @@ export const layerPlatform = ({
   yes = false,
   systemPrompt = identity,
 }: PlatformOptions = {}): Layer.Layer<Platform> =>
-  Layer.mergeAll(storedCredentials, sdkMcp, httpWeb).pipe(
+  Layer.mergeAll(storedCredentials, systemGit, sdkMcp, httpWeb).pipe(
     Layer.provideMerge(Layer.mergeAll(settingsFiles, nodeProcesses, redactor, editorTimeouts)),
     Layer.provideMerge(
       Layer.mergeAll(

@@ -1,6 +1,7 @@
 import { Credentials } from "./credentials.ts"
 import { Disk } from "./disk.ts"
 import { EditorTimeouts } from "./editor-timeouts.ts"
+import { Git } from "./git.ts"
 import { Host } from "./host.ts"
 import { Mcp } from "./mcp.ts"
 import { Processes } from "./processes.ts"
@@ -9,4 +10,4 @@ import { Settings } from "./settings.ts"
 import { Web } from "./web.ts"
 
 /** The machine and the user: what every layer may build on. Embedders see only the union, so its parts can change. */
-export type Platform = Credentials | Disk | EditorTimeouts | Host | Mcp | Processes | Redactor | Settings | Web
+export type Platform = Credentials | Disk | EditorTimeouts | Git | Host | Mcp | Processes | Redactor | Settings | Web

@@ -18,6 +18,7 @@ import { Disk } from "../../services/disk.ts"
 import { EditorFs } from "../../services/editor-fs.ts"
 import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import { Flags } from "../../services/flags.ts"
+import { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { Mcp } from "../../services/mcp.ts"
 import { ModelClient } from "../../services/model-client.ts"
@@ -65,6 +66,7 @@ export const pickAgentServices: (all: Context.Context<AgentServices>) => Context
   EditorFs,
   EditorTimeouts,
   Flags,
+  Git,
   Host,
   Mcp,
   ModelClient,
