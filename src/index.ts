@@ -21,6 +21,7 @@ export { tandemLayer as layer, layerCore, type TandemOptions, type TandemService
 export type { Platform } from "./services/platform.ts"
 
 // The services that it requires, with their errors.
+export type { Encoding } from "./domain/files/encoding.ts"
 export { type CurrentFile, EditorFs, FileError } from "./services/editor-fs.ts"
 export { ModelClient, ModelError, type ModelEvent, type ModelRequest } from "./services/model-client.ts"
 export { RpcCodec, type RpcMessage } from "./services/rpc-codec.ts"

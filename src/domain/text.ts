@@ -7,6 +7,14 @@ export const head = (text: string, max: number): string =>
 export const tail = (text: string, max: number): string =>
   text.length <= max ? text : text.slice(text.length - max).replace(/^[\udc00-\udfff]/, "")
 
+/** How many characters two texts start with alike. */
+export const sharedStart = (a: string, b: string): number => {
+  const shortest = Math.min(a.length, b.length)
+  let length = 0
+  while (length < shortest && a.charCodeAt(length) === b.charCodeAt(length)) length++
+  return length
+}
+
 /** At most `max` characters: the head, a note that says what is missing, and the tail. */
 export const clip = (text: string, max: number, advice = ""): string => {
   if (text.length <= max) return text

@@ -2,7 +2,8 @@
 import { Effect, Layer, RcMap, Result, Semaphore } from "effect"
 import { digest } from "../domain/digest.ts"
 import { afterSave, fromBuffer, toBuffer } from "../domain/files/buffer.ts"
-import { decodeText, encodeText, type TextFile } from "../domain/files/text-file.ts"
+import { type Encoding, UTF8 } from "../domain/files/encoding.ts"
+import { decodeText, encodeText, loadText, type TextFile, withText } from "../domain/files/text-file.ts"
 import { MAX_EDIT_BYTES, MAX_PUSH_BYTES } from "../domain/limits.ts"
 import { dirname, isInside } from "../domain/path.ts"
 import { Disk, DiskError } from "../services/disk.ts"
@@ -33,16 +34,10 @@ interface Versions {
   readonly stale: boolean
 }
 
-const NEW_FILE: TextFile = { text: "", encoding: "utf8", bom: false }
+const NEW_FILE: TextFile = { text: "", encoding: UTF8, bom: false }
 
 const encode = (file: TextFile): Effect.Effect<Uint8Array, FileError> =>
   Effect.fromResult(Result.mapError(encodeText(file), (message) => new FileError({ message })))
-
-/** `file` with new text. A byte order mark at its start belongs to the file, not to the text. */
-const withText = (file: TextFile, text: string): TextFile =>
-  file.encoding === "utf8" && !file.bom && text.startsWith("\ufeff")
-    ? { ...file, text: text.slice(1), bom: true }
-    : { ...file, text }
 
 const toFileError = ({ _tag, message }: DiskError | EditorError | FileError): FileError =>
   new FileError({ message, unreachable: _tag === "EditorError" })
@@ -80,18 +75,24 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
 
   const look = Effect.fnUntraced(function* (
     path: string,
+    named: Encoding | undefined,
   ): Effect.fn.Return<Look, DiskError | EditorError | FileError, TurnServices> {
     const { cwd } = yield* CurrentSession
     const { folders } = yield* TurnConfig
     if ((yield* disk.stat(path))?.type === "folder")
       return yield* new FileError({ message: `${path} is a folder. Give the path of a file; glob lists them.` })
     const bytes = yield* disk.read(path, MAX_EDIT_BYTES)
-    const onDisk = bytes && decodeText(bytes)
-    if (bytes && !onDisk) return yield* new FileError({ message: `${path} is a binary file of ${bytes.length} bytes.` })
+    const onDisk = bytes && (yield* loadText(bytes, named))
+    if (bytes && !onDisk) {
+      const message = `${path} is a binary file of ${bytes.length} bytes, or text that needs its encoding named.`
+      return yield* new FileError({ message })
+    }
     const plain: Look = { bytes, file: onDisk && { ...onDisk, unsaved: false } }
 
     const lender = yield* currentLender
-    if (!lender || (onDisk ?? NEW_FILE).encoding !== "utf8" || (bytes?.length ?? 0) > MAX_PUSH_BYTES) return plain
+    // ACP carries text, and does not say what an editor decodes or saves it as.
+    const isUtf8 = [onDisk, withText(onDisk, "", named)].every((file) => (file ?? NEW_FILE).encoding === UTF8)
+    if (!lender || !isUtf8 || (bytes?.length ?? 0) > MAX_PUSH_BYTES) return plain
     const real = yield* disk.realPath(path)
     if (!folders.roots.some((root) => isInside(root, real))) return plain
     const { readFile, writeFile } = lender
@@ -128,8 +129,7 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
   })
 
   /** Undefined if another process wrote in between. */
-  const write = Effect.fnUntraced(function* (path: string, before: Look, text: string) {
-    const wanted = withText(before.file ?? NEW_FILE, text)
+  const write = Effect.fnUntraced(function* (path: string, before: Look, wanted: TextFile) {
     const bytes = yield* encode(wanted)
     const done = { before: before.file, wanted: wanted.text }
     if (before.writeFile && bytes.length <= MAX_PUSH_BYTES) {
@@ -147,22 +147,23 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
   const update = Effect.fnUntraced(function* (
     path: string,
     change: (current: CurrentFile | undefined) => Effect.Effect<string, FileError>,
+    named: Encoding | undefined,
   ): Effect.fn.Return<FileUpdate, FileError, TurnServices> {
     // After another process's write, the change is made again on its text.
     while (true) {
-      const before = yield* Effect.mapError(look(path), toFileError)
-      const done = yield* write(path, before, yield* change(before.file))
+      const before = yield* Effect.mapError(look(path, named), toFileError)
+      const done = yield* write(path, before, withText(before.file, yield* change(before.file), named))
       if (done) return done
     }
   })
 
   return EditorFs.of({
-    read: (path) => Effect.mapBoth(look(path), { onSuccess: ({ file }) => file, onFailure: toFileError }),
+    read: (path, named) => Effect.mapBoth(look(path, named), { onSuccess: ({ file }) => file, onFailure: toFileError }),
     checkWritable: (path) => Effect.mapError(disk.checkWritable(path), toFileError),
-    update: (path, change) =>
+    update: (path, change, named) =>
       Effect.gen(function* () {
         const lock = yield* RcMap.get(locks, yield* disk.realPath(path))
-        return yield* lock.withPermit(update(path, change))
+        return yield* lock.withPermit(update(path, change, named))
       }).pipe(Effect.scoped),
   })
 })

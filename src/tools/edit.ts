@@ -1,9 +1,11 @@
 import { Effect, Result, Schema } from "effect"
 import { decideRead, fileNeed } from "../agent/permissions/file-access.ts"
 import { replaceText } from "../domain/files/edit.ts"
+import { UNKNOWN } from "../domain/files/encoding.ts"
 import { shorten } from "../domain/path.ts"
-import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
-import { makeChange, previewChange, type Rewrite } from "./file-change.ts"
+import { defineTool, type Place, type ToolEffect } from "../services/tool-runner.ts"
+import { chosenEncoding, encodingName, notInEncoding } from "./encodings.ts"
+import { type Change, makeChange, previewChange, type Rewrite } from "./file-change.ts"
 import { filePath, flag, text } from "./parameters.ts"
 
 const Input = Schema.Struct({
@@ -11,23 +13,25 @@ const Input = Schema.Struct({
   old_string: text("The exact text to replace, without line numbers"),
   new_string: text("What replaces it"),
   replace_all: flag("Replace every match"),
+  encoding: encodingName,
 })
 
-const replacing = (path: string, input: typeof Input.Type): ToolEffect<Rewrite> =>
+const changeOf = (input: typeof Input.Type, place: Place): ToolEffect<Change> =>
   Effect.gen(function* () {
+    const path = place.resolve(input.path)
+    const named = yield* chosenEncoding(input.encoding)
     // A mismatch fails before any question, so it may quote only a file that could be read unasked.
     const mayQuote = (yield* decideRead(path))._tag === "Allow"
-    return (current) =>
-      current === undefined
-        ? Result.fail(`${path} does not exist. Use write to create it.`)
-        : Result.mapError(
-            replaceText(current.text, {
-              from: input.old_string,
-              to: input.new_string,
-              all: input.replace_all ?? false,
-            }),
-            ({ why, quote }) => (mayQuote && quote ? `${why}\n${quote}` : why),
-          )
+    const rewrite: Rewrite = (current) => {
+      if (current === undefined) return Result.fail(`${path} does not exist. Use write to create it.`)
+      const asciiOnly = current.encoding === UNKNOWN
+      if (asciiOnly && named) return Result.fail(`${notInEncoding(named)} An edit in ASCII alone needs no encoding.`)
+      const replacement = { from: input.old_string, to: input.new_string, all: input.replace_all ?? false, asciiOnly }
+      return Result.mapError(replaceText(current.text, replacement), ({ why, quote }) =>
+        mayQuote && quote ? `${why}\n${quote}` : why,
+      )
+    }
+    return { path, named, rewrite }
   })
 
 export const edit = defineTool({
@@ -39,8 +43,6 @@ export const edit = defineTool({
   title: ({ path }, place) => `Edit ${shorten(place.resolve(path), place.cwd)}`,
   paths: ({ path }) => [path],
   needs: ({ path }, place) => Effect.all([fileNeed("Edit", place.resolve(path))]),
-  preview: (input, { resolve }) =>
-    Effect.flatMap(replacing(resolve(input.path), input), (rewrite) => previewChange(resolve(input.path), rewrite)),
-  run: (input, { resolve }) =>
-    Effect.flatMap(replacing(resolve(input.path), input), (rewrite) => makeChange(resolve(input.path), rewrite)),
+  preview: (input, place) => Effect.flatMap(changeOf(input, place), previewChange),
+  run: (input, call) => Effect.flatMap(changeOf(input, call), makeChange),
 })

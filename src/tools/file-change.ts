@@ -1,8 +1,8 @@
 /** What `edit` and `write` share: both turn a file's current text into new text. */
 import { Effect, HashMap, Option, Result } from "effect"
-import { digest } from "../domain/digest.ts"
-import { diffOf } from "../domain/files/edit.ts"
-import { encodeText } from "../domain/files/text-file.ts"
+import { diffOf, TOO_LARGE } from "../domain/files/edit.ts"
+import type { Encoding } from "../domain/files/encoding.ts"
+import { encodeText, readable, type TextFile, versionOf, withText } from "../domain/files/text-file.ts"
 import { MAX_EDIT_BYTES } from "../domain/limits.ts"
 import type { Diff } from "../domain/session/events.ts"
 import { Disk } from "../services/disk.ts"
@@ -13,72 +13,79 @@ import { Journal } from "../services/session/journal.ts"
 import type { Outcome } from "../services/tool-runner.ts"
 import { record } from "../services/turn/conversation.ts"
 import type { TurnServices } from "../services/turn/turn-services.ts"
+import { encodingNote } from "./encodings.ts"
 
 /** `known` is the digest of the version that the model has seen, if any. */
 export type Rewrite = (current: CurrentFile | undefined, known: string | undefined) => Result.Result<string, string>
 
-type ChangeError = FileError | StoreError
+export interface Change {
+  readonly path: string
+  /** The encoding that the model named. */
+  readonly named: Encoding | undefined
+  readonly rewrite: Rewrite
+}
 
-const encodeAs = (
-  { encoding = "utf8", bom = false }: Partial<CurrentFile> = {},
-  text: string,
-): Result.Result<Uint8Array, string> => encodeText({ encoding, bom, text })
+type ChangeError = FileError | StoreError
 
 const knownVersion = (path: string): Effect.Effect<string | undefined, never, Journal> =>
   Journal.useSync(({ state }) => Option.getOrUndefined(HashMap.get(state().files, path)))
 
 const apply = (
-  rewrite: Rewrite,
+  { rewrite, named }: Change,
   current: CurrentFile | undefined,
   known: string | undefined,
 ): Effect.Effect<string, FileError> =>
   rewrite(current, known).pipe(
-    Result.filterOrFail(
-      (text) => text.length <= MAX_EDIT_BYTES,
-      () => `The result would be over the limit of ${MAX_EDIT_BYTES} bytes.`,
+    Result.flatMap((text) =>
+      Result.flatMap(encodeText(withText(current, text, named)), ({ length }) =>
+        length <= MAX_EDIT_BYTES ? Result.succeed(text) : Result.fail(TOO_LARGE),
+      ),
     ),
-    Result.flatMap((text) => Result.map(encodeAs(current, text), () => text)),
     Result.mapError((message) => new FileError({ message })),
     Effect.fromResult,
   )
 
+const diffBetween = (path: string, before: CurrentFile | undefined, after: TextFile): Diff =>
+  diffOf(path, before && readable(before), readable(after))
+
 export const previewChange = Effect.fnUntraced(function* (
-  path: string,
-  rewrite: Rewrite,
+  change: Change,
 ): Effect.fn.Return<Diff, ChangeError, EditorFs | TurnServices> {
+  const { path, named } = change
   const files = yield* EditorFs
-  const current = yield* files.read(path)
+  const current = yield* files.read(path, named)
   const known = yield* knownVersion(path)
-  const next = yield* apply(rewrite, current, known)
+  const next = yield* apply(change, current, known)
   if (files.checkWritable) yield* files.checkWritable(path)
   // The user approves a change to this version, so any other that turns up meanwhile counts as unseen.
-  if (known === undefined || !current) yield* record({ _tag: "Saw", path, digest: digest(current?.text ?? "") })
-  return diffOf(path, current?.text, next)
+  if (known === undefined || !current) yield* record({ _tag: "Saw", path, digest: versionOf(current) })
+  return diffBetween(path, current, withText(current, next, named))
 })
 
-const noteForUndo = Effect.fnUntraced(function* (path: string, before: CurrentFile | undefined, saved: string) {
-  const bytesOf = (text: string): Uint8Array => Result.getOrElse(encodeAs(before, text), () => new Uint8Array())
+const noteForUndo = Effect.fnUntraced(function* (path: string, before: CurrentFile | undefined, after: TextFile) {
+  const bytesOf = (file: CurrentFile | TextFile): Uint8Array =>
+    Result.getOrElse(encodeText(file), () => new Uint8Array())
   yield* (yield* Checkpoints).noteWrite({
     path: yield* (yield* Disk).realPath(path),
-    before: before && bytesOf(before.text),
+    before: before && bytesOf(before),
     wasUnsaved: before?.unsaved ?? false,
-    after: bytesOf(saved),
+    after: bytesOf(after),
   })
 })
 
 export const makeChange = Effect.fnUntraced(function* (
-  path: string,
-  rewrite: Rewrite,
+  change: Change,
 ): Effect.fn.Return<Outcome, ChangeError, Disk | EditorFs | TurnServices> {
+  const { path, named } = change
+  const files = yield* EditorFs
   const known = yield* knownVersion(path)
-  const { before, wanted, saved } = yield* (yield* EditorFs).update(path, (current) => apply(rewrite, current, known))
-  yield* noteForUndo(path, before, saved)
+  const { before, wanted, saved } = yield* files.update(path, (current) => apply(change, current, known), named)
+  const after = withText(before, saved, named)
+  yield* noteForUndo(path, before, after)
   // The model knows the new text only if it knew the old, and nothing reformatted it.
-  if (saved === wanted && known === digest(before?.text ?? "")) {
-    yield* record({ _tag: "Saw", path, digest: digest(saved) })
-  }
-  const diff = diffOf(path, before?.text, saved)
+  if (saved === wanted && known === versionOf(before)) yield* record({ _tag: "Saw", path, digest: versionOf(after) })
+  const diff = diffBetween(path, before, after)
   const done = before ? `Changed ${path} from line ${diff.line}.` : `Created ${path}.`
   const note = " The editor formatted it on saving, so the text differs from yours. Read it again before you change it."
-  return { text: saved === wanted ? done : done + note, diff }
+  return { text: (saved === wanted ? done : done + note) + (named ? encodingNote(after, named) : ""), diff }
 })

@@ -19,7 +19,7 @@ const hiddenText = (path: string): ToolEffect<string | undefined> =>
       ({ unreachable }) => !unreachable,
       () => Effect.undefined,
     ),
-    Effect.map((file) => (file?.unsaved || file?.encoding === "latin1" ? file.text : undefined)),
+    Effect.map((file) => (file?.unsaved ? file.text : undefined)),
   )
 
 /** The hidden text of each file that the session knows. */

@@ -1,42 +1,53 @@
 import { Effect, Result, Schema } from "effect"
 import { fileNeed } from "../agent/permissions/file-access.ts"
-import { digest } from "../domain/digest.ts"
+import { UNKNOWN } from "../domain/files/encoding.ts"
 import { keepLineEnds } from "../domain/files/line-ends.ts"
-import { withoutBom } from "../domain/files/text-file.ts"
+import { versionOf, withoutBom } from "../domain/files/text-file.ts"
 import { shorten } from "../domain/path.ts"
 import { Redactor } from "../services/redactor.ts"
-import { defineTool } from "../services/tool-runner.ts"
-import { makeChange, previewChange, type Rewrite } from "./file-change.ts"
+import { defineTool, type Place, type ToolEffect } from "../services/tool-runner.ts"
+import { chosenEncoding, encodingName, notInEncoding } from "./encodings.ts"
+import { type Change, makeChange, previewChange, type Rewrite } from "./file-change.ts"
 import { filePath, text } from "./parameters.ts"
 
-const overwriting =
-  (content: string, redact: (text: string) => string): Rewrite =>
-  (current, known) => {
-    if (current === undefined) return Result.succeed(content)
-    if (known !== undefined && known !== digest(current.text)) {
-      return Result.fail(
-        "The file has changed since you last read it. Read it again, so that those changes are not lost.",
-      )
+const Input = Schema.Struct({ path: filePath, content: text("The whole text"), encoding: encodingName })
+
+const changeOf = ({ path, content, encoding }: typeof Input.Type, place: Place): ToolEffect<Change> =>
+  Effect.gen(function* () {
+    const { redact } = yield* Redactor
+    const named = yield* chosenEncoding(encoding)
+    const rewrite: Rewrite = (current, known) => {
+      if (current === undefined) return Result.succeed(content)
+      if (known !== undefined && known !== versionOf(current)) {
+        return Result.fail(
+          "The file has changed since you last read it. Read it again, so that those changes are not lost.",
+        )
+      }
+      if (current.encoding === UNKNOWN && !named) return Result.fail(`${notInEncoding()} To convert it, pass utf-8.`)
+      if (current.encoding === UNKNOWN && content.includes("\ufffd")) {
+        return Result.fail(
+          "The file holds text that you saw as \ufffd, and this would erase it. Read it in its encoding.",
+        )
+      }
+      if (content.includes("[redacted]") && redact(current.text) !== current.text) {
+        return Result.fail("The file holds a secret that you saw as [redacted], and this would erase it. Use edit.")
+      }
+      const next = current.bom ? withoutBom(content) : content
+      // Content that spells out its own CRLF is taken at its word.
+      return Result.succeed(next.includes("\r\n") ? next : keepLineEnds(current.text, next))
     }
-    if (content.includes("[redacted]") && redact(current.text) !== current.text) {
-      return Result.fail("The file holds a secret that you saw as [redacted], and this would erase it. Use edit.")
-    }
-    const next = current.bom ? withoutBom(content) : content
-    // Content that spells out its own CRLF is taken at its word.
-    return Result.succeed(next.includes("\r\n") ? next : keepLineEnds(current.text, next))
-  }
+    return { path: place.resolve(path), named, rewrite }
+  })
 
 export const write = defineTool({
   name: "write",
   description:
     "Creates a file and its folders, or replaces all of one. Read an existing file first, and prefer edit for changing part of it.",
   kind: "edit",
-  input: Schema.Struct({ path: filePath, content: text("The whole text") }),
+  input: Input,
   title: ({ path }, place) => `Write ${shorten(place.resolve(path), place.cwd)}`,
   paths: ({ path }) => [path],
   needs: ({ path }, place) => Effect.all([fileNeed("Edit", place.resolve(path))]),
-  preview: ({ path, content }, place) =>
-    Redactor.use(({ redact }) => previewChange(place.resolve(path), overwriting(content, redact))),
-  run: ({ path, content }, call) =>
-    Redactor.use(({ redact }) => makeChange(call.resolve(path), overwriting(content, redact))),
+  preview: (input, place) => Effect.flatMap(changeOf(input, place), previewChange),
+  run: (input, call) => Effect.flatMap(changeOf(input, call), makeChange),
 })

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process"
 import * as fs from "node:fs"
 import { Readable, Writable } from "node:stream"
 import { ndJsonStream } from "@agentclientprotocol/sdk"
+import iconv from "iconv-lite"
 import { expect } from "vitest"
 import { edit, failure, play, read, success, write } from "../support/calls.ts"
 import { Editor, select } from "../support/editor.ts"
@@ -14,7 +15,7 @@ test("edit and write keep each file's encoding and line ends", async ({ box }) =
     crlf: (word) => Buffer.from(`é\r\n\t${word}\r\nz`),
     mixed: (word) => Buffer.from(`é\r\n\t${word}\nz`),
     bom: (word) => Buffer.from(`\ufeffé\n\t${word}\nz`),
-    latin1: (word) => Buffer.from(`é\n\t${word}\nz`, "latin1"),
+    utf32: (word) => iconv.encode(`\ufeffé\n\t${word}\nz`, "utf-32le"),
     utf16: (word) => Buffer.from(`\ufeffé\r\n\t${word}\r\nz`, "utf16le"),
   }
   const editor = await box.editor()
@@ -48,7 +49,7 @@ test("a change that is sure to fail says why, and asks nothing", async ({ box })
     failure("does not exist"),
     failure("is a folder"),
     failure("not a "),
-    failure("Latin-1"),
+    failure("not UTF-8"),
     failure("Invalid input"),
   ])
   expect(editor.questions()).toEqual([])
@@ -157,11 +158,10 @@ test("grep and glob skip what is ignored, and name a bad pattern", async ({ box 
   ])
 })
 
-test("grep agrees with read on unsaved, mentioned and Latin-1 files", async ({ box }) => {
+test("grep agrees with read on unsaved and mentioned files", async ({ box }) => {
   for (const name of ["seen", "given"]) box.write(name, "café saved\n")
-  box.write("latin1", Buffer.from("café old\n", "latin1"))
   const editor = await box.editor({ buffers: { [box.path("seen")]: "café 1\n", [box.path("given")]: "café 2\n" } })
   await editor.prompt([{ type: "resource_link", name: "given", uri: `file://${box.path("given")}` }])
-  const results = await play(box, editor, read("seen"), read("latin1"), call("grep", { pattern: "café" }))
-  expect(results[2].text).toBe("given:1:café 2\nlatin1:1:café old\nseen:1:café 1")
+  const results = await play(box, editor, read("seen"), call("grep", { pattern: "café" }))
+  expect(results[1].text).toBe("given:1:café 2\nseen:1:café 1")
 })

@@ -5,7 +5,7 @@ import type { Sandbox } from "./sandbox.ts"
 
 export const bash = (command: string, more = {}) => call("bash", { command, ...more })
 export const read = (path: string, more = {}) => call("read", { path, ...more })
-export const write = (path: string, content: string) => call("write", { path, content })
+export const write = (path: string, content: string, more = {}) => call("write", { path, content, ...more })
 export const edit = (path: string, old_string: string, new_string: string, more = {}) =>
   call("edit", { path, old_string, new_string, ...more })
 

@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { toLf } from "../../domain/files/line-ends.ts"
-import { decodeText } from "../../domain/files/text-file.ts"
+import { decodeText, readable } from "../../domain/files/text-file.ts"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { Disk, type DiskError } from "../../services/disk.ts"
 
@@ -12,5 +12,5 @@ export const readUserText = Effect.fnUntraced(function* (
   if ((yield* disk.stat(path))?.type !== "file") return undefined
   const bytes = yield* disk.read(path, MAX_CONFIG_BYTES)
   const file = bytes && decodeText(bytes)
-  return file && toLf(file.text).replaceAll("\r", "\n").toWellFormed()
+  return file && toLf(readable(file)).replaceAll("\r", "\n").toWellFormed()
 })

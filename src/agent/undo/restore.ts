@@ -1,5 +1,6 @@
 /** Applies recorded changes to the files, leaving alone each one that is no longer as they expect. */
 import { Effect } from "effect"
+import { UTF8 } from "../../domain/files/encoding.ts"
 import { decodeText, type TextFile } from "../../domain/files/text-file.ts"
 import { isInside, join, relative } from "../../domain/path.ts"
 import type { Changes, FileChange, Version } from "../../domain/session/changes.ts"
@@ -49,8 +50,9 @@ const viaEditor = Effect.fnUntraced(function* (change: FileChange) {
     return yield* current?.unsaved && current.text !== to?.text ? changedSince() : onDisk(change)
   }
 
-  const { encoding = "utf8", bom = false } = current
-  const onlyTextDiffers = to?.encoding === encoding && to.bom === bom && change.before?.mode === change.after?.mode
+  const { encoding = UTF8, bom = false } = current
+  const onlyTextDiffers =
+    encoding === UTF8 && to?.encoding === UTF8 && to.bom === bom && change.before?.mode === change.after?.mode
   // A new file that the editor never saved can only be emptied.
   const isBufferOnly = change.after === undefined && (yield* disk.stat(path)) === undefined
   if (!onlyTextDiffers && !isBufferOnly) return yield* onDisk(change)

@@ -1,14 +1,16 @@
 /** Replacing text in a file. No character outside a match changes, and line ends need not match. */
 import { Array as Arr, Result } from "effect"
-import { MAX_DIFF_CHARS } from "../limits.ts"
+import { MAX_DIFF_CHARS, MAX_EDIT_BYTES } from "../limits.ts"
 import type { Diff } from "../session/events.ts"
-import { head, tail } from "../text.ts"
+import { head, sharedStart, tail } from "../text.ts"
 import { keepLineEnds, lineAt, linesOf, toLf, usualLineEnd } from "./line-ends.ts"
 
 export interface Replacement {
   readonly from: string
   readonly to: string
   readonly all: boolean
+  /** The text is of an unknown encoding, in which the byte after a non-ASCII one may be half of a character. */
+  readonly asciiOnly?: boolean
 }
 
 /** `quote` shows the file's own text, so it is kept apart for callers that may not reveal it. */
@@ -16,6 +18,8 @@ export interface Mismatch {
   readonly why: string
   readonly quote: string
 }
+
+export const TOO_LARGE = `The result would be over the limit of ${MAX_EDIT_BYTES} bytes.`
 
 const MAX_QUOTED_LINES = 12
 
@@ -26,12 +30,6 @@ const numbered = (lines: ReadonlyArray<string>, numbers: ReadonlyArray<number>):
     .join("\n")
 
 const squeeze = (line: string): string => line.replace(/\s+/g, "")
-
-const sharedStart = (a: string, b: string): number => {
-  let length = 0
-  while (length < a.length && a[length] === b[length]) length++
-  return length
-}
 
 /** All of a short text. Of a longer one, the lines that are most like `wanted`, white space aside. */
 const nearest = (text: string, wanted: string): string => {
@@ -71,7 +69,15 @@ const offsetsIn = (text: string): ((offset: number) => number) => {
   }
 }
 
-export const replaceText = (text: string, { from, to, all }: Replacement): Result.Result<string, Mismatch> => {
+const NOT_ASCII = /[\u0080-\uffff]/
+const ASCII_ONLY =
+  "The file is not UTF-8. Pass its encoding as encoding. Without that, both strings must be ASCII, and no match may start right after a character that is not."
+
+export const replaceText = (
+  text: string,
+  { from, to, all, asciiOnly }: Replacement,
+): Result.Result<string, Mismatch> => {
+  if (asciiOnly && NOT_ASCII.test(from + to)) return Result.fail({ why: ASCII_ONLY, quote: "" })
   const lf = toLf(text)
   const wanted = toLf(from)
   if (wanted === "") return Result.fail({ why: "old_string is empty. Use write to create a file.", quote: "" })
@@ -93,6 +99,9 @@ export const replaceText = (text: string, { from, to, all }: Replacement): Resul
       quote: `The matches start on these lines:\n${numbered(linesOf(lf), [...numbers])}`,
     })
   }
+
+  if (asciiOnly && starts.some((start) => lf.charCodeAt(start - 1) > 0x7f))
+    return Result.fail({ why: ASCII_ONLY, quote: "" })
 
   const toOffset = offsetsIn(text)
   const lineEnd = usualLineEnd(text)

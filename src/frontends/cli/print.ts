@@ -3,7 +3,7 @@ import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Effect, Option, Stream } from "effect"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { SessionUpdate } from "../../acp/v1/wire.ts"
-import { decodeText } from "../../domain/files/text-file.ts"
+import { decodeText, readable } from "../../domain/files/text-file.ts"
 import { jsonLine } from "../../domain/json.ts"
 import { MAX_STDIN_BYTES, STDIN_FIRST_BYTE_MS } from "../../domain/limits.ts"
 import { oneLine } from "../../domain/text.ts"
@@ -33,7 +33,8 @@ const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean) {
   )
   if (size > MAX_STDIN_BYTES)
     return yield* new UsageError({ message: `stdin is over the limit of ${MAX_STDIN_BYTES} bytes.` })
-  return decodeText(Buffer.concat(chunks))?.text ?? (yield* new UsageError({ message: "stdin is not text." }))
+  const piped = decodeText(Buffer.concat(chunks))
+  return piped ? readable(piped) : yield* new UsageError({ message: "stdin is not text." })
 })
 
 /** The model's words go to stdout, with a blank line between its messages, and everything else to stderr. */
