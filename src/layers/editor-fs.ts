@@ -98,7 +98,8 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
     const { readFile, writeFile } = lender
     if (!readFile) return { ...plain, writeFile }
 
-    const served = yield* readFile(path)
+    // Some editors answer for a missing file with an error of their own.
+    const served = yield* onDisk ? readFile(path) : Effect.orElseSucceed(readFile(path), () => undefined)
     // Zed and CodeCompanion serve a missing file as empty text.
     if (!onDisk && !served) {
       return { ...plain, writeFile, mayBeForeign: served === undefined && !isInside(cwd, path) }

@@ -47,6 +47,8 @@ export type ModelStop =
 export interface Reply {
   readonly blocks: ReadonlyArray<ReplyBlock>
   readonly stop: ModelStop
+  /** The API's own reason for stopping, if `stop` has no word for it. The reply may then not be whole. */
+  readonly otherStop?: string
   readonly usage: Usage
   /** The ids of calls whose input was not a whole JSON object. */
   readonly garbled: ReadonlyArray<string>

@@ -11,7 +11,7 @@ import { StoreError } from "../services/session-store.ts"
 import { Checkpoints } from "../services/session/checkpoints.ts"
 import { Journal } from "../services/session/journal.ts"
 import type { Outcome } from "../services/tool-runner.ts"
-import { record } from "../services/turn/conversation.ts"
+import { Conversation, record } from "../services/turn/conversation.ts"
 import type { TurnServices } from "../services/turn/turn-services.ts"
 import { encodingNote } from "./encodings.ts"
 
@@ -27,8 +27,15 @@ export interface Change {
 
 type ChangeError = FileError | StoreError
 
-const knownVersion = (path: string): Effect.Effect<string | undefined, never, Journal> =>
-  Journal.useSync(({ state }) => Option.getOrUndefined(HashMap.get(state().files, path)))
+/**
+ * The version that this conversation saw. If it saw none, it may still have heard of the file from a parent or a
+ * subagent, and so knows at best the last one that another saw.
+ */
+const knownVersion = Effect.fnUntraced(function* (path: string) {
+  const own = HashMap.get((yield* Conversation).transcript().versions, path)
+  const anyone = HashMap.get((yield* Journal).state().files, path)
+  return { known: Option.getOrUndefined(Option.orElse(own, () => anyone)), isOwn: Option.isSome(own) }
+})
 
 const apply = (
   { rewrite, named }: Change,
@@ -54,11 +61,11 @@ export const previewChange = Effect.fnUntraced(function* (
   const { path, named } = change
   const files = yield* EditorFs
   const current = yield* files.read(path, named)
-  const known = yield* knownVersion(path)
+  const { known, isOwn } = yield* knownVersion(path)
   const next = yield* apply(change, current, known)
   if (files.checkWritable) yield* files.checkWritable(path)
   // The user approves a change to this version, so any other that turns up meanwhile counts as unseen.
-  if (known === undefined || !current) yield* record({ _tag: "Saw", path, digest: versionOf(current) })
+  if (!isOwn || !current) yield* record({ _tag: "Saw", path, digest: (current && known) ?? versionOf(current) })
   return diffBetween(path, current, withText(current, next, named))
 })
 
@@ -78,7 +85,7 @@ export const makeChange = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Outcome, ChangeError, Disk | EditorFs | TurnServices> {
   const { path, named } = change
   const files = yield* EditorFs
-  const known = yield* knownVersion(path)
+  const { known } = yield* knownVersion(path)
   const { before, wanted, saved } = yield* files.update(path, (current) => apply(change, current, known), named)
   const after = withText(before, saved, named)
   yield* noteForUndo(path, before, after)

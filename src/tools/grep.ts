@@ -2,8 +2,10 @@ import { Effect, HashMap, Schema } from "effect"
 import { decideRead, fileNeed } from "../agent/permissions/file-access.ts"
 import { MAX_GREP_LINES, MAX_RESULT_CHARS } from "../domain/limits.ts"
 import { join, shorten } from "../domain/path.ts"
+import { oneLine } from "../domain/text.ts"
 import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
+import { EditorTimeouts } from "../services/editor-timeouts.ts"
 import { Journal } from "../services/session/journal.ts"
 import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
 import { amount, flag, text } from "./parameters.ts"
@@ -12,29 +14,44 @@ import { ripgrep, visibleBelow } from "./ripgrep.ts"
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]
 const SHORT_LINES = ["--max-columns=400", "--max-columns-preview"]
 
-/** The text of a file that ripgrep would see otherwise than `read` does. */
-const hiddenText = (path: string): ToolEffect<string | undefined> =>
-  EditorFs.use((files) => files.read(path)).pipe(
-    Effect.catchIf(
-      ({ unreachable }) => !unreachable,
-      () => Effect.undefined,
+interface Unsaved {
+  /** By path, the text of each file that differs from the disk's. */
+  readonly texts: ReadonlyMap<string, string>
+  /** The files that the editor did not serve, which are searched as they were saved. */
+  readonly unserved: ReadonlyArray<string>
+}
+
+const unsavedIn = (paths: ReadonlyArray<string>): ToolEffect<Unsaved> =>
+  Effect.gen(function* () {
+    const files = yield* EditorFs
+    const { fileMs } = yield* EditorTimeouts
+    const texts = new Map<string, string>()
+    const unserved = new Set(paths)
+    const look = (path: string): ToolEffect<void> =>
+      Effect.match(files.read(path), {
+        onSuccess: (file) => {
+          unserved.delete(path)
+          if (file?.unsaved) texts.set(path, file.text)
+        },
+        onFailure: ({ unreachable }) => void (unreachable || unserved.delete(path)),
+      })
+    // An editor that has fallen silent is waited for once, not once for each file.
+    yield* Effect.timeoutOption(Effect.forEach(paths, look, { concurrency: 8, discard: true }), fileMs)
+    return { texts, unserved: [...unserved] }
+  })
+
+/** The files that the session knows, less those that it may not read unasked. */
+const knownFiles = (isVisible: (path: string) => boolean): ToolEffect<ReadonlyArray<string>> =>
+  Journal.use(({ state }) =>
+    Effect.filter([...HashMap.keys(state().files)].filter(isVisible), (path) =>
+      Effect.map(decideRead(path), ({ _tag }) => _tag === "Allow"),
     ),
-    Effect.map((file) => (file?.unsaved ? file.text : undefined)),
   )
 
-/** The hidden text of each file that the session knows. */
-const knownTexts = (isVisible: (path: string) => boolean): ToolEffect<ReadonlyMap<string, string>> =>
-  Effect.gen(function* () {
-    const { files } = (yield* Journal).state()
-    const texts = new Map<string, string>()
-    const look = Effect.fnUntraced(function* (path: string) {
-      if ((yield* decideRead(path))._tag !== "Allow") return
-      const content = yield* hiddenText(path)
-      if (content !== undefined) texts.set(path, content)
-    })
-    yield* Effect.forEach([...HashMap.keys(files)].filter(isVisible), look, { concurrency: 8 })
-    return texts
-  })
+const unservedNote = (names: ReadonlyArray<string>): string =>
+  names.length === 0
+    ? ""
+    : `\n[Searched as saved, since the editor did not serve them: ${oneLine(names.join(", "), 500)}]`
 
 /** Models search for a file's name when they want the file. */
 const noMatches = Effect.fnUntraced(function* (pattern: string, root: string) {
@@ -64,11 +81,10 @@ export const grep = defineTool({
   run: Effect.fnUntraced(function* (input, call) {
     const root = call.resolve(input.path ?? ".")
     const isFolder = (yield* (yield* Disk).stat(root))?.type === "folder"
-    const own = isFolder ? undefined : yield* hiddenText(root)
-    const isVisible = yield* visibleBelow(root, input.glob, own !== undefined)
-    const known = isFolder
-      ? yield* knownTexts(isVisible)
-      : new Map(own !== undefined && isVisible(root) ? [[root, own]] : [])
+    const named = yield* unsavedIn(isFolder ? [] : [root])
+    const isUnsaved = named.texts.has(root)
+    const isVisible = yield* visibleBelow(root, input.glob, isUnsaved)
+    const { texts: known, unserved } = isFolder ? yield* unsavedIn(yield* knownFiles(isVisible)) : named
     const args = [
       ...FORMAT,
       ...SHORT_LINES,
@@ -94,7 +110,7 @@ export const grep = defineTool({
     }
 
     for (const [file, content] of known) {
-      if (hasRoom())
+      if (hasRoom() && isVisible(file))
         yield* ripgrep(
           [...args, "-"],
           hitsIn((_, hit) => add(file, hit)),
@@ -102,10 +118,11 @@ export const grep = defineTool({
         )
     }
     const fromDisk = hitsIn((file, hit) => known.has(file) || !isVisible(file) || add(file, hit))
-    if (own === undefined && hasRoom()) yield* ripgrep([...args, "--", root], fromDisk)
+    if (!isUnsaved && hasRoom()) yield* ripgrep([...args, "--", root], fromDisk)
 
     const found = [...byFile.keys()].toSorted().flatMap((name) => byFile.get(name) ?? [])
     const note = hasRoom() ? "" : `\n[Stopped after ${lines} lines. Narrow the pattern, the path or the glob.]`
-    return { text: found.join("\n") + note || (yield* noMatches(input.pattern, root)) }
+    const answer = found.join("\n") + note || (yield* noMatches(input.pattern, root))
+    return { text: answer + unservedNote(unserved.map((path) => shorten(path, call.cwd))) }
   }),
 })

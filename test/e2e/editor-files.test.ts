@@ -5,6 +5,7 @@ import { RequestError } from "@agentclientprotocol/sdk"
 import { describe, expect } from "vitest"
 import { bash, edit, failure, play, read, success, write } from "../support/calls.ts"
 import { never } from "../support/editor.ts"
+import { call } from "../support/model-server.ts"
 import type { Sandbox } from "../support/sandbox.ts"
 import { test } from "../support/test.ts"
 
@@ -137,4 +138,16 @@ test("the model hears of formatting on save, of a failed write and of a silent e
   editor.answers["fs/read_text_file"] = never
   expect(await play(box, editor, edit("f", "a", "b"))).toEqual([failure("did not answer")])
   expect(box.read("f")).toBe("a;\n")
+})
+
+test("a file that the editor cannot serve fails neither a search nor the creation of a file", async ({ box }) => {
+  box.write("a", "needle\n")
+  const editor = await box.editor({ buffers: {} })
+  await play(box, editor, read("a"))
+  editor.answers["fs/read_text_file"] = () => Promise.reject(new Error("Cannot open it"))
+  const searches = [call("grep", { pattern: "needle" }), call("grep", { pattern: "needle", path: "a" })]
+  expect(await play(box, editor, ...searches, write("new", "x"))).toEqual([
+    ...Array(2).fill(success("a:1:needle\n[Searched as saved")),
+    success("Created"),
+  ])
 })

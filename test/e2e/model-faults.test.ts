@@ -249,6 +249,28 @@ test("a summary that fails keeps the history, and one that is refused leaves an 
   expect(box.model.sent()).toContain("Worth keeping.")
 })
 
+test.for(["max_tokens", "model_context_window_exceeded", "pause_turn", "refusal", "content_filter"])(
+  "a summary that stops with %s does not replace the history",
+  async (stop, { box }) => {
+    const editor = await box.editor()
+    box.model.will("Worth keeping.")
+    box.model.summary = { text: "The user beg", stop }
+    await editor.prompt()
+    await expect(editor.prompt("/compact")).rejects.toThrow(/cut off|refused/)
+    await editor.prompt()
+    expect(box.model.requests.at(-1).messages).toHaveLength(3)
+  },
+)
+
+test("a summary that runs out of room is asked for once more, shorter, and not at every step", async ({ box }) => {
+  const editor = await box.editor()
+  const step = { ...call("glob", { pattern: "*" }), inputTokens: 170_000 }
+  box.model.will(step, step, step)
+  box.model.summary = { text: "The user beg", stop: "max_tokens" }
+  expect(await editor.prompt()).toBe("end_turn")
+  expect(box.model.summaries.map((request) => JSON.stringify(request).includes("Keep it under"))).toEqual([false, true])
+})
+
 test("cost is reported only while every request had a price", async ({ box }) => {
   box.settings({ prices: { priced: { input: 1000, output: 20_000, cacheRead: 0, cacheWrite: 0 } } })
   const editor = await box.editor({ args: ["--model", "priced"] })

@@ -1,4 +1,5 @@
 import { expect } from "vitest"
+import { MAX_TURN_REQUESTS } from "../../src/domain/limits.ts"
 import { call } from "../support/model-server.ts"
 import { death, pidIn, test } from "../support/test.ts"
 
@@ -58,4 +59,15 @@ test("cancel stops every subagent and its commands", async ({ box }) => {
   await Promise.all(pids.map(death))
   expect(editor.cards().map(({ status }) => status)).toEqual(["failed", "failed", "failed", "failed"])
   expect(await editor.prompt()).toBe("end_turn")
+})
+
+test("subagents share their turn's limit on requests", async ({ box }) => {
+  const editor = await box.editor()
+  let requests = 0
+  box.model.strict = false
+  box.model.will(tasks("a", "b"))
+  box.model.otherwise = () => (requests++, call("nothing"))
+  expect(await editor.prompt()).toBe("max_turn_requests")
+  // The parent made one, and a sibling's may be under way when the limit is reached.
+  expect([MAX_TURN_REQUESTS - 1, MAX_TURN_REQUESTS]).toContain(requests)
 })

@@ -1,4 +1,4 @@
-/** Replaces the model's history with a summary. What the user sees stays whole. */
+/** Replaces the model's history with a summary, and only with a whole one. What the user sees stays whole. */
 import { Cause, Effect, Exit } from "effect"
 import { COMPACT_AT_SHARE } from "../../domain/limits.ts"
 import { type Block, type Message, textBlock } from "../../domain/model/message.ts"
@@ -58,26 +58,54 @@ const firstPiece = (units: ReadonlyArray<string>, budget: number): ReadonlyArray
   return units
 }
 
-const summarise = Effect.fnUntraced(function* (earlier: string, piece: ReadonlyArray<string>, focus: string) {
+export interface CompactOptions {
+  /** What the summary should keep. */
+  readonly focus?: string
+  /** The history no longer fits, so the session cannot go on without a compaction. */
+  readonly overflowed?: boolean
+  /** The window that the overflow has shown the model to have. */
+  readonly window?: number
+}
+
+const BRIEFLY = "Keep it under 500 words."
+
+/** Undefined if the API would not take the text. */
+const askForSummary = Effect.fnUntraced(function* (text: string) {
+  const messages: ReadonlyArray<Message> = [{ role: "user", content: [textBlock(text.trim())] }]
+  const answer = yield* callModel({ system: SYSTEM, tools: [], messages }, { shown: false }).pipe(
+    Effect.catchIf(
+      (error) => error._tag === "ModelError" && error.reason === "invalid" && error.refused?.message === 0,
+      () => Effect.undefined,
+    ),
+  )
+  if (answer) yield* record(answer.metered)
+  return answer?.reply
+})
+
+const summarise = Effect.fnUntraced(function* (
+  earlier: string,
+  piece: ReadonlyArray<string>,
+  { focus = "", overflowed }: CompactOptions,
+) {
   const text = [
     earlier && `<summary-so-far>\n${earlier}\n</summary-so-far>`,
     `<conversation>\n${piece.join("\n\n")}\n</conversation>`,
     `Summarise all of the above. ${focus}`,
   ].join("\n\n")
-  const messages: ReadonlyArray<Message> = [{ role: "user", content: [textBlock(text.trim())] }]
-  const answer = yield* callModel({ system: SYSTEM, tools: [], messages }, { shown: false }).pipe(
-    Effect.catchIf(
-      (error) => error._tag === "ModelError" && error.reason === "invalid" && error.refused?.message === 0,
-      () => Effect.succeed(undefined),
-    ),
-  )
-  if (answer) yield* record(answer.metered)
-  // The same text would be refused every time, and the session could never make room again.
-  if (!answer || answer.reply.stop === "refusal") {
+  const first = yield* askForSummary(text)
+  const reply = first?.stop === "max_tokens" ? yield* askForSummary(`${text}\n\n${BRIEFLY}`) : first
+  if (!reply || reply.stop === "refusal") {
+    if (!overflowed) return yield* new ModelError({ reason: "fatal", message: "The model refused to summarise it." })
+    // The same text would be refused every time, and the session could never make room again.
     yield* record(notice("warning", "The model would not summarise a part, so only an excerpt of it is kept."))
     return `${earlier}\n\n${clip(piece.join("\n\n"), EXCERPT_CHARS)}`.trim()
   }
-  const summary = answer.reply.blocks.map(render).join("").trim()
+  const stop = reply.otherStop ?? reply.stop
+  if (stop !== "end_turn") {
+    const message = `The summary was cut off (${stop}), so the history is kept as it was.`
+    return yield* new ModelError({ reason: stop === "context_full" ? "overflow" : "fatal", message })
+  }
+  const summary = reply.blocks.map(render).join("").trim()
   return summary || (yield* new ModelError({ reason: "fatal", message: "The model gave an empty summary." }))
 })
 
@@ -86,16 +114,16 @@ const contextWindow = Effect.gen(function* () {
 })
 
 /** A history too large for one request is summarised in pieces, each made smaller if it overflows too. */
-const summariseHistory = Effect.fnUntraced(function* (focus: string, window: number) {
+const summariseHistory = Effect.fnUntraced(function* (options: CompactOptions) {
   const conversation = yield* Conversation
   const journal = yield* Journal
-  let budget = Math.min(window, yield* contextWindow) * PIECE_CHARS_PER_TOKEN
+  let budget = Math.min(options.window ?? Infinity, yield* contextWindow) * PIECE_CHARS_PER_TOKEN
   let summary = ""
   let rest = exchanges(yield* journal.withContents(messagesOf(conversation.transcript())))
   while (rest.length > 0) {
     const piece = firstPiece(rest, budget)
     const size = piece.reduce((sum, unit) => sum + unit.length, 0)
-    const next = yield* summarise(summary, piece, focus).pipe(
+    const next = yield* summarise(summary, piece, options).pipe(
       Effect.catchTag("ModelError", (error) =>
         error.reason === "overflow" && size > MIN_PIECE_CHARS ? Effect.succeed(undefined) : Effect.fail(error),
       ),
@@ -115,18 +143,10 @@ const outcomeOf = (cause: Cause.Cause<unknown>): "cancelled" | "failed" =>
 
 type CompactionServices = Conversation | Journal | ModelClient | TurnConfig
 
-/** `focus` is what the summary should keep. `window` is the one that an overflow has just shown the model to have. */
-export const compact = ({
-  focus = "",
-  window = Infinity,
-}: { readonly focus?: string; readonly window?: number } = {}): Effect.Effect<
-  void,
-  ModelError | StoreError,
-  CompactionServices
-> =>
+export const compact = (options: CompactOptions): Effect.Effect<void, ModelError | StoreError, CompactionServices> =>
   Effect.acquireUseRelease(
     record({ _tag: "CompactionStarted" }, notice("info", "Compacting the conversation.")),
-    () => summariseHistory(focus, window),
+    () => summariseHistory(options),
     (_, exit) =>
       Exit.isSuccess(exit)
         ? record({ _tag: "Compacted", summary: exit.value }, { _tag: "CompactionEnded", outcome: "done" })
@@ -136,11 +156,13 @@ export const compact = ({
 /** The history still fits, so a summary that fails does not stop the turn. */
 export const compactIfFull: Effect.Effect<void, StoreError, CompactionServices> = Effect.gen(function* () {
   const window = yield* contextWindow
-  const { tokens, history, request } = (yield* Conversation).transcript()
+  const { tokens, tokensAtFailure, history, request } = (yield* Conversation).transcript()
   // A first message has nothing before it to summarise, and the request in hand is kept whatever its size.
   if (!history?.earlier || tokens <= COMPACT_AT_SHARE * window || tokens - estimate(request) < WORTHWHILE * window)
     return
-  yield* Effect.catchTag(compact(), "ModelError", ({ message }) =>
+  // Trying again at every step would double the cost of the turn.
+  if (tokens - tokensAtFailure < WORTHWHILE * window) return
+  yield* Effect.catchTag(compact({}), "ModelError", ({ message }) =>
     record(notice("warning", `The conversation was not compacted. ${message}`)),
   )
 })

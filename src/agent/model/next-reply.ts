@@ -88,7 +88,7 @@ export const nextReply = Effect.fnUntraced(function* (
       return record(notice("warning", `${error.message} Trying again without ${describeRepair(repair)}.`))
     }
     if (error.reason === "overflow" && tryOnce("compact"))
-      return Effect.andThen(keepRepairs, compact({ window: error.window }))
+      return Effect.andThen(keepRepairs, compact({ overflowed: true, window: error.window }))
     return Effect.fail(error)
   }
 

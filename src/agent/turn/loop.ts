@@ -5,6 +5,7 @@ import { reminder, type UserBlock } from "../../domain/model/message.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import type { ModelError, ModelStop } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
+import { Journal } from "../../services/session/journal.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
@@ -31,15 +32,16 @@ export const runLoop = Effect.fnUntraced(function* (
   yield* tellChanges
   yield* record({ _tag: "Told", blocks: request, request: true })
 
+  const journal = yield* Journal
   let setbacks = 0
-  for (let requests = 0; requests < MAX_TURN_REQUESTS; requests++) {
+  while ((journal.state().turn?.requests ?? 0) < MAX_TURN_REQUESTS) {
     const { stop, calls } = yield* nextReply(Effect.andThen(tellChanges, tellSteering))
     yield* runCalls(calls)
 
     if (stop === "refusal") return stop
     setbacks = isSetback(stop) ? setbacks + 1 : 0
     if (setbacks === MAX_CUT_REPLIES) return stop === "bad_tool_input" ? "max_turn_requests" : "max_tokens"
-    if (stop === "context_full") yield* compact()
+    if (stop === "context_full") yield* compact({ overflowed: true })
     else if (calls.length > 0) continue
     else if (stop === "max_tokens") return stop
     else if (stop === "end_turn" || stop === "tool_use") return "end_turn"

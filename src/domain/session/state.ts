@@ -19,6 +19,8 @@ interface RunningTurn {
   readonly before: Moment
   /** The folders of the files that it was given or has worked on. */
   readonly folders: ReadonlyArray<string>
+  /** Its requests to the model so far, with those of its subagents and its summaries. */
+  readonly requests: number
   /** Present once it has told the model something, and so can be undone. */
   readonly changes?: Changes
 }
@@ -49,7 +51,7 @@ export interface SessionState {
   /** Calls that have started and not ended. */
   readonly openCalls: ReadonlyArray<OpenCall>
   readonly callIds: HashSet.HashSet<string>
-  /** The files that the session has read, edited or been given, with the version that the model knows. */
+  /** The files that the session has read, edited or been given, with the last version that any conversation saw. */
   readonly files: HashMap.HashMap<string, string | undefined>
   readonly usage: Usage
   /** In US dollars. Absent once any request had no known price. */
@@ -105,6 +107,7 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
           title: titleOf(event.prompt),
           before: { transcript: state.transcript, plan: state.plan },
           folders: [],
+          requests: 0,
         },
         title: state.title ?? titleOf(event.prompt),
       }
@@ -116,7 +119,8 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
       return { plan: event.entries }
     case "Rewound": {
       const arrived = travel(state.timeline, event.to)
-      return arrived && { ...arrived, turn: state.turn && { ...state.turn, before: arrived } }
+      const files = HashMap.map(state.files, () => undefined)
+      return arrived && { ...arrived, files, turn: state.turn && { ...state.turn, before: arrived } }
     }
     case "TurnEnded": {
       if (state.turn?.changes === undefined) return { turn: undefined }
@@ -172,6 +176,7 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
       }
     case "Metered":
       return {
+        turn: state.turn && { ...state.turn, requests: state.turn.requests + 1 },
         cost: addCost(state.cost, event.cost),
         usage: {
           input: state.usage.input + event.usage.input,

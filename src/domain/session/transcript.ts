@@ -2,6 +2,7 @@
  * The log as the model reads it. Any sequence of events, however cut or damaged, projects to messages that
  * the API accepts, and a later projection extends an earlier one unless an event says otherwise.
  */
+import { HashMap } from "effect"
 import {
   type Block,
   contextUsed,
@@ -36,10 +37,14 @@ export interface Transcript {
   readonly awaited: ReadonlyArray<Awaited>
   /** What the model was last told on each topic. */
   readonly facts: ReadonlyMap<string, string>
+  /** The version of each file that this conversation's model last saw. */
+  readonly versions: HashMap.HashMap<string, string>
   /** The user's words in this turn. */
   readonly request: ReadonlyArray<UserBlock>
   /** The last measured size, plus an estimate for what has been added since. */
   readonly tokens: number
+  /** Its size when a compaction last failed in this turn, or zero. */
+  readonly tokensAtFailure: number
 }
 
 export const emptyTranscript: Transcript = {
@@ -49,8 +54,10 @@ export const emptyTranscript: Transcript = {
   draft: "",
   awaited: [],
   facts: new Map(),
+  versions: HashMap.empty(),
   request: [],
   tokens: 0,
+  tokensAtFailure: 0,
 }
 
 const IMAGE_TOKENS = 1600
@@ -159,9 +166,11 @@ const updateCall = (self: Transcript, id: string, change: Partial<Awaited>): Tra
 })
 
 export const extendTranscript = (self: Transcript, event: SessionEvent): Transcript => {
+  // A subagent's events are in its parent's log for people to see. The parent's model has seen none of them.
+  if (event.parentCall !== undefined) return self
   switch (event._tag) {
     case "Prompted":
-      return { ...settle(self), request: [] }
+      return { ...settle(self), request: [], tokensAtFailure: 0 }
     case "Prefixed":
       return { ...rewrite(self, { drop: "thinking" }), prefix: event }
     case "Recovered":
@@ -172,14 +181,23 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
       return { ...tell(self, [reminder(event.text)]), facts: new Map(self.facts).set(event.topic, event.text) }
     case "Told":
       return { ...tell(self, event.blocks), request: event.request ? [...self.request, ...event.blocks] : self.request }
-    case "Compacted":
-      return tell({ ...emptyTranscript, prefix: self.prefix, withheld: self.withheld, request: self.request }, [
+    case "Saw":
+      return event.digest === undefined
+        ? self
+        : { ...self, versions: HashMap.set(self.versions, event.path, event.digest) }
+    case "CompactionEnded":
+      return event.outcome === "failed" ? { ...self, tokensAtFailure: self.tokens } : self
+    case "Compacted": {
+      // The versions stay, since all that the summary says of a file is about the one that was seen.
+      const { prefix, withheld, request, versions } = self
+      return tell({ ...emptyTranscript, prefix, withheld, request, versions }, [
         reminder(
           `The conversation so far was replaced by this summary.\n\n${event.summary}` +
             (self.request.length > 0 ? "\n\nThe request you are working on follows. Go on from where you were." : ""),
         ),
         ...self.request,
       ])
+    }
     case "Text":
       return { ...self, draft: self.draft + event.text }
     case "Abandoned":

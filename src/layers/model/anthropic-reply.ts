@@ -10,6 +10,10 @@ import { contextUsed, NO_USAGE, type ReplyBlock, type Usage } from "../../domain
 import type { ModelEvent, ModelStop } from "../../services/model-client.ts"
 
 const STOPS = new Map<string, ModelStop>([
+  ["end_turn", "end_turn"],
+  ["stop_sequence", "end_turn"],
+  // Some gateways pass on the Chat Completions word.
+  ["stop", "end_turn"],
   ["tool_use", "tool_use"],
   ["max_tokens", "max_tokens"],
   ["pause_turn", "pause_turn"],
@@ -61,7 +65,7 @@ export interface Assembler {
 export const assembler = (): Assembler => {
   const drafts = new Map<number, Draft>()
   let usage: Usage = NO_USAGE
-  let stop: ModelStop = "end_turn"
+  let stopReason = "end_turn"
 
   const meter = (
     reported: Partial<MessageDeltaUsage> | undefined,
@@ -73,7 +77,7 @@ export const assembler = (): Assembler => {
       cacheRead: counted(reported?.cache_read_input_tokens, usage.cacheRead),
       cacheWrite: counted(reported?.cache_creation_input_tokens, usage.cacheWrite),
     }
-    stop = STOPS.get(reason ?? "") ?? stop
+    stopReason = reason || stopReason
     return contextUsed(usage) + usage.output > 0 ? [{ _tag: "Text", text: "", usage }] : []
   }
 
@@ -97,7 +101,9 @@ export const assembler = (): Assembler => {
   const done = (): ModelEvent => {
     const garbled: Array<string> = []
     const blocks = [...drafts.values()].flatMap((draft) => toBlock(draft, garbled) ?? [])
-    return { _tag: "Done", reply: { blocks, stop, usage, garbled } }
+    const known = STOPS.get(stopReason)
+    const ending = known ? { stop: known } : { stop: "end_turn" as const, otherStop: stopReason }
+    return { _tag: "Done", reply: { blocks, ...ending, usage, garbled } }
   }
 
   return {
