@@ -46,6 +46,7 @@ export const MAX_RETRY_WAIT_MS = 120 * MINUTE
 export const MODEL_STALL_MS = 2 * MINUTE
 
 export const HOLDER_SILENCE_MS = 5 * SECOND
+export const MAX_UNPROMPTED_SESSIONS = 20
 export const JOB_LINGER_MS = 30 * MINUTE
 
 export const MAX_GATEWAY_CONNECTIONS = 1000

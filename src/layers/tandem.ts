@@ -13,8 +13,7 @@ import { anthropicModel } from "./model/anthropic-model.ts"
 import { isolated, layerPlatform, type PlatformOptions } from "./platform.ts"
 import { heldSessions } from "./sessions/held-sessions.ts"
 import { pickAgentServices } from "./sessions/session-graph.ts"
-import { logFiles } from "./store/file-store.ts"
-import { socketLocks } from "./store/socket-locks.ts"
+import { fileStore } from "./store/file-sessions.ts"
 import { type ToolNeeds, type ToolOptions, toolRunner } from "./tool-runner.ts"
 import { jsonCodec } from "./transport/json-codec.ts"
 
@@ -31,9 +30,6 @@ export const layerCore: Layer.Layer<TandemServices, never, CoreServices> = Layer
   heldSessions,
   Layer.effectContext(Effect.map(Effect.context<CoreServices>(), pickCore)),
 )
-
-/** Files in the user's data folder, which every other Tandem process on the machine can list and join. */
-export const fileStore: Layer.Layer<SessionStore | SessionLocks, never, Platform> = Layer.merge(logFiles, socketLocks)
 
 /** `E` and `R` are what the given layers and tools may fail with and need. */
 export interface TandemOptions<E = never, R = never> extends PlatformOptions, Omit<ToolOptions, "tools"> {

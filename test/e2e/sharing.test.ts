@@ -188,6 +188,7 @@ test("a holder that has stopped is named by its pid", async ({ box }) => {
 
 test("a holder of another version is named, not waited on", async ({ box }) => {
   const first = await box.editor()
+  await first.prompt()
   first.agent.stdin.end()
   await first.agent.ended
   const path = join(box.root, "4242-socket")

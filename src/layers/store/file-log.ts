@@ -20,8 +20,10 @@ const endsInMidLine = (fd: number, size: number): boolean => {
   return size > 0 && fs.readSync(fd, last, 0, 1, size - 1) === 1 && last.toString() !== "\n"
 }
 
+/** `requireLock` runs in the same step as each write, and stops it by throwing. */
 export const openLog = Effect.fnUntraced(function* (
   path: string,
+  requireLock: () => void,
 ): Effect.fn.Return<FileLog, StoreError, Disk | Scope.Scope> {
   const disk = yield* Disk
   const cannotSave = storeError("save the session to", path)
@@ -42,6 +44,7 @@ export const openLog = Effect.fnUntraced(function* (
   const write = (text: string): void => {
     if (!isOpen) throw new Error("the session is closed")
     const bytes = Buffer.from(needsLineEnd ? `\n${text}` : text)
+    requireLock()
     try {
       writeAll(fd, bytes)
     } catch (error) {

@@ -1,6 +1,6 @@
 /** A folder for each session under the data folder, private to the user. */
 import * as fs from "node:fs"
-import { Effect, Layer } from "effect"
+import { Effect } from "effect"
 import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
@@ -48,13 +48,24 @@ export const isSessionId = (id: string): boolean => /^[0-9a-f]{24}$/.test(id)
 
 export const sessionsFolder = ({ dataDir }: Host["Service"]): string => join(dataDir, "sessions")
 
-const make = Effect.gen(function* () {
+/** Where sessions that never had a prompt wait while nobody holds them. */
+export const unpromptedFolder = ({ dataDir }: Host["Service"]): string => join(dataDir, "unprompted")
+
+/** `hasLost` says that this process held a session, and that another may have taken it over. */
+export const makeFileStore = Effect.fnUntraced(function* (
+  hasLost: (id: string) => boolean,
+): Effect.fn.Return<SessionStore["Service"], never, Disk | Host> {
   const disk = yield* Disk
   const root = sessionsFolder(yield* Host)
+  const shelf = unpromptedFolder(yield* Host)
   const folderOf = (id: string): string => `${root}/${id}`
   const logOf = (id: string): string => `${root}/${id}/log.jsonl`
-  const archiveMark = (id: string): string => `${root}/${id}/archived`
+  const archiveMark = (id: string): string => `${fs.existsSync(folderOf(id)) ? root : shelf}/${id}/archived`
   const activityMark = (id: string): string => `${root}/${id}/activity`
+
+  const requireLock = (id: string): void => {
+    if (hasLost(id)) throw new Error("this process no longer holds the session")
+  }
 
   const activityOf = (id: string): Activity => {
     const mark = fs.existsSync(activityMark(id))
@@ -116,7 +127,11 @@ const make = Effect.gen(function* () {
       ),
     open: Effect.fnUntraced(function* (id) {
       if (!isSessionId(id) || !fs.existsSync(logOf(id))) return yield* unknownSession(id)
-      const log = yield* Effect.provideService(openLog(logOf(id)), Disk, disk)
+      const log = yield* Effect.provideService(
+        openLog(logOf(id), () => requireLock(id)),
+        Disk,
+        disk,
+      )
       const contents = fileContents(join(folderOf(id), "content"), disk)
       const report = (activity: Activity): void =>
         activity === "idle"
@@ -141,6 +156,7 @@ const make = Effect.gen(function* () {
     remove: (id) =>
       Effect.try({
         try: () => {
+          requireLock(id)
           fs.renameSync(folderOf(id), `${folderOf(id)}.removed`)
           fs.rmSync(`${folderOf(id)}.removed`, { recursive: true, force: true })
         },
@@ -157,5 +173,3 @@ const make = Effect.gen(function* () {
       }),
   })
 })
-
-export const logFiles: Layer.Layer<SessionStore, never, Disk | Host> = Layer.effect(SessionStore, make)

@@ -1,5 +1,7 @@
 /** All that differs between Linux and macOS. */
+import { execFile } from "node:child_process"
 import { existsSync, readdirSync, readFileSync } from "node:fs"
+import { Effect } from "effect"
 import type { Program } from "../../services/processes.ts"
 import { orUndefined } from "./syscalls.ts"
 
@@ -35,6 +37,30 @@ export const descendantsOf = (leader: number, ageMs: number): ReadonlyArray<numb
     return Number(session) === leader && state !== "Z"
   })
 }
+
+const NETSTAT_TIMEOUT_MS = 3000
+
+/** The kernel's list of local sockets, which names each by the path that it was bound to. Empty if it cannot be had. */
+const socketTable = (pid: number): Effect.Effect<string> =>
+  process.platform === "linux"
+    ? // The process may be in a network namespace of its own, or its id from another namespace than ours.
+      Effect.sync(() => readProc("net/unix") + readProc(`${pid}/net/unix`))
+    : Effect.callback((resume, abort) => {
+        if (!signal(pid, 0)) return resume(Effect.succeed(""))
+        const options = { signal: abort, timeout: NETSTAT_TIMEOUT_MS, maxBuffer: Infinity }
+        execFile("/usr/sbin/netstat", ["-an", "-f", "unix"], options, (error, out) =>
+          resume(Effect.succeed(error ? "" : out)),
+        )
+      })
+
+/**
+ * Whether the socket that process `pid` made under the unique file name `name` is still open, be its file removed or out
+ * of sight. Neither a reboot nor a reused id can make it seem so, unless the system lists no sockets.
+ */
+export const isListening = (pid: number, name: string): Effect.Effect<boolean> =>
+  Effect.map(socketTable(pid), (table) =>
+    table === "" ? pid !== process.pid && signal(pid, 0) : table.includes(`/${name}`),
+  )
 
 type KeychainCall = Omit<Program, "cwd">
 const SERVICE = "tandem"
