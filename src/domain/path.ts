@@ -17,3 +17,7 @@ export const shorten = (path: string, cwd: string): string => (isInside(cwd, pat
 /** `folder` and each folder above it, nearest first. */
 export const ancestors = (folder: string): ReadonlyArray<string> =>
   folder === "/" ? [folder] : [folder, ...ancestors(dirname(folder))]
+
+/** Where `path` is after the folder `from` has become `to`. */
+export const moved = (path: string, from: string, to: string): string =>
+  from !== to && isInside(from, path) ? join(to, path.slice(from.length)) : path

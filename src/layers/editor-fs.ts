@@ -11,6 +11,7 @@ import { type CurrentFile, EditorFs, FileError, type FileUpdate } from "../servi
 import { EditorError, type FrontEnd } from "../services/front-end.ts"
 import type { Platform } from "../services/platform.ts"
 import { CurrentSession } from "../services/session/current-session.ts"
+import { FileWrites } from "../services/session/file-writes.ts"
 import { FrontEnds } from "../services/session/front-ends.ts"
 import { Shell } from "../services/session/shell.ts"
 import { TurnConfig } from "../services/turn/turn-config.ts"
@@ -118,7 +119,7 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
     const text = saved ? afterSave(saved.text, wanted.text, before.file?.text) : wanted.text
     if (saved && (text !== saved.text || saved.bom !== wanted.bom)) {
       const mended = yield* encode({ ...wanted, text })
-      if (yield* disk.swap(path, bytes, mended)) bytes = mended
+      if (yield* (yield* FileWrites).swap(path, bytes, mended)) bytes = mended
     }
     // avante writes past its buffer, whose old text would then pass for the user's unsaved work.
     const versions = yield* sessionVersions
@@ -142,7 +143,7 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
       // Zed and acpx write nothing outside the project, which a folder from the settings may be.
       if (!before.mayBeForeign) return yield* written.failure
     }
-    return (yield* disk.swap(path, before.bytes, bytes)) ? { ...done, saved: wanted.text } : undefined
+    return (yield* (yield* FileWrites).swap(path, before.bytes, bytes)) ? { ...done, saved: wanted.text } : undefined
   }, Effect.mapError(toFileError))
 
   const update = Effect.fnUntraced(function* (

@@ -5,7 +5,6 @@ import type { Encoding } from "../domain/files/encoding.ts"
 import { encodeText, readable, type TextFile, versionOf, withText } from "../domain/files/text-file.ts"
 import { MAX_EDIT_BYTES } from "../domain/limits.ts"
 import type { Diff } from "../domain/session/events.ts"
-import { Disk } from "../services/disk.ts"
 import { type CurrentFile, EditorFs, FileError } from "../services/editor-fs.ts"
 import { StoreError } from "../services/session-store.ts"
 import { Checkpoints } from "../services/session/checkpoints.ts"
@@ -69,26 +68,34 @@ export const previewChange = Effect.fnUntraced(function* (
   return diffBetween(path, current, withText(current, next, named))
 })
 
-const noteForUndo = Effect.fnUntraced(function* (path: string, before: CurrentFile | undefined, after: TextFile) {
-  const bytesOf = (file: CurrentFile | TextFile): Uint8Array =>
-    Result.getOrElse(encodeText(file), () => new Uint8Array())
-  yield* (yield* Checkpoints).noteWrite({
-    path: yield* (yield* Disk).realPath(path),
-    before: before && bytesOf(before),
-    wasUnsaved: before?.unsaved ?? false,
-    after: bytesOf(after),
+const bytesOf = (file: CurrentFile | TextFile): Uint8Array => Result.getOrElse(encodeText(file), () => new Uint8Array())
+
+/** Undo knows of the write before it is made, since an editor may finish it after a cancel or a kill. */
+const updateNoted = Effect.fnUntraced(function* (change: Change, known: string | undefined) {
+  const { path, named } = change
+  const checkpoints = yield* Checkpoints
+  const files = yield* EditorFs
+  let retract: Effect.Effect<void> = Effect.void
+  const noting = Effect.fnUntraced(function* (current: CurrentFile | undefined) {
+    // It is called again when another process wrote in between.
+    yield* retract
+    const text = yield* apply(change, current, known)
+    const before = current && { bytes: bytesOf(current), unsaved: current.unsaved }
+    retract = (yield* checkpoints.noteWrite({ path, before, after: bytesOf(withText(current, text, named)) })).retract
+    return text
   })
+  return yield* Effect.tapError(files.update(path, noting, named), ({ unreachable }) =>
+    unreachable ? Effect.void : retract,
+  )
 })
 
 export const makeChange = Effect.fnUntraced(function* (
   change: Change,
-): Effect.fn.Return<Outcome, ChangeError, Disk | EditorFs | TurnServices> {
+): Effect.fn.Return<Outcome, ChangeError, EditorFs | TurnServices> {
   const { path, named } = change
-  const files = yield* EditorFs
   const { known } = yield* knownVersion(path)
-  const { before, wanted, saved } = yield* files.update(path, (current) => apply(change, current, known), named)
+  const { before, wanted, saved } = yield* updateNoted(change, known)
   const after = withText(before, saved, named)
-  yield* noteForUndo(path, before, after)
   // The model knows the new text only if it knew the old, and nothing reformatted it.
   if (saved === wanted && known === versionOf(before)) yield* record({ _tag: "Saw", path, digest: versionOf(after) })
   const diff = diffBetween(path, before, after)

@@ -4,7 +4,8 @@ import { MAX_GLOB_FILES } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { text } from "./parameters.ts"
-import { ripgrep, visibleBelow } from "./ripgrep.ts"
+import { visibleBelow } from "./ripgrep.ts"
+import { searchTree } from "./search-tree.ts"
 
 export const glob = defineTool({
   name: "glob",
@@ -22,7 +23,7 @@ export const glob = defineTool({
     const root = call.resolve(path)
     const isVisible = yield* visibleBelow(root, pattern)
     const found: Array<string> = []
-    yield* ripgrep(["--files", "--", root], (file) => {
+    yield* searchTree(root, ["--files"], (file) => {
       if (isVisible(file)) found.push(shorten(file, call.cwd))
       return found.length <= MAX_GLOB_FILES
     })

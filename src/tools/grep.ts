@@ -10,6 +10,7 @@ import { Journal } from "../services/session/journal.ts"
 import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
 import { amount, flag, text } from "./parameters.ts"
 import { ripgrep, visibleBelow } from "./ripgrep.ts"
+import { searchTree } from "./search-tree.ts"
 
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]
 const SHORT_LINES = ["--max-columns=400", "--max-columns-preview"]
@@ -118,7 +119,7 @@ export const grep = defineTool({
         )
     }
     const fromDisk = hitsIn((file, hit) => known.has(file) || !isVisible(file) || add(file, hit))
-    if (!isUnsaved && hasRoom()) yield* ripgrep([...args, "--", root], fromDisk)
+    if (!isUnsaved && hasRoom()) yield* searchTree(root, args, fromDisk)
 
     const found = [...byFile.keys()].toSorted().flatMap((name) => byFile.get(name) ?? [])
     const note = hasRoom() ? "" : `\n[Stopped after ${lines} lines. Narrow the pattern, the path or the glob.]`

@@ -12,7 +12,7 @@ import { ToolError } from "../services/tool-error.ts"
 import type { ToolEffect } from "../services/tool-runner.ts"
 
 const MAX_OUTPUT_LINE_BYTES = 16_384
-const COMMON = ["--no-config", "--hidden", "--no-require-git", "--no-messages", "--no-ignore-messages", "--glob=!.git"]
+const COMMON = ["--no-config", "--hidden", "--no-messages", "--no-ignore-messages", "--glob=!.git"]
 
 /** Feeds each line of output to `take` until that returns false. */
 export const ripgrep = (

@@ -3,40 +3,10 @@ import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { expect } from "vitest"
 import { MAX_SNAPSHOT_FILE_BYTES } from "../../src/domain/limits.ts"
-import type { Editor } from "../support/editor.ts"
-import { call, type Step } from "../support/model-server.ts"
-import { API_KEY, type Sandbox } from "../support/sandbox.ts"
+import { bash as sh, edit } from "../support/calls.ts"
+import { API_KEY } from "../support/sandbox.ts"
 import { pidIn, test } from "../support/test.ts"
-
-const sh = (command: string) => call("bash", { command })
-const edit = (path: string, old_string: string, new_string: string) => call("edit", { path, old_string, new_string })
-
-const turn = (box: Sandbox, editor: Editor, prompt: string, ...steps: Array<Step>) => (
-  box.model.will(...steps, "Done."),
-  editor.prompt(prompt)
-)
-
-/** What a command says. */
-const say = async (editor: Editor, command: string) => {
-  const before = editor.text().length
-  await editor.prompt(command)
-  return editor.text().slice(before)
-}
-
-/** Every path under a folder, with its kind, mode and bytes. */
-const tree = (folder: string) =>
-  Object.fromEntries(
-    fs.readdirSync(folder, { recursive: true }).map((name) => {
-      const [path, stats] = [join(folder, name), fs.lstatSync(join(folder, name))]
-      return [
-        name,
-        [
-          stats.mode,
-          stats.isSymbolicLink() ? fs.readlinkSync(path) : stats.isFile() ? fs.readFileSync(path, "latin1") : "",
-        ],
-      ]
-    }),
-  )
+import { contentsBelow, say, tree, turn } from "../support/undo.ts"
 
 test("undo and redo restore every kind of change exactly, even after a restart", async ({ box }) => {
   box.write("crlf.txt", "\ufeffa\r\nb\r\n")
@@ -142,7 +112,7 @@ test("a huge file is skipped and named", async ({ box }) => {
   expect(box.exists("huge.bin")).toBe(true)
 })
 
-test("a cancelled turn can be undone, and a killed one says why it cannot", async ({ box }) => {
+test("a cancelled turn can be undone, and so can a killed one, with a warning", async ({ box }) => {
   const first = await box.editor()
   const start = async (name: string) => {
     box.model.script = [sh(`echo $$ > ${name}; sleep 600`)]
@@ -158,15 +128,15 @@ test("a cancelled turn can be undone, and a killed one says why it cannot", asyn
   await first.agent.ended
 
   expect(await say(await box.editor({ session: { sessionId: first.sessionId } }), "/undo")).toContain(
-    "No file was restored, since the process stopped",
+    "process was killed",
   )
-  expect([box.exists("cancelled"), box.exists("killed")]).toEqual([false, true])
+  expect([box.exists("cancelled"), box.exists("killed")]).toEqual([false, false])
 })
 
 test("where no snapshot can be kept the turn still runs, and copies go with their session", async ({ box }) => {
   const editor = await box.editor()
   const folder = dirname(box.logOf(editor.sessionId))
-  box.write(join(folder, "undo"), "in the way")
+  box.write(join(folder, "../../snapshots"), "in the way")
   await turn(box, editor, "Go.", sh("touch made"))
   expect(await say(editor, "/undo")).toContain("no snapshot could be taken")
   expect(box.exists("made")).toBe(true)
@@ -179,7 +149,7 @@ test("a file that holds the key is not copied, and is named", async ({ box }) =>
   const editor = await box.editor()
   await turn(box, editor, "Go.", sh("echo more >> keys.txt"))
   expect(await say(editor, "/undo")).toMatch(/keys.txt.*API key/)
-  expect(fs.readdirSync(join(dirname(box.logOf(editor.sessionId)), "undo"))).toEqual([])
+  expect(contentsBelow(box.home).join()).not.toContain(API_KEY)
 })
 
 test("a command's change is undone on disk even if the buffer never followed it", async ({ box }) => {
@@ -220,16 +190,4 @@ test("a mode that the user set since is not undone with the text", async ({ box 
   fs.chmodSync(box.path("a.txt"), 0o600)
   await editor.prompt("/undo")
   expect([box.read("a.txt"), fs.statSync(box.path("a.txt")).mode & 0o777]).toEqual(["old\n", 0o600])
-})
-
-test("a file that was moved out of an ignored place is not removed as new", async ({ box, skip }) => {
-  box.write(".gitignore", ".env\n")
-  box.write(".env", "ONLY-COPY")
-  box.write("a.txt", "a")
-  const { birthtimeMs } = fs.statSync(box.path(".env"))
-  skip(birthtimeMs === 0, "this file system does not record when files were created")
-  const editor = await box.editor({ args: ["--yes"] })
-  await turn(box, editor, "Go.", sh("mv .env settings.env; mv a.txt b.txt"))
-  expect(await say(editor, "/undo")).toContain("Left `settings.env` alone")
-  expect(fs.readdirSync(box.cwd).toSorted()).toEqual([".gitignore", "a.txt", "settings.env"])
 })

@@ -126,13 +126,14 @@ test("undo on another host leaves the files alone, and says why", async ({ box, 
   const [a, b] = await Promise.all([startHost(box, url, "web-1"), startHost(box, url, "web-2")])
   box.write("edited.txt", "old\n")
   await a.open({ cwd: box.cwd })
-  box.model.will(call("bash", { command: "echo new > edited.txt; echo made > made.txt" }))
+  box.model.will(call("bash", { command: "echo new > edited.txt; echo made > made.txt; ln -s made.txt link" }))
   await a.prompt()
   await a.send("session/close")
 
   await takeOver(b, box, a)
   await b.prompt("/undo")
-  expect([box.read("edited.txt"), box.read("made.txt")]).toEqual(["new\n", "made\n"])
-  expect(b.text()).toMatch(/Left `edited.txt` alone: Its saved copy is missing/)
-  expect(b.text()).toMatch(/Left `made.txt` alone: Its saved copy is missing/)
+  expect([box.read("edited.txt"), box.read("link")]).toEqual(["new\n", "made\n"])
+  expect(b.text()).toMatch(
+    /Could not restore .*`edited.txt`.*`made.txt`.*: the saved copy is missing, or is on another host/,
+  )
 })

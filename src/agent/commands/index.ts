@@ -4,17 +4,15 @@ import { qualifiedName } from "../../domain/mcp.ts"
 import { isBlank, textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { dirname } from "../../domain/path.ts"
 import { type Prompt, readings } from "../../domain/prompt.ts"
-import { newId } from "../../domain/random.ts"
 import { expand, type SkillCatalog, type Template } from "../../domain/skill-catalog.ts"
 import { ModelError } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
-import { record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { readPrompt } from "../context/mentions.ts"
-import type { Action, SlashCommand } from "./command.ts"
+import { type Action, say, type SlashCommand } from "./command.ts"
 import { exportSession } from "./export.ts"
 import { permissions } from "./permissions.ts"
 import { compactNow, init, mcp, usage } from "./session.ts"
@@ -86,8 +84,7 @@ export const interpret = Effect.fnUntraced(function* (
       ? Effect.fail(error)
       : Effect.succeed({ say: error.message }),
   )
-  if ("say" in action)
-    return yield* Effect.as(record({ _tag: "Said", text: action.say, messageId: yield* newId }), undefined)
+  if ("say" in action) return yield* Effect.as(say(action.say), undefined)
   const attachments = prompt.filter((block) => block.type !== "text")
   return [
     ...action.tell,

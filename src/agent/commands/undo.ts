@@ -1,63 +1,73 @@
 /** `/undo` and `/redo` move the conversation and the files together, one turn at a time. */
 import { Effect } from "effect"
-import { shorten } from "../../domain/path.ts"
-import { reversed } from "../../domain/session/changes.ts"
-import { bullets, code } from "../../domain/session/markdown.ts"
-import { count } from "../../domain/text.ts"
+import { notice } from "../../domain/session/events.ts"
+import { planFor } from "../../domain/session/undo-plan.ts"
 import { Disk } from "../../services/disk.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
+import { Jobs } from "../../services/session/jobs.ts"
 import { Journal } from "../../services/session/journal.ts"
+import { Restorer } from "../../services/session/restorer.ts"
 import { record } from "../../services/turn/conversation.ts"
-import { applyChanges } from "../undo/restore.ts"
-import type { SlashCommand } from "./command.ts"
+import { describeAside, describeUndo } from "../undo/report.ts"
+import { carryOut } from "../undo/restore.ts"
+import { say, type SlashCommand } from "./command.ts"
 
-const MAX_NAMED = 20
-
-const step = Effect.fnUntraced(function* (to: "back" | "forward") {
-  const session = yield* CurrentSession
-  const { timeline, plan } = (yield* Journal).state()
-  const turn = (to === "back" ? timeline.done : timeline.undone)?.top
+/** Undefined when there is no turn in that direction. The conversation moves only once the files have. */
+const step = Effect.fnUntraced(function* (name: string, direction: "back" | "forward") {
+  const journal = yield* Journal
+  const cwd = yield* (yield* Disk).realPath((yield* CurrentSession).cwd)
+  const { timeline, plan: entriesNow } = journal.state()
+  const turn = (direction === "back" ? timeline.done : timeline.undone)?.top
   if (turn === undefined) return undefined
-  const { changes } = turn
-  const { restored, reformatted, left } = yield* applyChanges(to === "back" ? reversed(changes) : changes)
-  const entries = (to === "back" ? turn.before : turn.after).plan
-  yield* record({ _tag: "Rewound", to }, ...(entries === plan ? [] : [{ _tag: "Planned", entries } as const]))
 
-  const cwd = yield* (yield* Disk).realPath(session.cwd)
-  const name = (path: string): string => code(shorten(path, cwd))
-  const more = restored.length > MAX_NAMED ? ` and ${restored.length - MAX_NAMED} more` : ""
-  const lines = [
-    ...(restored.length > 0
-      ? [`Restored ${count(restored.length, "file")}: ${restored.slice(0, MAX_NAMED).map(name).join(", ")}${more}.`]
-      : []),
-    ...reformatted.map((path) => `Restored ${name(path)}, but the editor reformatted it on saving.`),
-    ...left.map(({ path, why }) => `Left ${name(path)} alone: ${why}`),
-    ...changes.skipped.map(
-      (path) =>
-        `Left ${name(path)} alone: it was skipped as too large, unreadable, holding your API key, or moved from a place that undo does not cover.`,
+  const { title, changes } = turn
+  const restoration = yield* (yield* Restorer).begin(
+    `${journal.events.filter(({ _tag }) => _tag === "Rewound").length + 1}-${name}`,
+  )
+  const root = { from: changes.root ?? turn.cwd ?? cwd, to: cwd }
+  const plan = planFor(changes, direction, { root, hasCopy: restoration.hasCopy })
+  const sayCutShort = Effect.flatMap(restoration.asideFolder, (folder) =>
+    record(
+      notice(
+        "warning",
+        `/${name} stopped part of the way. Run it again to finish.${folder ? ` ${describeAside(folder)}` : ""}`,
+      ),
     ),
-    ...(changes.unknown ? [`No file was restored, since ${changes.unknown}.`] : []),
-  ]
+  )
+  const outcomes = yield* Effect.onError(carryOut(plan, restoration), () => Effect.ignore(sayCutShort))
+  const entries = (direction === "back" ? turn.before : turn.after).plan
+  yield* record(
+    { _tag: "Rewound", to: direction },
+    ...(entries === entriesNow ? [] : [{ _tag: "Planned", entries } as const]),
+  )
   return {
-    text: `${to === "back" ? "Undid" : "Redid"} ${code(turn.title)}.\n\n${bullets(lines) || "It changed no files."}`,
-    touchedFiles: restored.length + reformatted.length > 0,
+    text: describeUndo({ direction, title, changes, plan, outcomes, cwd, asideFolder: yield* restoration.asideFolder }),
+    touchedFiles: outcomes.restored.length + outcomes.reformatted.length > 0,
   }
-}, Effect.uninterruptible)
+})
 
-const travelling = (name: string, description: string, to: "back" | "forward", note: string): SlashCommand => ({
+const travelling = (name: string, description: string, direction: "back" | "forward", note: string): SlashCommand => ({
   name,
   description,
   hint: "how many turns",
   accepts: /^[1-9]\d*$/,
   run: Effect.fnUntraced(function* (args) {
-    const reports: Array<{ readonly text: string; readonly touchedFiles: boolean }> = []
-    while (reports.length < Number(args || 1)) {
-      const report = yield* step(to)
+    const jobs = yield* Jobs
+    let steps = 0
+    let touchedFiles = false
+    // Each turn is reported as soon as it is done, since a later one may be cancelled.
+    for (; steps < Number(args || 1); steps++) {
+      const report = yield* step(name, direction)
       if (report === undefined) break
-      reports.push(report)
+      yield* say(`${steps > 0 ? "\n\n" : ""}${report.text}`)
+      touchedFiles ||= report.touchedFiles
     }
-    const notes = note && reports.some(({ touchedFiles }) => touchedFiles) ? [note] : []
-    return { say: [...reports.map(({ text }) => text), ...notes].join("\n\n") || `There is nothing to ${name}.` }
+    if (steps === 0) return { say: `There is nothing to ${name}.` }
+    const notes = [
+      ...jobs.running().map((id) => `Job ${id} still runs, and may change files again.`),
+      ...(note && touchedFiles ? [note] : []),
+    ]
+    return { say: notes.map((text) => `\n\n${text}`).join("") }
   }),
 })
 

@@ -13,7 +13,7 @@ const make = Effect.gen(function* () {
         return id
       }),
     get: (id) => jobs.get(id),
-    isAnyRunning: () => [...jobs.values()].some((job) => job.isRunning()),
+    running: () => [...jobs].flatMap(([id, job]) => (job.isRunning() ? [id] : [])),
   })
 })
 

@@ -92,6 +92,6 @@ export const openSession = Effect.fnUntraced(function* (
     }),
     configure: (change) => Effect.provideService(configure(change), Journal, journal),
     ended: Deferred.await(ended),
-    hasRunningJobs: jobs.isAnyRunning,
+    hasRunningJobs: () => jobs.running().length > 0,
   }
 })

@@ -7,7 +7,6 @@ import { MAX_PARALLEL_CALLS, MAX_RESULT_CHARS } from "../../domain/limits.ts"
 import { asIntended } from "../../domain/model/tool-input.ts"
 import { absolute } from "../../domain/path.ts"
 import type { Need } from "../../domain/permissions/rules.ts"
-import { NO_CHANGES } from "../../domain/session/changes.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import { clip, messageOf, oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
@@ -28,7 +27,6 @@ import {
   ToolRunner,
 } from "../../services/tool-runner.ts"
 import { record } from "../../services/turn/conversation.ts"
-import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import type { PendingCall } from "../model/next-reply.ts"
 import { inCallSpan } from "../spans.ts"
@@ -39,12 +37,6 @@ type Tools = ReadonlyMap<string, OfferedTool>
 interface Decoded {
   readonly tool: OfferedTool
   readonly input: unknown
-}
-
-/** Stands until the turn's end records what it really changed. */
-const UNFINISHED: EventOf<"Changed"> = {
-  _tag: "Changed",
-  changes: { ...NO_CHANGES, unknown: "the process stopped before the turn's changes were recorded" },
 }
 
 const decode = (offered: Tools, call: PendingCall): Result.Result<Decoded, ToolError> => {
@@ -97,9 +89,8 @@ const before = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call
 /** By the time a tool starts, the log says so even after a power cut, and undo knows how the files stood. */
 const run = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
   const checkpoints = yield* Checkpoints
-  const { folders } = yield* TurnConfig
   yield* record({ _tag: "CallRunning", id: call.started.id })
-  if (!tool.readOnly && (yield* checkpoints.beforeChange(folders.roots))) yield* record(UNFINISHED)
+  if (!tool.readOnly) yield* checkpoints.beforeChange
   yield* (yield* Journal).sync
   return yield* Effect.scoped((yield* ToolRunner).run({ ...call, name: tool.name, input }))
 })

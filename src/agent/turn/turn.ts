@@ -25,6 +25,9 @@ import { runLoop } from "./loop.ts"
 import { Inbox } from "./steering.ts"
 import { makeTurnConfig } from "./turn-config.ts"
 
+/** A cancel is answered first, and the turn's changes are looked for after this long. */
+const AFTER_CANCEL_MS = 10
+
 export interface TurnRequest {
   readonly turnId: string
   readonly prompt: Prompt
@@ -84,14 +87,14 @@ const answer = Effect.fnUntraced(function* (prompt: Prompt, unread: Prompt) {
 
 const end = Effect.fnUntraced(function* (exit: Exit.Exit<StopReason, TurnError>) {
   const journal = yield* Journal
+  const checkpoints = yield* Checkpoints
   yield* (yield* Inbox).close
-  const changes = yield* (yield* Checkpoints).finish
-  if (changes) yield* Effect.ignore(record({ _tag: "Changed", changes }))
   const stop = stopOf(exit)
   const error = Exit.isFailure(exit) && !stop ? oneLine(messageOf(Cause.squash(exit.cause)), 1000) : undefined
   yield* record(...failOpenCalls(journal.state()), { _tag: "TurnEnded", stop, error }).pipe(
     Effect.andThen(journal.sync),
     Effect.ensuring(journal.report("idle")),
+    Effect.ensuring(checkpoints.finish(AFTER_CANCEL_MS)),
   )
 })
 
@@ -99,10 +102,19 @@ export const runTurn = Effect.fnUntraced(function* (
   request: TurnRequest,
 ): Effect.fn.Return<StopReason, TurnError, TurnRequirements> {
   const { turnId, prompt, prompter } = request
+  const checkpoints = yield* Checkpoints
   const session = yield* CurrentSession
-  return yield* Effect.acquireUseRelease(
-    begin(request),
-    (unread) => Effect.provideServiceEffect(answer(prompt, unread), TurnConfig, makeTurnConfig(turnId, prompter)),
-    (_, exit) => end(exit),
-  ).pipe(Effect.provideServiceEffect(Conversation, sessionConversation), inTurnSpan(session.id, turnId))
+  const work = Effect.fnUntraced(function* (unread: Prompt) {
+    const result = yield* Effect.result(
+      Effect.provideServiceEffect(answer(prompt, unread), TurnConfig, makeTurnConfig(turnId, prompter)),
+    )
+    // What the user edits after the turn's end must not count as its change, so only a cancel does not wait for this.
+    yield* Effect.all([(yield* Inbox).close, checkpoints.finish(0), checkpoints.settled])
+    return yield* Effect.fromResult(result)
+  })
+  yield* checkpoints.settled
+  return yield* Effect.acquireUseRelease(begin(request), work, (_, exit) => end(exit)).pipe(
+    Effect.provideServiceEffect(Conversation, sessionConversation),
+    inTurnSpan(session.id, turnId),
+  )
 })

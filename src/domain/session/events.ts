@@ -108,7 +108,7 @@ export const EventBody = Schema.TaggedUnion({
   /** `window` is absent for a request beside the conversation, such as a summary. */
   Metered: { usage: Usage, cost: Schema.optional(Schema.Finite), window: Schema.optional(Schema.Int) },
 
-  // Undo. A turn's last `Changed` is the one that counts.
+  // Undo. A turn's last `Changed` is the one that counts. That of a cancelled or killed turn comes after its end.
   Changed: { changes: Changes },
   Rewound: { to: Schema.Literals(["back", "forward"]) },
 

@@ -1,13 +1,13 @@
+/** All that the agent needs to know about a session, folded from its log. */
 import { HashMap, HashSet } from "effect"
 import { NO_USAGE, type Usage } from "../model/message.ts"
-/** All that the agent needs to know about a session, folded from its log. */
 import { dirname } from "../path.ts"
 import { titleOf } from "../prompt.ts"
 import { tail } from "../text.ts"
 import { type Changes, NO_CHANGES } from "./changes.ts"
 import type { PlanEntry, SessionEvent, Verdict } from "./events.ts"
 import type { Options } from "./options.ts"
-import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withTurn } from "./timeline.ts"
+import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withChanges, withTurn } from "./timeline.ts"
 import { emptyTranscript, extendTranscript, INTERRUPTED, type Transcript } from "./transcript.ts"
 
 /** How much of a running call's output stays on show. */
@@ -114,7 +114,9 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     case "Told":
       return { turn: state.turn && { changes: NO_CHANGES, ...state.turn } }
     case "Changed":
-      return { turn: state.turn && { ...state.turn, changes: event.changes } }
+      return state.turn
+        ? { turn: { ...state.turn, changes: event.changes } }
+        : { timeline: withChanges(state.timeline, event.turnId, event.changes) }
     case "Planned":
       return { plan: event.entries }
     case "Rewound": {
@@ -124,10 +126,14 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     }
     case "TurnEnded": {
       if (state.turn?.changes === undefined) return { turn: undefined }
-      const { title, before, changes: made } = state.turn
+      const { id, title, before, changes: made } = state.turn
       // The protocol leaves a refused prompt, and all that followed it, out of later requests.
       const after = { transcript: event.stop === "refusal" ? before.transcript : state.transcript, plan: state.plan }
-      return { ...after, turn: undefined, timeline: withTurn(state.timeline, { title, before, after, changes: made }) }
+      return {
+        ...after,
+        turn: undefined,
+        timeline: withTurn(state.timeline, { id, cwd: state.cwd, title, before, after, changes: made }),
+      }
     }
     case "CallStarted":
       return {

@@ -10,6 +10,9 @@ export interface Moment {
 }
 
 export interface PastTurn {
+  readonly id: string | undefined
+  /** The session's folder at the time. */
+  readonly cwd: string | undefined
   readonly title: string
   readonly before: Moment
   readonly after: Moment
@@ -30,6 +33,12 @@ export const withTurn = ({ done }: Timeline, top: PastTurn): Timeline => ({
   done: { top, rest: done },
   undone: undefined,
 })
+
+/** With the changes of the latest turn, which can be known only after its end. */
+export const withChanges = (timeline: Timeline, turnId: string | undefined, changes: Changes): Timeline => {
+  const { done } = timeline
+  return done && done.top.id === turnId ? { ...timeline, done: { ...done, top: { ...done.top, changes } } } : timeline
+}
 
 /** The timeline one turn back or forward, and the moment that leads to. Undefined at its end. */
 export const travel = (

@@ -5,12 +5,14 @@ import { folderOf } from "../../agent/session/current-session.ts"
 import { startingOptions } from "../../agent/session/starting-options.ts"
 import { Options } from "../../domain/session/options.ts"
 import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
 import { RpcCodec } from "../../services/rpc-codec.ts"
 import { heldElsewhere, HeldElsewhere, type Link, SessionLocks } from "../../services/session-locks.ts"
 import { SessionStore, unknownSession } from "../../services/session-store.ts"
 import { type OpenError, type Session, Sessions, type Setup } from "../../services/sessions.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Transport } from "../../services/transport.ts"
+import { snapshotsFolder } from "../undo/folders.ts"
 import { type Holding, makeHolding } from "./holding.ts"
 
 type Needs = AgentServices | RpcCodec | SessionLocks | SessionStore
@@ -74,6 +76,10 @@ const make = Effect.gen(function* () {
   const removeStored = Effect.fnUntraced(function* (id: string) {
     yield* store.remove(id)
     if (!store.folderOf) yield* Effect.ignore(disk.removeFolder(yield* inLayer(folderOf(id))), { log: "Warn" })
+    // A session that was killed in a turn may have been the last to need its project's copy.
+    const { dataDir } = yield* inLayer(Host)
+    if ((yield* disk.list(snapshotsFolder(dataDir))).length > 0)
+      yield* (yield* Effect.promise(() => import("../undo/shared-store.ts"))).sweepStores(dataDir)
   })
 
   const sessions: Sessions["Service"] = {

@@ -32,7 +32,9 @@ import { SystemPrompt } from "../../services/system-prompt.ts"
 import { type AgentServices, ToolRunner } from "../../services/tool-runner.ts"
 import { Web } from "../../services/web.ts"
 import { sessionShell } from "../shell/shell.ts"
-import { fileSnapshots } from "../snapshots/snapshots.ts"
+import { snapshotCheckpoints } from "../undo/checkpoints.ts"
+import { wholeWrites } from "../undo/file-writes.ts"
+import { fileRestorer } from "../undo/restorer.ts"
 
 const sessionLayer = ({
   id,
@@ -47,7 +49,8 @@ const sessionLayer = ({
         sessionPermissions,
         sessionShell,
         mcpServers,
-        fileSnapshots,
+        snapshotCheckpoints,
+        Layer.provideMerge(fileRestorer, wholeWrites),
         backgroundJobs,
         steeringInbox,
         warnings,

@@ -86,7 +86,7 @@ const make = Effect.gen(function* () {
   const processes = yield* Processes
   const { redact } = yield* Redactor
   const commands = yield* Scope.fork(yield* Effect.scope, "parallel")
-  let first: { readonly turnId: string; readonly startMs: number } | undefined
+  let first: { readonly turn: TurnConfig["Service"]; readonly startMs: number } | undefined
 
   const asChild = Effect.fnUntraced(function* (line: string, id: string, release: Effect.Effect<void>) {
     const capture = yield* Effect.acquireRelease(
@@ -115,9 +115,10 @@ const make = Effect.gen(function* () {
 
   return Shell.of({
     start: Effect.fnUntraced(function* (line, id) {
-      const { turnId, settings, prompter } = yield* TurnConfig
-      if (first?.turnId !== turnId)
-        first = { turnId, startMs: (yield* onRealClock(Clock.currentTimeMillis)) - CLOCK_SLACK_MS }
+      const turn = yield* TurnConfig
+      const { settings, prompter } = turn
+      if (first?.turn !== turn)
+        first = { turn, startMs: (yield* onRealClock(Clock.currentTimeMillis)) - CLOCK_SLACK_MS }
       const scope = yield* Scope.fork(commands)
       const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
       const open = settings.shell === "editor" && frontEnds.members().includes(prompter) && prompter.openTerminal
@@ -130,7 +131,7 @@ const make = Effect.gen(function* () {
         Effect.mapError(toToolError),
       )
     }),
-    firstStartMs: TurnConfig.useSync(({ turnId }) => (first?.turnId === turnId ? first.startMs : undefined)),
+    firstStartMs: TurnConfig.useSync((turn) => (first?.turn === turn ? first.startMs : undefined)),
   })
 })
 

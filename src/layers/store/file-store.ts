@@ -1,6 +1,6 @@
 /** A folder for each session under the data folder, private to the user. */
 import * as fs from "node:fs"
-import { Effect } from "effect"
+import { Effect, Result } from "effect"
 import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
@@ -11,6 +11,7 @@ import { Host } from "../../services/host.ts"
 import {
   type Activity,
   type ListQuery,
+  type LogBatch,
   type SessionEntry,
   type SessionPage,
   SessionStore,
@@ -18,6 +19,7 @@ import {
 } from "../../services/session-store.ts"
 import { signal } from "../system/platform.ts"
 import { codeOf, makePrivateFolder, orUndefined, readHead, statOf, withFile } from "../system/syscalls.ts"
+import { snapshotsFolder } from "../undo/folders.ts"
 import { fileContents } from "./file-contents.ts"
 import { openLog, storeError } from "./file-log.ts"
 
@@ -39,6 +41,9 @@ const readToTitle = (path: string): Reading & { readonly isWhole: boolean } => {
   return { ...reading, isWhole: false }
 }
 
+/** A write can fail for want of space with this much still free. */
+const SPARE_BYTES = 1024 * 1024
+
 /** Without truncating, which makes ext4 flush the file and costs more than all else around a question. */
 const OVERWRITE = fs.constants.O_WRONLY | fs.constants.O_CREAT
 
@@ -56,8 +61,10 @@ export const makeFileStore = Effect.fnUntraced(function* (
   hasLost: (id: string) => boolean,
 ): Effect.fn.Return<SessionStore["Service"], never, Disk | Host> {
   const disk = yield* Disk
-  const root = sessionsFolder(yield* Host)
-  const shelf = unpromptedFolder(yield* Host)
+  const host = yield* Host
+  const root = sessionsFolder(host)
+  const shelf = unpromptedFolder(host)
+  const snapshots = snapshotsFolder(host.dataDir)
   const folderOf = (id: string): string => `${root}/${id}`
   const logOf = (id: string): string => `${root}/${id}/log.jsonl`
   const archiveMark = (id: string): string => `${fs.existsSync(folderOf(id)) ? root : shelf}/${id}/archived`
@@ -65,6 +72,14 @@ export const makeFileStore = Effect.fnUntraced(function* (
 
   const requireLock = (id: string): void => {
     if (hasLost(id)) throw new Error("this process no longer holds the session")
+  }
+
+  /** On a full disk, undo's copies of projects give way to the log. True if there were any. */
+  const makeRoom = ({ records, contents }: LogBatch): boolean => {
+    const needed = [...records, ...contents.values()].reduce((sum, text) => sum + Buffer.byteLength(text), SPARE_BYTES)
+    const space = orUndefined(() => fs.statfsSync(root))
+    if (!space || space.bavail * space.bsize > needed) return false
+    return Result.isSuccess(Result.try(() => fs.rmSync(snapshots, { recursive: true })))
   }
 
   const activityOf = (id: string): Activity => {
@@ -145,7 +160,10 @@ export const makeFileStore = Effect.fnUntraced(function* (
       return {
         records: log.records,
         // Content comes first, so that no record refers to what is not there. A list reads its heading from the log.
-        append: (batch) => Effect.andThen(contents.add(batch.contents), log.append(batch.records)),
+        append: (batch) =>
+          Effect.retry(Effect.andThen(contents.add(batch.contents), log.append(batch.records)), {
+            while: () => makeRoom(batch),
+          }),
         content: contents.content,
         sync: Effect.andThen(contents.sync, log.sync),
         report: (activity) => Effect.sync(() => orUndefined(() => report(activity))),

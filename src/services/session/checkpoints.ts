@@ -1,29 +1,30 @@
 import { Context, type Effect } from "effect"
-import { Changes, type FileChange, type Version } from "../../domain/session/changes.ts"
-import { DiskError } from "../disk.ts"
+import { StoreError } from "../session-store.ts"
+import { Conversation } from "../turn/conversation.ts"
+import { TurnConfig } from "../turn/turn-config.ts"
+import { Warnings } from "./warnings.ts"
 
-/** A write by a file tool. The disk may not show it, since an editor need not save. */
+/** A write that a file tool is about to make. The disk may never show it, since an editor need not save. */
 export interface NotedWrite {
-  /** With its links resolved. */
   readonly path: string
-  readonly before: Uint8Array | undefined
-  readonly wasUnsaved: boolean
+  /** The file as the tool found it. */
+  readonly before: { readonly bytes: Uint8Array; readonly unsaved: boolean } | undefined
   readonly after: Uint8Array
 }
 
-/** One session's record of what its turns change. */
+/** Finds out what a session's turns change, and puts that in the log. No failure of it fails a turn. */
 export class Checkpoints extends Context.Service<
   Checkpoints,
   {
-    /** Takes the turn's first snapshot, unless it has one. True if this call took it. It never fails the turn. */
-    readonly beforeChange: (roots: ReadonlyArray<string>) => Effect.Effect<boolean>
-    readonly noteWrite: (write: NotedWrite) => Effect.Effect<void>
-    /** Ends the turn. Undefined if it never came near a change. */
-    readonly finish: Effect.Effect<Changes | undefined>
-    readonly contentOf: (version: Version) => Effect.Effect<Uint8Array, DiskError>
-    /** Whether the disk holds that version, or no file for undefined. */
-    readonly holds: (path: string, version: Version | undefined) => Effect.Effect<boolean>
-    readonly put: (change: FileChange) => Effect.Effect<void, DiskError>
-    readonly removeIfEmpty: (folder: string) => Effect.Effect<void>
+    /** Puts on disk what the turn found, unless that has been done. */
+    readonly beforeChange: Effect.Effect<void, StoreError, Conversation | TurnConfig | Warnings>
+    /** `retract` is for a write that is known not to have happened. */
+    readonly noteWrite: (write: NotedWrite) => Effect.Effect<{ readonly retract: Effect.Effect<void> }>
+    /** Works out the turn's changes and records them, in the background, after `delayMs`. */
+    readonly finish: (delayMs: number) => Effect.Effect<void>
+    /** The same for a turn whose process died. */
+    readonly finishLostTurn: Effect.Effect<void>
+    /** Waits for those two. */
+    readonly settled: Effect.Effect<void>
   }
 >()("tandem/Checkpoints") {}

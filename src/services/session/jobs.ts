@@ -9,6 +9,7 @@ export class Jobs extends Context.Service<
     readonly add: (command: RunningCommand) => Effect.Effect<string>
     /** Its `exit` may be awaited any number of times. */
     readonly get: (id: string) => RunningCommand | undefined
-    readonly isAnyRunning: () => boolean
+    /** The ids of those that still run. */
+    readonly running: () => ReadonlyArray<string>
   }
 >()("tandem/Jobs") {}

@@ -1,11 +1,13 @@
 /** The services with a lifetime shorter than the layer's, by how long they live. */
 import { Checkpoints } from "../session/checkpoints.ts"
 import { CurrentSession } from "../session/current-session.ts"
+import { FileWrites } from "../session/file-writes.ts"
 import { FrontEnds } from "../session/front-ends.ts"
 import { Jobs } from "../session/jobs.ts"
 import { Journal } from "../session/journal.ts"
 import { McpServers } from "../session/mcp-servers.ts"
 import { Permissions } from "../session/permissions.ts"
+import { Restorer } from "../session/restorer.ts"
 import { Shell } from "../session/shell.ts"
 import { Warnings } from "../session/warnings.ts"
 import { Conversation } from "./conversation.ts"
@@ -15,11 +17,13 @@ import { TurnConfig } from "./turn-config.ts"
 export type SessionServices =
   | Checkpoints
   | CurrentSession
+  | FileWrites
   | FrontEnds
   | Jobs
   | Journal
   | McpServers
   | Permissions
+  | Restorer
   | Shell
   | Warnings
 

@@ -1,0 +1,56 @@
+import { isUtf8 } from "node:buffer"
+/** File names are bytes. Those that are not UTF-8 become text that no real name can be, since it holds a NUL. */
+import * as fs from "node:fs"
+import { orUndefined } from "../system/syscalls.ts"
+
+const escaped = (name: Buffer): string =>
+  isUtf8(name)
+    ? name.toString()
+    : name.toString("latin1").replace(/[\x80-\xff]/g, (byte) => `\0${byte.charCodeAt(0).toString(16)}`)
+
+const fromBytes = (latin1: string): string =>
+  latin1
+    .split("/")
+    .map((name) => escaped(Buffer.from(name, "latin1")))
+    .join("/")
+
+/** The paths in a list of git's, each of which ends in a NUL. */
+export const pathsIn = (output: Uint8Array): ReadonlyArray<string> => {
+  const bytes = Buffer.from(output.buffer, output.byteOffset, output.length)
+  return (isUtf8(bytes) ? bytes.toString().split("\0") : bytes.toString("latin1").split("\0").map(fromBytes)).slice(
+    0,
+    -1,
+  )
+}
+
+export const isPlain = (path: string): boolean => !path.includes("\0")
+
+/** The path as the system takes it. */
+export const onDisk = (path: string): fs.PathLike =>
+  isPlain(path)
+    ? path
+    : Buffer.concat(path.split(/\0(..)/).map((part, index) => Buffer.from(part, index % 2 ? "hex" : "utf8")))
+
+export const statsAt = (path: string): fs.Stats | undefined =>
+  orUndefined(() => fs.lstatSync(onDisk(path), { throwIfNoEntry: false }))
+
+export const below = (folder: string, name: string): string => (folder === "/" ? `/${name}` : `${folder}/${name}`)
+
+export interface Names {
+  readonly files: ReadonlyArray<string>
+  readonly folders: ReadonlyArray<string>
+}
+
+/** What is in a folder, spelt as the disk spells it. Throws if it cannot be read. */
+export const namesIn = (folder: string): Names => {
+  const plain = fs.readdirSync(onDisk(folder), { withFileTypes: true })
+  const children = plain.some(({ name }) => name.includes("\ufffd"))
+    ? fs.readdirSync(onDisk(folder), { withFileTypes: true, encoding: "buffer" })
+    : plain
+  const names = { files: Array<string>(), folders: Array<string>() }
+  for (const child of children)
+    (child.isDirectory() ? names.folders : names.files).push(
+      typeof child.name === "string" ? child.name : escaped(child.name),
+    )
+  return names
+}

@@ -1,0 +1,99 @@
+import type * as fs from "node:fs"
+/** Finds the folders of a root, and the files in them that git does not hold. A folder is listed again only if it has changed. */
+import { Effect } from "effect"
+import { MAX_SNAPSHOT_FILES } from "../../domain/limits.ts"
+import { orUndefined } from "../system/syscalls.ts"
+import type { GitBase } from "./git-base.ts"
+import { BY_IGNORE_FILES, byGit, type Ignores } from "./ignores.ts"
+import { below, isPlain, type Names, namesIn, statsAt } from "./names.ts"
+import { forEachSliced, SnapshotError } from "./sliced.ts"
+import type { Root, Snapshot } from "./snapshot.ts"
+import { isSettled, modeOf, stampOf } from "./versions.ts"
+
+export interface Listing extends Names {
+  readonly stamp: string
+  readonly base: GitBase | undefined
+  /** The paths of the files that the base does not hold. */
+  readonly unheld: ReadonlyArray<string>
+}
+
+export interface Walk {
+  /** Gets the folders, and what was passed over. */
+  readonly into: Snapshot
+  /** What the turn found. All of that stays in view, so a new ignore rule cannot make it look deleted. */
+  readonly found: Snapshot | undefined
+  /** By folder. They are kept from one walk to the next. */
+  readonly listings: Map<string, Listing>
+  /** The agent's own data, should it lie inside a root. */
+  readonly except: string
+}
+
+interface Visit {
+  readonly folder: string
+  readonly ignores: Ignores
+  /** Git has been asked about this very folder. */
+  readonly isTop?: boolean
+}
+
+const list = (
+  folder: string,
+  stats: fs.Stats,
+  base: GitBase | undefined,
+  known: Listing | undefined,
+): Listing | undefined => {
+  if (known?.stamp === stampOf(stats) && known.base === base) return known
+  const stamp = isSettled(stats) ? stampOf(stats) : "unsettled"
+  const names = known?.stamp === stampOf(stats) ? known : orUndefined(() => namesIn(folder))
+  const unheld = names?.files.map((name) => below(folder, name)).filter((path) => !base?.held.has(path))
+  return names && unheld && { files: names.files, folders: names.folders, stamp, base, unheld }
+}
+
+/** Gives the files. A repository inside the root, such as a submodule, has its own word on what is ignored. */
+export const walk = Effect.fnUntraced(function* ({ path: root, base }: Root, { into, found, listings, except }: Walk) {
+  const roots = into.roots.map(({ path }) => path)
+  const files: Array<string> = []
+  const repositories: Array<Visit> = []
+
+  const visit = ({ folder, ignores: outer, isTop }: Visit, pending: Array<Visit>): void => {
+    const stats = statsAt(folder)
+    if (!stats?.isDirectory() || into.folders.has(folder)) return
+    const listing = list(folder, stats, base, listings.get(folder))
+    if (listing) listings.set(folder, listing)
+    if (
+      !isTop &&
+      isPlain(folder) &&
+      (listing?.folders.includes(".git") || listing?.unheld.includes(below(folder, ".git")))
+    )
+      return void repositories.push({ folder, ignores: outer })
+    into.folders.set(folder, modeOf(stats))
+    if (!listing) return void into.unreadable.add(folder)
+
+    const ignores = outer.inside(folder, listing.files)
+    const isPassedOver = (path: string, isFolder: boolean, isInView: boolean | undefined): boolean =>
+      path.endsWith("/.git") || path === except || (!isInView && ignores.covers(path, isFolder))
+    for (const path of listing.unheld) {
+      if (isPassedOver(path, false, found?.files.has(path))) into.ignored.add(path)
+      else files.push(path)
+    }
+    for (const path of listing.folders.map((name) => below(folder, name))) {
+      if (isPassedOver(path, true, found?.folders.has(path))) into.ignored.add(path)
+      else pending.push({ folder: path, ignores })
+    }
+    if (files.length + into.folders.size > MAX_SNAPSHOT_FILES)
+      throw new Error(`it has over ${MAX_SNAPSHOT_FILES} files and folders that are neither in git nor ignored`)
+  }
+  const visitAll = (first: Visit): Effect.Effect<void, SnapshotError> => {
+    const pending = [first]
+    return forEachSliced(pending, (next) => visit(next, pending))
+  }
+
+  const ignores = base && (yield* byGit(root, roots))
+  yield* visitAll({ folder: root, ignores: ignores ?? BY_IGNORE_FILES, isTop: base !== undefined })
+  for (const nested of repositories)
+    yield* visitAll({
+      folder: nested.folder,
+      ignores: (yield* byGit(nested.folder, roots)) ?? nested.ignores,
+      isTop: true,
+    })
+  return files
+})
