@@ -2,19 +2,19 @@
 import { Effect, Result } from "effect"
 import { acp } from "./frontends/cli/acp.ts"
 import { type Invocation, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
-import { EXIT, out, type Program, runMain, UsageError } from "./frontends/cli/process.ts"
+import { type CliProgram, EXIT, out, runMain, UsageError } from "./frontends/cli/process.ts"
 import { withTracing } from "./frontends/cli/tracing.ts"
 import { VERSION } from "./layers/system/host.ts"
 import { tandemLayer, type TandemServices } from "./layers/tandem.ts"
 
-const lazy = <R>(load: () => Promise<Program<R>>): Program<R> => Effect.flatten(Effect.promise(load))
+const lazy = <R>(load: () => Promise<CliProgram<R>>): CliProgram<R> => Effect.flatten(Effect.promise(load))
 
-const programFor = (invocation: Invocation): Program => {
+const programFor = (invocation: Invocation): CliProgram => {
   const { command, flags } = invocation
   const { connect: address } = flags
-  const withAgent = (program: Program<TandemServices>): Program =>
+  const withAgent = (program: CliProgram<TandemServices>): CliProgram =>
     withTracing(Effect.provide(program, tandemLayer({ yes: flags.yes, modelId: flags.model })))
-  const lazyWithAgent = (load: () => Promise<Program<TandemServices>>): Program => withAgent(lazy(load))
+  const lazyWithAgent = (load: () => Promise<CliProgram<TandemServices>>): CliProgram => withAgent(lazy(load))
   switch (command) {
     case "help":
       return Effect.as(out(USAGE), EXIT.ok)

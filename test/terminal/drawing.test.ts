@@ -1,7 +1,7 @@
 import { visibleWidth } from "@mariozechner/pi-tui"
 import { expect, test } from "vitest"
 import { inert } from "../../src/domain/text.ts"
-import { makeConversation } from "../../src/frontends/terminal/conversation.ts"
+import { makeConversationView } from "../../src/frontends/terminal/conversation.ts"
 import { drawDiff } from "../../src/frontends/terminal/diff.ts"
 import { drawItem } from "../../src/frontends/terminal/items.ts"
 import { fold, spaced } from "../../src/frontends/terminal/layout.ts"
@@ -47,7 +47,7 @@ Same.
 Same.`
 
 test.for([1, 3, 17, 100])("a reply that streams %i characters at a time looks as it does whole", (size) => {
-  const { receive, view, transcript } = makeConversation()
+  const { receive, view, transcript } = makeConversationView()
   const blocks = []
   for (let at = 0; at < REPLY.length; at += size) {
     receive({ sessionUpdate: "agent_message_chunk", content: { type: "text", text: REPLY.slice(at, at + size) } })

@@ -4,12 +4,12 @@ import { type ConnectionServices, serveConnection } from "../../acp/v1/connectio
 import { stdioTransport } from "../../layers/transport/stdio.ts"
 import { LoginCommand } from "../../services/flags.ts"
 import { Transport } from "../../services/transport.ts"
-import { EXIT, exitWithin, type Program, SHUTDOWN_MS } from "./process.ts"
+import { type CliProgram, EXIT, exitWithin, SHUTDOWN_MS } from "./process.ts"
 
 /** Runs `serve` over stdio. */
 export const overStdio = <R>(
   serve: Effect.Effect<void, { readonly message: string }, R>,
-): Program<Exclude<R, Transport>> =>
+): CliProgram<Exclude<R, Transport>> =>
   Effect.gen(function* () {
     const stdio = yield* Transport
     const lines = Stream.onEnd(stdio.lines, exitWithin(SHUTDOWN_MS, EXIT.ok))
@@ -17,7 +17,7 @@ export const overStdio = <R>(
     return EXIT.ok
   }).pipe(Effect.provide(stdioTransport))
 
-export const acp: Program<ConnectionServices> = overStdio(
+export const acp: CliProgram<ConnectionServices> = overStdio(
   Effect.provideService(serveConnection("owner"), LoginCommand, [
     process.execPath,
     ...process.argv.slice(1, 2),

@@ -5,9 +5,9 @@ import type { TandemServices } from "../../layers/tandem.ts"
 import { connectEditor } from "../connect/connect.ts"
 import { socketUrl } from "../connect/dial.ts"
 import { overStdio } from "./acp.ts"
-import { err, type Program, UsageError } from "./process.ts"
+import { type CliProgram, err, UsageError } from "./process.ts"
 
-export const connect = (address: string): Program<TandemServices> =>
+export const connect = (address: string): CliProgram<TandemServices> =>
   Effect.gen(function* () {
     const url = yield* Effect.fromResult(Result.mapError(socketUrl(address), (message) => new UsageError({ message })))
     if (url.protocol === "ws:" && !isLoopback(url.hostname)) {

@@ -17,7 +17,7 @@ import { Redactor } from "../../services/redactor.ts"
 import { Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
 import { folderOf } from "./open-session.ts"
-import { EXIT, out, type Program } from "./process.ts"
+import { type CliProgram, EXIT, out } from "./process.ts"
 
 const ENDPOINT_WAIT_MS = 10_000
 
@@ -110,7 +110,7 @@ const configuration = Effect.fnUntraced(function* (cwd: string) {
   ]
 })
 
-export const doctor = ({ flags }: Invocation): Program<TandemServices> =>
+export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
   Effect.gen(function* () {
     const checks: ReadonlyArray<Check> = [
       key,

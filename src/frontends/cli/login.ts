@@ -3,7 +3,7 @@ import { createInterface } from "node:readline"
 import { Writable } from "node:stream"
 import { Effect, Redacted } from "effect"
 import { Credentials } from "../../services/credentials.ts"
-import { err, EXIT, out, type Program } from "./process.ts"
+import { type CliProgram, err, EXIT, out } from "./process.ts"
 
 /** One line of stdin, not echoed. Undefined on Ctrl-C. */
 const readSecret = Effect.callback<string | undefined>((resume) => {
@@ -28,7 +28,7 @@ const warnOfEnvironment = Effect.gen(function* () {
   }
 })
 
-export const login: Program<Credentials> = Effect.gen(function* () {
+export const login: CliProgram<Credentials> = Effect.gen(function* () {
   const credentials = yield* Credentials
   const line = yield* readSecret
   if (process.stdin.isTTY) yield* err("\n")
@@ -44,7 +44,7 @@ export const login: Program<Credentials> = Effect.gen(function* () {
   return yield* Effect.as(warnOfEnvironment, EXIT.ok)
 })
 
-export const logout: Program<Credentials> = Effect.gen(function* () {
+export const logout: CliProgram<Credentials> = Effect.gen(function* () {
   const credentials = yield* Credentials
   yield* credentials.clear
   yield* out("No key is stored now.\n")

@@ -11,7 +11,7 @@ import { localClient } from "../../layers/local-client.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import type { Invocation } from "./arguments.ts"
 import { openSession } from "./open-session.ts"
-import { err, EXIT, out, type Program, UsageError } from "./process.ts"
+import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
 
 const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean) {
   const { stdin } = process
@@ -78,7 +78,7 @@ const makePrinter = (): {
   return { show, end }
 }
 
-export const print = ({ flags, words }: Invocation): Program<ConnectionServices> =>
+export const print = ({ flags, words }: Invocation): CliProgram<ConnectionServices> =>
   Effect.gen(function* () {
     const given = words.join(" ")
     const text = [given, yield* readStdin(given !== "")].filter((part) => part.trim() !== "").join("\n\n")

@@ -11,7 +11,7 @@ export const EXIT = { ok: 0, failure: 1, usage: 2, interrupted: 130 } as const
 export const SHUTDOWN_MS = 1800
 
 /** What a subcommand does. It gives its exit code, or fails with a message for the user. */
-export type Program<R = never> = Effect.Effect<number, { readonly message: string }, R>
+export type CliProgram<R = never> = Effect.Effect<number, { readonly message: string }, R>
 
 const { stdout, stderr } = process
 /** Bound now, because `--acp` later points `stdout.write` at stderr. */
@@ -61,7 +61,7 @@ const runAndExit = Runtime.makeRunMain(({ fiber, teardown }) => {
 const teardown: Runtime.Teardown = (exit, onExit) =>
   onExit(Exit.isSuccess(exit) && Predicate.isNumber(exit.value) ? exit.value : EXIT.failure)
 
-export const runMain = (program: Program): void =>
+export const runMain = (program: CliProgram): void =>
   program.pipe(
     Effect.provide(stderrLogger),
     Effect.catch(report),

@@ -5,9 +5,9 @@ import { localClient } from "../../layers/local-client.ts"
 import { echoModel } from "../../layers/model/scripted-model.ts"
 import { memoryStore } from "../../layers/store/memory-store.ts"
 import { tandemLayer } from "../../layers/tandem.ts"
-import { EXIT, out, type Program } from "./process.ts"
+import { type CliProgram, EXIT, out } from "./process.ts"
 
-export const selfTest: Program = Effect.gen(function* () {
+export const selfTest: CliProgram = Effect.gen(function* () {
   const text = `self-test ${yield* randomHex(8)}`
   let answer = ""
   const client = yield* localClient(

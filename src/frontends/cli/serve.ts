@@ -11,7 +11,7 @@ import { makeGuard } from "../gateway/guard.ts"
 import { listen } from "../gateway/server.ts"
 import { gatewayToken } from "../gateway/token.ts"
 import type { Invocation } from "./arguments.ts"
-import { err, EXIT, exitWithin, out, type Program, SHUTDOWN_MS, UsageError } from "./process.ts"
+import { type CliProgram, err, EXIT, exitWithin, out, SHUTDOWN_MS, UsageError } from "./process.ts"
 import { bindingOf, publicUrlOf } from "./serve-flags.ts"
 
 /** An address that another device could use, where the gateway listens on all of them. */
@@ -21,7 +21,7 @@ const reachable = (host: string): string => {
   return addresses.find(({ family, internal }) => family === "IPv4" && !internal)?.address ?? "127.0.0.1"
 }
 
-export const serve = ({ flags }: Invocation): Program<ConnectionServices | Redactor> =>
+export const serve = ({ flags }: Invocation): CliProgram<ConnectionServices | Redactor> =>
   Effect.gen(function* () {
     const binding = yield* bindingOf(flags)
     const publicUrl = yield* publicUrlOf(flags["public-url"])

@@ -7,7 +7,7 @@ import { localClient } from "../../layers/local-client.ts"
 import { Host } from "../../services/host.ts"
 import type { Invocation } from "./arguments.ts"
 import { folderOf } from "./open-session.ts"
-import { err, EXIT, out, type Program } from "./process.ts"
+import { type CliProgram, err, EXIT, out } from "./process.ts"
 
 const row = ({ sessionId, updatedAt, cwd, title, _meta }: SessionInfo, offsetMs: number): string => {
   const local = DateTime.formatIso(DateTime.add(DateTime.makeUnsafe(updatedAt), { milliseconds: offsetMs }))
@@ -15,7 +15,7 @@ const row = ({ sessionId, updatedAt, cwd, title, _meta }: SessionInfo, offsetMs:
   return inert(cells.join("  ")).replaceAll("\n", " ")
 }
 
-export const sessions = ({ flags }: Invocation): Program<ConnectionServices> =>
+export const sessions = ({ flags }: Invocation): CliProgram<ConnectionServices> =>
   Effect.gen(function* () {
     const host = yield* Host
     // The agent logs each unreadable session for editors. Here that would only repeat the words below.

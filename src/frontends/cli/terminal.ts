@@ -5,13 +5,13 @@ import type { SessionInfo } from "../../acp/v1/wire.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { Credentials } from "../../services/credentials.ts"
-import { type AskForKey, runClient, openerFor } from "../terminal/client.ts"
+import { type AskForKey, openerFor, runClient } from "../terminal/client.ts"
 import { allSessions, pickSession } from "../terminal/picker.ts"
 import { openUi, type Ui } from "../terminal/ui.ts"
 import type { Invocation } from "./arguments.ts"
 import { login } from "./login.ts"
 import { folderOf, openSession } from "./open-session.ts"
-import { EXIT, exitWithin, out, type Program, UsageError } from "./process.ts"
+import { type CliProgram, EXIT, exitWithin, out, UsageError } from "./process.ts"
 
 /** How long the client has to stop its turn and restore the terminal after a signal. */
 const LEAVING_MS = 3000
@@ -30,7 +30,7 @@ type UseScreen = (
   askForKey: AskForKey,
 ) => Effect.Effect<void, { readonly message: string }, ConnectionServices | Scope.Scope>
 
-const onScreen = (use: UseScreen): Program<ConnectionServices> =>
+const onScreen = (use: UseScreen): CliProgram<ConnectionServices> =>
   Effect.gen(function* () {
     const credentials = yield* Credentials
     const ui = yield* openUi
@@ -50,7 +50,7 @@ const onScreen = (use: UseScreen): Program<ConnectionServices> =>
     ),
   )
 
-export const terminal = ({ flags }: Invocation): Program<ConnectionServices> =>
+export const terminal = ({ flags }: Invocation): CliProgram<ConnectionServices> =>
   Effect.andThen(
     needsTerminal,
     onScreen((ui, askForKey) =>
@@ -68,7 +68,7 @@ const withPrefix = (sessions: ReadonlyArray<SessionInfo>, prefix: string): Effec
   })
 }
 
-export const attach = ({ flags, words: [prefix] }: Invocation): Program<ConnectionServices> =>
+export const attach = ({ flags, words: [prefix] }: Invocation): CliProgram<ConnectionServices> =>
   Effect.gen(function* () {
     yield* needsTerminal
     const cwd = flags.cwd === undefined ? undefined : folderOf(flags)

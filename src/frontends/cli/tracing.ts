@@ -1,12 +1,12 @@
 /** `TANDEM_OTLP_ENDPOINT`. The exporter is loaded only when it is set. */
 import { Config, Effect, Option } from "effect"
-import { type Program, UsageError } from "./process.ts"
+import { type CliProgram, UsageError } from "./process.ts"
 
 const endpoint = Config.option(Config.String("TANDEM_OTLP_ENDPOINT"))
 
 /** Runs a program with its spans sent to the collector, if there is one. */
 export const withTracing = Effect.fnUntraced(function* (
-  program: Program,
+  program: CliProgram,
 ): Effect.fn.Return<number, { readonly message: string }> {
   const address = yield* endpoint
   if (Option.isNone(address)) return yield* program

@@ -2,9 +2,9 @@
 import { Effect } from "effect"
 import type { ClientError } from "../../acp/client/client.ts"
 import type { AvailableCommand, ConfigOption, SessionInfo } from "../../acp/v1/wire.ts"
+import type { JoinedSession } from "./joined-session.ts"
 import { hang, label, padded, spaced, wrap } from "./layout.ts"
 import { allSessions, pickSession } from "./picker.ts"
-import type { JoinedSession } from "./session.ts"
 import { optionIn } from "./status.ts"
 import { accent, bold, dim, type Lines } from "./style.ts"
 

@@ -4,7 +4,7 @@ import { applyUpdates, emptyView, type View } from "../view/view.ts"
 import { textOfPrompt } from "./items.ts"
 import { makeTranscript, type Transcript } from "./transcript.ts"
 
-export interface Conversation {
+export interface ConversationView {
   readonly view: () => View
   readonly receive: (update: SessionUpdate) => void
   readonly transcript: Transcript
@@ -14,7 +14,7 @@ export interface Conversation {
   readonly waiting: () => ReadonlyArray<string>
 }
 
-export const makeConversation = (): Conversation => {
+export const makeConversationView = (): ConversationView => {
   let view = emptyView
   const unread: Array<SessionUpdate> = []
   const sent = new Set<{ readonly text: string }>()

@@ -1,7 +1,7 @@
 /** Everything that is on screen, and how one frame of it is laid out. */
 import { emptyView } from "../view/view.ts"
 import type { Composer } from "./composer.ts"
-import type { Conversation } from "./conversation.ts"
+import type { ConversationView } from "./conversation.ts"
 import { fit, hang, label, spaced } from "./layout.ts"
 import type { OpenMenu } from "./menu.ts"
 import type { QuestionPanel } from "./question.ts"
@@ -11,7 +11,7 @@ import { bold, dim, hints, type Lines, spinnerAt, yellow } from "./style.ts"
 import type { Block } from "./transcript.ts"
 
 export interface Scene {
-  conversation: Conversation | undefined
+  conversation: ConversationView | undefined
   menu: OpenMenu | undefined
   /** The first is the one that is shown. */
   questions: ReadonlyArray<QuestionPanel>

@@ -6,28 +6,17 @@ import type { SessionGreeting, SessionUpdate } from "../../acp/v1/wire.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import { localClient } from "../../layers/local-client.ts"
-import { type View, VIEW_CAPABILITIES, namesCommand } from "../view/view.ts"
+import { namesCommand, VIEW_CAPABILITIES } from "../view/view.ts"
 import { allCommands } from "./commands.ts"
-import { makeConversation } from "./conversation.ts"
+import { makeConversationView } from "./conversation.ts"
 import { textOfPrompt } from "./items.ts"
+import type { JoinedSession } from "./joined-session.ts"
 import { formSubject, permissionSubject } from "./subject.ts"
 import type { Ui } from "./ui.ts"
 
 export interface SessionOpener<E> {
   readonly cwd: string
   readonly open: (client: AgentClient) => Effect.Effect<SessionGreeting & { readonly sessionId: string }, E>
-}
-
-export interface JoinedSession {
-  readonly ui: Ui
-  readonly client: AgentClient
-  readonly sessionId: string
-  readonly view: () => View
-  readonly logIn: Effect.Effect<void>
-  /** Returns at once. Text that could not be delivered goes back into the draft. */
-  readonly send: (text: string) => Effect.Effect<void>
-  /** Whether a prompt from here is running or queued. */
-  readonly isPrompting: () => boolean
 }
 
 export interface Login {
@@ -45,7 +34,7 @@ export const joinSession = Effect.fnUntraced(function* <E>(
   E | ClientError,
   ConnectionServices | Scope.Scope
 > {
-  const conversation = makeConversation()
+  const conversation = makeConversationView()
   const { view } = conversation
   let prompts = 0
 

@@ -3,7 +3,7 @@ import { matchesKey } from "@mariozechner/pi-tui"
 import { Deferred, Effect, Latch, Queue, type Scope } from "effect"
 import type { Item } from "../view/view.ts"
 import { type Composer, makeComposer } from "./composer.ts"
-import type { Conversation } from "./conversation.ts"
+import type { ConversationView } from "./conversation.ts"
 import { makePainter, type Painter, type Scene } from "./frame.ts"
 import { drawItem } from "./items.ts"
 import { type Menu, openMenu } from "./menu.ts"
@@ -24,7 +24,7 @@ export interface Ui {
   readonly composer: Composer
   readonly redraw: () => void
   /** Shows a conversation for as long as the scope lasts. */
-  readonly show: (conversation: Conversation) => Effect.Effect<void, never, Scope.Scope>
+  readonly show: (conversation: ConversationView) => Effect.Effect<void, never, Scope.Scope>
   readonly print: Painter["print"]
   readonly tell: (severity: Extract<Item, { kind: "notice" }>["severity"], text: string) => void
   /** Undefined if the user closed the menu. */
