@@ -13,7 +13,11 @@ const forNode = (external) => ({
   platform: "node",
   external: ["bufferutil", "utf-8-validate", ...external],
   resolve: { mainFields: ["module", "main"] },
-  transform: { target: "node20.19", define: { TANDEM_VERSION: JSON.stringify(version) } },
+  transform: {
+    target: "node20.19",
+    define: { TANDEM_VERSION: JSON.stringify(version), "import.meta.env": "undefined" },
+  },
+  treeshake: { propertyReadSideEffects: false },
   checks: { pluginTimings: false },
 })
 

@@ -59,9 +59,10 @@ const checkLibrary = async (tarball: string) => {
   box.write("package.json", JSON.stringify({ private: true, type: "module" }))
   install([tarball, `effect@${devDependencies.effect}`], box.cwd)
 
-  // Without skipLibCheck or Node's types, so that a declaration that needs any other package fails.
+  // Without skipLibCheck or Node's types, so that a declaration that needs any other package fails. The example on
+  // PostgreSQL needs a driver.
   const compilerOptions = { strict: true, target: "esnext", module: "nodenext", types: [], outDir: "out" }
-  box.write("tsconfig.json", JSON.stringify({ compilerOptions, include: ["*.ts"] }))
+  box.write("tsconfig.json", JSON.stringify({ compilerOptions, include: ["*.ts"], exclude: ["embed-on-postgres.ts"] }))
   await output(process.execPath, [resolve("node_modules/typescript/bin/tsc"), "-p", box.cwd])
 
   box.model.will(call("ticket", { id: 7 }), "A wrong median.")
