@@ -1,8 +1,9 @@
+/** Starting, loading, listing and deleting sessions from inside another program. */
 import { Effect, Option, type Scope, Stream } from "effect"
 import { SESSIONS_PER_PAGE } from "../domain/limits.ts"
 import type { McpServerConfig } from "../domain/mcp.ts"
-/** Starting, loading, listing and deleting sessions from inside another program. */
 import { resolve } from "../domain/path.ts"
+import { newId } from "../domain/random.ts"
 import { Mode } from "../domain/session/options.ts"
 import { Disk } from "../services/disk.ts"
 import { heldElsewhere } from "../services/session-locks.ts"
@@ -25,7 +26,7 @@ const setupFor = Effect.fnUntraced(function* ({
   if ((yield* (yield* Disk).stat(cwd))?.type !== "folder") {
     return yield* new SessionError({ reason: "invalid_cwd", message: `The folder ${cwd} does not exist.` })
   }
-  return { cwd: resolve(cwd), directories: [], servers: mcpServers, warnings: [] }
+  return { from: yield* newId, cwd: resolve(cwd), directories: [], servers: mcpServers, warnings: [] }
 })
 
 const handleFor = Effect.fnUntraced(function* (session: Session, { mode, approve }: SessionOptions) {

@@ -40,8 +40,10 @@ const NEW_FILE: TextFile = { text: "", encoding: UTF8, bom: false }
 const encode = (file: TextFile): Effect.Effect<Uint8Array, FileError> =>
   Effect.fromResult(Result.mapError(encodeText(file), (message) => new FileError({ message })))
 
-const toFileError = ({ _tag, message }: DiskError | EditorError | FileError): FileError =>
-  new FileError({ message, unreachable: _tag === "EditorError" })
+const toFileError = (error: DiskError | EditorError | FileError): FileError =>
+  error._tag === "EditorError"
+    ? new FileError({ message: error.message, holder: error.silent ? "silent" : "refused" })
+    : new FileError({ message: error.message })
 
 type Lender = Effect.Effect<FrontEnd | undefined, never, FrontEnds | TurnConfig>
 

@@ -5,8 +5,11 @@ import type { TurnServices } from "./turn/turn-services.ts"
 /** A file could not be read or written. The model reads the message. */
 export class FileError extends Data.TaggedError("FileError")<{
   readonly message: string
-  /** Whoever holds the file did not answer, so its text is not known. Without this the file itself is at fault. */
-  readonly unreachable?: boolean
+  /**
+   * Whoever holds the file `refused`, or was `silent` and may yet do what it was asked. Either way the file's text is
+   * not known. Without this the file itself is at fault.
+   */
+  readonly holder?: "refused" | "silent"
 }> {}
 
 export interface CurrentFile {

@@ -1,9 +1,13 @@
 /** What a session knows of whoever is attached to it: an editor, a terminal, a page or a program. */
 import { Data, type Effect, type Scope } from "effect"
-import type { EventOf, ExitStatus, Diff } from "../domain/session/events.ts"
+import type { Diff, EventOf, ExitStatus } from "../domain/session/events.ts"
 
 /** The front end answered with an error, with nonsense, or not in time. */
-export class EditorError extends Data.TaggedError("EditorError")<{ readonly message: string }> {}
+export class EditorError extends Data.TaggedError("EditorError")<{
+  readonly message: string
+  /** No answer came, so it may yet do what it was asked. */
+  readonly silent?: boolean
+}> {}
 
 export interface Choice {
   readonly id: string

@@ -17,6 +17,8 @@ export type OpenError = SessionError | SettingsError | StoreError
 
 /** What a front end brings to a session. */
 export interface Setup {
+  /** The id of the front end. Its lists replace those that it brought before, and add to those of others. */
+  readonly from: string
   readonly cwd: string
   readonly directories: ReadonlyArray<string>
   readonly servers: ReadonlyArray<McpServerConfig>

@@ -84,8 +84,8 @@ const updateNoted = Effect.fnUntraced(function* (change: Change, known: string |
     retract = (yield* checkpoints.noteWrite({ path, before, after: bytesOf(withText(current, text, named)) })).retract
     return text
   })
-  return yield* Effect.tapError(files.update(path, noting, named), ({ unreachable }) =>
-    unreachable ? Effect.void : retract,
+  return yield* Effect.tapError(files.update(path, noting, named), ({ holder }) =>
+    holder === "silent" ? Effect.void : retract,
   )
 })
 

@@ -34,7 +34,7 @@ const unsavedIn = (paths: ReadonlyArray<string>): ToolEffect<Unsaved> =>
           unserved.delete(path)
           if (file?.unsaved) texts.set(path, file.text)
         },
-        onFailure: ({ unreachable }) => void (unreachable || unserved.delete(path)),
+        onFailure: ({ holder }) => void (holder || unserved.delete(path)),
       })
     // An editor that has fallen silent is waited for once, not once for each file.
     yield* Effect.timeoutOption(Effect.forEach(paths, look, { concurrency: 8, discard: true }), fileMs)

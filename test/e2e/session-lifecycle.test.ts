@@ -215,3 +215,19 @@ test("a prompt that starts with a path is a prompt, and the session's title", as
   expect(box.model.sent()).toContain("/var/log/app.log has errors")
   expect(await titles(editor)).toEqual(["/var/log/app.log has errors"])
 })
+
+test.for(["session/resume", "session/load"])(
+  "%s takes the client's folders as they are now",
+  async (method, { box }) => {
+    box.write("../extra/a.txt", "a")
+    const editor = await box.editor({ session: { additionalDirectories: [box.path("../extra")] } })
+    const questionsAfterRead = async () => {
+      box.model.will(call("read", { path: "../extra/a.txt" }))
+      await editor.prompt()
+      return editor.questions().length
+    }
+    expect(await questionsAfterRead()).toBe(0)
+    await editor.open({ cwd: box.cwd, sessionId: editor.sessionId }, method)
+    expect(await questionsAfterRead()).toBe(1)
+  },
+)

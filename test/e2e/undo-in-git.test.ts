@@ -132,7 +132,7 @@ test.for([
   ["a repository that ignores the whole project", "git init -q ..; echo '*' > ../.gitignore", ["a.txt", "sub/b.txt"]],
   ["no repository", "echo sub > .gitignore", ["a.txt"]],
 ])("search finds what git would, with %s", async ([, setup, expected], { box }) => {
-  userRuns(box, `mkdir sub; echo NEEDLE | tee a.txt sub/b.txt ../secret; ${setup}`)
+  userRuns(box, `mkdir sub; echo NEEDLE | tee a.txt sub/b.txt ../secret; ${String(setup)}`)
   const results = await play(
     box,
     await box.editor(),

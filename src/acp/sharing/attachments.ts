@@ -23,6 +23,8 @@ export interface Attachments {
   readonly create: (client: Client, setup: Setup) => Effect.Effect<object, RequestError, AttachmentServices>
   readonly open: (opening: Opening) => Effect.Effect<object, RequestError, AttachmentServices>
   readonly has: (sessionId: string) => boolean
+  /** What the client brings to the session at a take-over from now on. */
+  readonly replaceSetup: (sessionId: string, setup: Setup) => void
   /** During a take-over, this waits for its outcome. */
   readonly get: (sessionId: string) => Effect.Effect<Attachment, RequestError>
   readonly leave: (sessionId: string) => Effect.Effect<void>
@@ -82,6 +84,7 @@ export const makeAttachments: Effect.Effect<Attachments, never, Scope.Scope> = E
   /** By session: the fiber that keeps the client attached, and the attachment that it has made or is making. */
   const fibers = yield* FiberMap.make<string>()
   const current = new Map<string, Deferred.Deferred<Attachment, RequestError>>()
+  const setups = new Map<string, Setup>()
 
   /** Tells the requests that wait for a session's attachment how it went. */
   const settle = (sessionId: string, outcome: Exit.Exit<Attachment, RequestError>): Effect.Effect<unknown> =>
@@ -123,10 +126,18 @@ export const makeAttachments: Effect.Effect<Attachments, never, Scope.Scope> = E
     const { sessionId } = first
     const stayAttached = Effect.gen(function* () {
       let start = yield* Scope.use(useUntilLost(first), scope)
-      while (true) start = yield* reattachUntilLost({ client, sessionId, setup, start, reopen: false })
+      while (true)
+        start = yield* reattachUntilLost({
+          client,
+          sessionId,
+          setup: setups.get(sessionId) ?? setup,
+          start,
+          reopen: false,
+        })
     }).pipe(
       Effect.onError((cause) => Effect.map(settle(sessionId, Exit.failCause(cause)), () => current.delete(sessionId))),
     )
+    setups.delete(sessionId)
     yield* reset(sessionId)
     yield* FiberMap.run(fibers, sessionId, stayAttached)
     return first
@@ -145,6 +156,7 @@ export const makeAttachments: Effect.Effect<Attachments, never, Scope.Scope> = E
     },
     open: (opening) =>
       Effect.map(keepAttached(opening.client, opening.setup, attach(opening)), ({ greeting }) => greeting),
+    replaceSetup: (sessionId, setup) => void setups.set(sessionId, setup),
     has: (sessionId) => current.has(sessionId),
     get: (sessionId) =>
       Effect.suspend(() => {

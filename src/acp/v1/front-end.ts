@@ -64,13 +64,21 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
   ): Effect.Effect<A, EditorError> =>
     reply.pipe(
       Effect.flatMap(Schema.decodeUnknownEffect(schema)),
-      Effect.mapError((error) => new EditorError({ message: `The editor failed ${method}: ${causeOf(error)}` })),
+      Effect.mapError(
+        (error) =>
+          new EditorError({
+            message: `The editor failed ${method}: ${causeOf(error)}`,
+            silent: error._tag === "ConnectionLost",
+          }),
+      ),
     )
   const inTime = <A>(method: string, call: Effect.Effect<A, EditorError>): Effect.Effect<A, EditorError> =>
     Effect.timeoutOrElse(call, {
       duration: fileTimeoutMs,
       orElse: () =>
-        Effect.fail(new EditorError({ message: `The editor did not answer ${method} in ${fileTimeoutMs} ms.` })),
+        Effect.fail(
+          new EditorError({ message: `The editor did not answer ${method} in ${fileTimeoutMs} ms.`, silent: true }),
+        ),
     })
   const call = <A>(method: string, params: object, schema: Schema.Decoder<A>): Effect.Effect<A, EditorError> =>
     inTime(method, checked(method, schema, request(method, params)))

@@ -33,10 +33,13 @@ const openSession = Effect.fnUntraced(function* (
   how: { readonly start: Start; readonly reopen: boolean; readonly again: (held: HeldSession) => Effect.Effect<void> },
 ): Effect.fn.Return<unknown, RequestError, ConnectionServices> {
   const { start, reopen, again } = how
-  const setup = yield* checkSetup(params)
-  return yield* attachments.has(sessionId)
-    ? Effect.flatten(atHolder((held) => Effect.succeed(Effect.map(again(held), held.greeting))))
-    : unlessWithdrawn(call, attachments.open({ client, sessionId, setup, start, reopen }))
+  const setup = yield* checkSetup(params, client.id)
+  if (!attachments.has(sessionId))
+    return yield* unlessWithdrawn(call, attachments.open({ client, sessionId, setup, start, reopen }))
+  attachments.replaceSetup(sessionId, setup)
+  return yield* Effect.flatten(
+    atHolder((held) => Effect.as(held.session.addClientSetup(setup), Effect.map(again(held), held.greeting))),
+  )
 }, answerFirst)
 
 /** A client hears the answer only after the updates that its request caused. */
@@ -66,7 +69,7 @@ export const METHODS: ReadonlyArray<Method> = [
   connectionMethod("session/list", ListParams, listSessions),
 
   connectionMethod("session/new", SetupParams, (params, { client, attachments }) =>
-    Effect.flatMap(checkSetup(params), (setup) => attachments.create(client, setup)),
+    Effect.flatMap(checkSetup(params, client.id), (setup) => attachments.create(client, setup)),
   ),
 
   sessionMethod("session/load", SetupParams, (params, request) => {

@@ -31,6 +31,7 @@ export const absoluteFolder = (path: unknown): Effect.Effect<string, SessionErro
 /** A bad folder is an error. A bad server is only a warning, since the session is of use without it. */
 export const checkSetup = Effect.fnUntraced(function* (
   given: typeof SetupParams.Type,
+  from: string,
 ): Effect.fn.Return<Setup, ProtocolError | SessionError, Disk> {
   const disk = yield* Disk
   const cwd = yield* absoluteFolder(given.cwd)
@@ -47,5 +48,5 @@ export const checkSetup = Effect.fnUntraced(function* (
     if (Result.isFailure(server)) warnings.push(`The MCP server "${name}" was not started: ${server.failure}.`)
     return Result.isSuccess(server) ? [server.success] : []
   })
-  return { cwd, directories: directories.map((folder) => resolve(folder)), servers, warnings }
+  return { from, cwd, directories: directories.map((folder) => resolve(folder)), servers, warnings }
 })

@@ -28,7 +28,7 @@ export class SessionSettings extends Context.Service<
   }
 >()("tandem/SessionSettings") {}
 
-type ClientSetup = Omit<Setup, "cwd">
+type ClientSetup = Omit<Setup, "cwd" | "from">
 
 const NO_GRANTS: Grants = { allow: [], servers: [], directories: [] }
 
@@ -45,13 +45,14 @@ const make = Effect.gen(function* () {
   const servers = yield* McpServers
   const files = yield* Settings
   const trust = yield* Trust
-  let brought: ClientSetup = { directories: [], servers: [], warnings: [] }
+  const setups = new Map<string, ClientSetup>()
   let projectRoot = cwd
 
   const load = Effect.fnUntraced(function* <E, R>(isTrusted: (grants: ProjectGrants) => Effect.Effect<boolean, E, R>) {
     const loaded = yield* files.load(cwd)
     projectRoot = loaded.projectRoot
     const granted = loaded.project && (yield* isTrusted(loaded.project)) ? loaded.project : NO_GRANTS
+    const brought = [...setups.values()].reduce(merge, { directories: [], servers: [], warnings: [] })
     const settings: Configuration = {
       ...loaded,
       allow: [...loaded.allow, ...granted.allow],
@@ -66,7 +67,7 @@ const make = Effect.gen(function* () {
 
   return SessionSettings.of({
     addClientSetup: Effect.fnUntraced(function* (setup) {
-      brought = merge(brought, setup)
+      setups.set(setup.from, setup)
       // A running turn keeps the servers that it started with.
       if (journal.state().turn === undefined) yield* load(trust.isGiven)
     }),

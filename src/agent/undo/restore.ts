@@ -53,7 +53,7 @@ const restoreFile = Effect.fnUntraced(function* (change: FileChange, restoration
   const path = moved(change.path, yield* disk.realPath(session.cwd), session.cwd)
   const current = yield* Effect.catchIf(
     files.read(path),
-    ({ unreachable }) => !unreachable,
+    ({ holder }) => holder === undefined,
     () => Effect.undefined,
   )
   const to = yield* textOf(after, restoration)
@@ -88,7 +88,7 @@ export const carryOut = Effect.fnUntraced(function* (
   const leave =
     (path: string) =>
     (error: DiskError | FileError): Effect.Effect<unknown, FileError> =>
-      error._tag === "FileError" && error.unreachable
+      error._tag === "FileError" && error.holder === "silent"
         ? Effect.fail(error)
         : Effect.sync(() => left.push({ path, why: error.message }))
   const restore = (change: FileChange): Effect.Effect<unknown, FileError, Disk | EditorFs | TurnServices> =>
