@@ -5,6 +5,7 @@ import { comparePeers } from "./peers.ts"
 import { scale } from "./scale.ts"
 import { sharing } from "./sharing.ts"
 import { soak } from "./soak.ts"
+import { undo } from "./undo.ts"
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -18,6 +19,7 @@ const { values, positionals } = parseArgs({
 const sections = {
   peers: () => comparePeers({ peers: values.peer, prepare: values.prepare, rounds: Number(values.rounds) }),
   scale,
+  undo: () => undo(Number(values.rounds)),
   sharing,
   soak,
 }

@@ -1,7 +1,6 @@
 /** Each workload at two sizes, ten times apart. A ratio near 10 or below means that cost grows no faster than work. */
 import * as fs from "node:fs"
 import { dirname } from "node:path"
-import { call } from "../test/support/model-server.ts"
 import type { Sandbox } from "../test/support/sandbox.ts"
 import { startAgent, startSession } from "./client.ts"
 import { bareNode, inSandbox, median, medianOf, peakMemory, printTable, timed } from "./measure.ts"
@@ -91,25 +90,6 @@ const listing = async (box: Sandbox, sessions: number): Promise<Figures> => {
   }
 }
 
-const snapshots = async (box: Sandbox, files: number): Promise<Figures> => {
-  box.write(".gitignore", "node_modules\ndist/\n*.log\n.env*\ncoverage/\n")
-  for (let n = 0; n < files; n++)
-    box.write(`src/${n % 50}/${n % 1000}/file${n}.ts`, `export const value = ${n}\n`.repeat(100))
-  const agent = await startSession(box)
-  // Files written in the last moments are read again at every snapshot.
-  await new Promise((settled) => setTimeout(settled, 2500))
-  const turn = (n: number) =>
-    timed(() => (box.model.will(call("write", { path: `new${n}.txt`, content: "text\n" })), agent.prompt()))
-  await agent.prompt()
-  let n = 0
-  return {
-    "Files in the project: a session's first turn that edits (ms)": await turn(n),
-    "The same: a later turn that edits (ms)": await medianOf(3, () => turn(++n)),
-    "The same: a turn that only talks (ms)": await medianOf(3, () => timed(() => agent.prompt())),
-    "The same: `/undo` (ms)": await timed(() => agent.prompt("/undo")),
-  }
-}
-
 const WORKLOADS: Array<[(box: Sandbox, size: number) => Promise<Figures>, number]> = [
   [streaming, 5000],
   [steps, 10],
@@ -117,7 +97,6 @@ const WORKLOADS: Array<[(box: Sandbox, size: number) => Promise<Figures>, number
   [flood, 20],
   [history, 100],
   [listing, 1000],
-  [snapshots, 5000],
 ]
 
 export const scale = async () => {
