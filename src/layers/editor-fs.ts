@@ -102,7 +102,11 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
     if (!readFile) return { ...plain, writeFile }
 
     // Some editors answer for a missing file with an error of their own.
-    const served = yield* onDisk ? readFile(path) : Effect.orElseSucceed(readFile(path), () => undefined)
+    const served = yield* Effect.catchIf(
+      readFile(path),
+      ({ silent }) => !onDisk && !silent,
+      () => Effect.undefined,
+    )
     // Zed and CodeCompanion serve a missing file as empty text.
     if (!onDisk && !served) {
       return { ...plain, writeFile, mayBeForeign: served === undefined && !isInside(cwd, path) }

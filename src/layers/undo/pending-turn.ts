@@ -21,36 +21,39 @@ export interface PendingTurn {
   readonly writes: Array<Write>
 }
 
-const { String: Text, Array: List, Struct, Tuple, optional } = Schema
-
-const StoredEntry = Struct({
-  stamp: Text,
+const StoredEntry = Schema.Struct({
+  stamp: Schema.String,
   isSettled: Schema.Boolean,
   version: Version,
-  inGit: optional(Schema.Boolean),
+  inGit: Schema.optional(Schema.Boolean),
 })
-const StoredSnapshot = Struct({
-  roots: List(Struct({ path: Text, base: optional(Struct({ folder: Text, top: Text, objects: Text })) })),
-  files: List(Tuple([Text, Schema.NullOr(StoredEntry)])),
+const StoredSnapshot = Schema.Struct({
+  roots: Schema.Array(
+    Schema.Struct({
+      path: Schema.String,
+      base: Schema.optional(Schema.Struct({ folder: Schema.String, top: Schema.String, objects: Schema.String })),
+    }),
+  ),
+  files: Schema.Array(Schema.Tuple([Schema.String, Schema.NullOr(StoredEntry)])),
   /** Those of them that no base holds, whether git tracks them or not. */
-  unheld: List(Text),
-  folders: List(Tuple([Text, Schema.Int])),
-  ignored: List(Text),
-  unreadable: List(Text),
+  unheld: Schema.Array(Schema.String),
+  folders: Schema.Array(Schema.Tuple([Schema.String, Schema.Int])),
+  ignored: Schema.Array(Schema.String),
+  unreadable: Schema.Array(Schema.String),
 })
-const StoredTurn = Struct({
-  turnId: Text,
-  root: Text,
-  store: Text,
-  head: optional(Text),
-  found: Schema.Union([Text, StoredSnapshot]),
+const StoredTurn = Schema.Struct({
+  turnId: Schema.String,
+  root: Schema.String,
+  store: Schema.String,
+  head: Schema.optional(Schema.String),
+  found: Schema.Union([Schema.String, StoredSnapshot]),
 })
-const StoredWrite = Struct({
-  path: Text,
-  before: optional(Version),
+const StoredWrite = Schema.Struct({
+  path: Schema.String,
+  before: Schema.optional(Version),
   wasUnsaved: Schema.Boolean,
   after: Version,
-  stamp: Text,
+  stamp: Schema.String,
 })
 
 const toStored = (snapshot: Snapshot): typeof StoredSnapshot.Type => ({
