@@ -21,11 +21,22 @@ const forNode = (external) => ({
   checks: { pluginTimings: false },
 })
 
+/** One character past ASCII makes V8 decode a whole chunk the slow way, and keep it at two bytes a character. */
+const asciiOnly = {
+  name: "ascii-only",
+  generateBundle: (_, bundle) => {
+    const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`
+    for (const chunk of Object.values(bundle))
+      if (chunk.isEntry) chunk.code = chunk.code.replace(/[\x80-\uffff]/g, escape)
+  },
+}
+
 rmSync("dist", { recursive: true, force: true })
 const names = "[name]-[hash].cjs"
 const command = build({
   ...forNode([]),
   input: "src/main.ts",
+  plugins: [asciiOnly],
   output: {
     dir: "dist/command",
     format: "cjs",

@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto"
+import { randomBytes, randomUUID } from "node:crypto"
 import { Effect } from "effect"
 
 /** Random hex digits, fit for a secret. Effect's `Random` can be seeded, so it is not. */
@@ -10,4 +10,4 @@ export const randomHex = (digits: number): Effect.Effect<string> =>
   )
 
 /** For a turn or a message. It is short, since every delta in a log carries one of each. */
-export const newId: Effect.Effect<string> = randomHex(12)
+export const newId: Effect.Effect<string> = Effect.sync(() => randomUUID().slice(-12))

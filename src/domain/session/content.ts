@@ -38,11 +38,19 @@ function mapTexts(value: unknown, change: (text: string) => string): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mapTexts(inner, change)]))
 }
 
+/** Messages and tools never change and are sent at every step, so one that holds no reference is searched only once. */
+const knownPlain = new WeakSet<object>()
+
 /** The references in a JSON value. */
 export const referencesIn = (value: unknown, found: Array<Reference> = []): ReadonlyArray<Reference> => {
-  const reference = Predicate.isString(value) && referenceOf(value)
-  if (reference) found.push(reference)
-  else if (Predicate.isObjectOrArray(value)) for (const inner of Object.values(value)) referencesIn(inner, found)
+  if (typeof value === "string") {
+    const reference = referenceOf(value)
+    if (reference) found.push(reference)
+  } else if (typeof value === "object" && value !== null && !knownPlain.has(value)) {
+    const before = found.length
+    for (const inner of Object.values(value)) referencesIn(inner, found)
+    if (found.length === before && ("role" in value || "input_schema" in value)) knownPlain.add(value)
+  }
   return found
 }
 

@@ -44,8 +44,7 @@ export const readRecord = (reading: Reading, line: string): void => {
 }
 
 /** Paths and ids. Blanking a part of one would cut a call from its result, or undo from its file. */
-const VERBATIM =
-  /^(_tag|type|id|turnId|messageId|parentCall|from|frontEnd|terminal|topic|digest|cwd|paths?|changes|options|provider|model)$/
+const VERBATIM = /^(_tag|type|id|from|frontEnd|terminal|topic|digest|cwd|paths?|changes|options|provider|model)$/
 
 /** It looks into a diff and into a reply's blocks, but never into a call's input, whose keys a model chooses. */
 const cleanFields = (fields: object, clean: (text: string) => string): Record<string, unknown> => {
@@ -66,7 +65,8 @@ const cleanFields = (fields: object, clean: (text: string) => string): Record<st
 export const storable = (event: SessionEvent, redact: (text: string) => string): SessionEvent => {
   const clean = (text: string): string => notReference(redact(text))
   if (isDelta(event)) return { ...event, text: clean(event.text).toWellFormed() }
-  const stored = decodeEvent(cleanFields(event, clean))
+  const stored = Option.getOrUndefined(decodeBody(cleanFields(event, clean)))
   if (stored === undefined) throw new TypeError(`A ${event._tag} event does not fit the log's schema.`)
-  return stored
+  const { time, turnId, messageId, parentCall } = event
+  return Object.assign(stored, { time, turnId }, messageId && { messageId }, parentCall && { parentCall })
 }

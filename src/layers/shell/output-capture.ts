@@ -1,6 +1,6 @@
 /** A command's output in bounded memory: its head and tail, with the whole of it, up to a cap, in a file. */
 import { closeSync, openSync, writeSync } from "node:fs"
-import { MessageChannel, type MessagePort } from "node:worker_threads"
+import type { MessagePort } from "node:worker_threads"
 import { MAX_RESULT_CHARS, MAX_SPILL_BYTES } from "../../domain/limits.ts"
 import { dirname } from "../../domain/path.ts"
 import { LIVE_TAIL_CHARS } from "../../domain/session/state.ts"
@@ -30,7 +30,7 @@ let drain: MessagePort | undefined
 const free = ({ buffer, length }: Uint8Array): void => {
   if (length < FREE_FROM_BYTES || length !== buffer.byteLength || !(buffer instanceof ArrayBuffer)) return
   if (!drain) {
-    drain = new MessageChannel().port1
+    drain = new (process.getBuiltinModule("node:worker_threads").MessageChannel)().port1
     drain.close()
   }
   orUndefined(() => drain?.postMessage(undefined, [buffer]))

@@ -1,11 +1,12 @@
 import * as fs from "node:fs"
 import { Effect } from "effect"
-/** A session's large content, as one file for each digest. A file is never changed, so a copy may be a hard link. */
 import { join } from "../../domain/path.ts"
 import { Disk, DiskError } from "../../services/disk.ts"
 import { type LogBatch, type SessionLog, StoreError } from "../../services/session-store.ts"
 import { statOf } from "../system/syscalls.ts"
 import { storeError } from "./file-log.ts"
+
+/** A session's large content, as one file for each digest. A file is never changed, so a copy may be a hard link. */
 
 export interface FileContents extends Pick<SessionLog, "content" | "sync"> {
   readonly add: (contents: LogBatch["contents"]) => Effect.Effect<void, StoreError>
@@ -33,7 +34,7 @@ export const fileContents = (folder: string, disk: Disk["Service"]): FileContent
   })
 
   return {
-    add: (contents) => (contents.size === 0 ? Effect.void : Effect.forEach(contents, addOne, { discard: true })),
+    add: (contents) => Effect.forEach(contents, addOne, { discard: true }),
     content: (name) =>
       Effect.mapBoth(disk.read(join(folder, name), Infinity), {
         onSuccess: (bytes) => bytes && new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes),

@@ -15,6 +15,7 @@ import {
   type SessionEntry,
   type SessionPage,
   SessionStore,
+  StoreError,
   unknownSession,
 } from "../../services/session-store.ts"
 import { signal } from "../system/platform.ts"
@@ -157,13 +158,17 @@ export const makeFileStore = Effect.fnUntraced(function* (
               (fd) => void fs.writeSync(fd, `${activity} ${process.pid}`.padEnd(20)),
               0o600,
             )
+      // Content comes first, so that no record refers to what is not there. A list reads its heading from the log.
+      const append = ({ records, contents: large }: LogBatch): Effect.Effect<void, StoreError> =>
+        large.size === 0 ? log.append(records) : Effect.andThen(contents.add(large), log.append(records))
       return {
         records: log.records,
-        // Content comes first, so that no record refers to what is not there. A list reads its heading from the log.
         append: (batch) =>
-          Effect.retry(Effect.andThen(contents.add(batch.contents), log.append(batch.records)), {
-            while: () => makeRoom(batch),
-          }),
+          Effect.catchIf(
+            append(batch),
+            () => makeRoom(batch),
+            () => append(batch),
+          ),
         content: contents.content,
         sync: Effect.andThen(contents.sync, log.sync),
         report: (activity) => Effect.sync(() => orUndefined(() => report(activity))),

@@ -1,9 +1,8 @@
 /** All that differs between Linux and macOS. */
-import { execFile } from "node:child_process"
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { Effect } from "effect"
 import type { Program } from "../../services/processes.ts"
-import { orUndefined } from "./syscalls.ts"
+import { childProcess, orUndefined } from "./syscalls.ts"
 
 /** The longest path that a local socket may have, on the stricter of the two. */
 export const MAX_SOCKET_PATH_BYTES = 103
@@ -48,7 +47,7 @@ const socketTable = (pid: number): Effect.Effect<string> =>
     : Effect.callback((resume, abort) => {
         if (!signal(pid, 0)) return resume(Effect.succeed(""))
         const options = { signal: abort, timeout: NETSTAT_TIMEOUT_MS, maxBuffer: Infinity }
-        execFile("/usr/sbin/netstat", ["-an", "-f", "unix"], options, (error, out) =>
+        childProcess().execFile("/usr/sbin/netstat", ["-an", "-f", "unix"], options, (error, out) =>
           resume(Effect.succeed(error ? "" : out)),
         )
       })

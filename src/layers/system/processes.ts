@@ -1,3 +1,8 @@
+import type { ChildProcess } from "node:child_process"
+import { closeSync } from "node:fs"
+import { createRequire } from "node:module"
+import { userInfo } from "node:os"
+import type { Readable } from "node:stream"
 /**
  * Each child leads a session of its own, so it has no terminal and all that it starts can be found. No finalizer
  * runs after SIGKILL, so a watcher reads a pipe from the agent and kills those sessions when it closes.
@@ -5,11 +10,6 @@
  * Effect's spawner measures the same, within a tenth, at start-up and for each command. It is not used because it
  * signals only a child's process group, and because the watcher must be told in the same synchronous step as the spawn.
  */
-import { type ChildProcess, spawn } from "node:child_process"
-import { closeSync } from "node:fs"
-import { createRequire } from "node:module"
-import { userInfo } from "node:os"
-import type { Readable } from "node:stream"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Deferred, Effect, Layer, RcRef, type Scope, Stream } from "effect"
 import type { ExitStatus } from "../../domain/session/events.ts"
@@ -20,7 +20,7 @@ import { onRealClock } from "../../services/real-clock.ts"
 import { once } from "../once.ts"
 import { descendantsOf, signal } from "./platform.ts"
 import { realPipes } from "./real-pipes.ts"
-import { codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
+import { childProcess, codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
 
 const FORCE_KILL_AFTER_MS = 400
 const FIRST_LOOK_MS = 100
@@ -37,7 +37,7 @@ for id in $leaders; do pkill -KILL -s "$id"; done`
 
 const startWatcher = Effect.acquireRelease(
   Effect.sync(() => {
-    const watcher = spawn("/bin/sh", ["-c", WATCHER], {
+    const watcher = childProcess().spawn("/bin/sh", ["-c", WATCHER], {
       detached: true,
       cwd: "/",
       env: { PATH: SYSTEM_PATH.join(":") },
@@ -91,7 +91,7 @@ const make = Effect.gen(function* () {
 
     const child = yield* Effect.try({
       try: () => {
-        const started = spawn(program.command, program.args, {
+        const started = childProcess().spawn(program.command, program.args, {
           cwd: program.cwd,
           env: { ...env, PWD: program.cwd, ...program.env },
           detached: true,

@@ -2,13 +2,12 @@
  * What Node gives a child as a pipe is a socket, which Linux cannot reopen as `/dev/stderr`, and any script may try.
  * Node cannot make a real one, so this makes a FIFO, takes away its name, and reopens it through `/proc`.
  */
-import { execFile } from "node:child_process"
 import * as fs from "node:fs"
 import { Socket } from "node:net"
 import { tmpdir } from "node:os"
 import { Effect, type Scope } from "effect"
 import { join } from "../../domain/path.ts"
-import { orUndefined } from "./syscalls.ts"
+import { childProcess, orUndefined } from "./syscalls.ts"
 
 /** Refers to a file without opening it for reading or writing. */
 const O_PATH = 0o10000000
@@ -23,7 +22,7 @@ const makeFifo = (path: string | undefined): Effect.Effect<number | undefined> =
   Effect.callback((resume) => {
     const folder = orUndefined(() => fs.mkdtempSync(join(tmpdir(), "tandem-")))
     if (folder === undefined) return resume(Effect.undefined)
-    execFile("mkfifo", [join(folder, "pipe")], { env: { PATH: path } }, () => {
+    childProcess().execFile("mkfifo", [join(folder, "pipe")], { env: { PATH: path } }, () => {
       const handle = orUndefined(() => fs.openSync(join(folder, "pipe"), O_PATH))
       fs.rmSync(folder, { recursive: true, force: true })
       resume(Effect.succeed(handle))

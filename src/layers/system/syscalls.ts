@@ -64,3 +64,6 @@ export const makeFolders = (path: string, mode?: number): void => {
 }
 
 export const makePrivateFolder = (path: string): void => makeFolders(path, 0o700)
+
+/** Loaded at first use, since loading it takes a fiftieth of the start-up. */
+export const childProcess = (): typeof import("node:child_process") => process.getBuiltinModule("node:child_process")
