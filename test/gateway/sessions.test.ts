@@ -1,6 +1,8 @@
+import { once } from "node:events"
 import { expect } from "vitest"
+import { WebSocket } from "ws"
 import { never } from "../support/editor.ts"
-import { flakyNetwork, startGateway, TOKEN } from "../support/gateway.ts"
+import { BEARER, flakyNetwork, startGateway, TOKEN } from "../support/gateway.ts"
 import { call } from "../support/model-server.ts"
 import { death, eventually, pidIn, test } from "../support/test.ts"
 
@@ -171,4 +173,18 @@ test("--connect answers a cancel though its gateway is out of reach, and passes 
 
   network.down = false
   expect([await editor.prompt(), editor.text()]).toEqual(["end_turn", "Working.Done."])
+})
+
+test("a client that asks far ahead of its reading still gets every answer", async ({ box }) => {
+  const { origin } = await startGateway(box)
+  const socket = new WebSocket(`${origin.replace("http", "ws")}/acp`, { headers: BEARER })
+  await once(socket, "open")
+  socket.pause()
+  const ids = Array.from({ length: 20_000 }, (_, id) => id)
+  for (const id of ids) socket.send(JSON.stringify({ jsonrpc: "2.0", id, ...HELLO }))
+  const answered = []
+  socket.on("message", (data: Buffer) => answered.push(JSON.parse(data.toString()).id)).resume()
+  await eventually(() => answered.length === ids.length)
+  expect(answered).toEqual(ids)
+  socket.terminate()
 })

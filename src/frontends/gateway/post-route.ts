@@ -1,13 +1,13 @@
 /** `POST /v1/acp` as HTTP: the body and its limit, the connection's header, and the statuses. */
 import * as NodeHttpServerRequest from "@effect/platform-node/NodeHttpServerRequest"
-import { ByteSize, Effect, Fiber, FiberSet, type Scope, Stream } from "effect"
+import { Effect, Fiber, FiberSet, type Scope, Stream } from "effect"
 import { HttpRouter, type HttpServerError, HttpServerRequest, HttpServerResponse } from "effect/http"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
-import { MAX_LINE_BYTES } from "../../domain/limits.ts"
-import { type Line, TOO_LONG } from "../../domain/lines.ts"
+import { TOO_LONG } from "../../domain/lines.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { makePostAcp } from "./post-acp.ts"
-import { plainText, type HttpResponse } from "./responses.ts"
+import { makeBodyReader } from "./request-body.ts"
+import { type HttpResponse, plainText } from "./responses.ts"
 
 type HttpRequest = HttpServerRequest.HttpServerRequest
 
@@ -20,16 +20,10 @@ const NO_CONNECTION = plainText(
   "There is no connection with that Acp-Connection-Id. Call initialize again, without it.\n",
 )
 
-const readBody = (request: HttpRequest): Effect.Effect<Line, HttpServerError.HttpServerError> =>
-  Number(request.headers["content-length"]) > MAX_LINE_BYTES
-    ? Effect.succeed(TOO_LONG)
-    : request.text.pipe(
-        Effect.provideService(HttpServerRequest.MaxBodySize, ByteSize.bytes(MAX_LINE_BYTES)),
-        Effect.catchIf(
-          ({ reason }) => reason._tag === "RequestParseError" && reason.reason === "BodyTooLarge",
-          () => Effect.succeed<Line>(TOO_LONG),
-        ),
-      )
+const REFUSALS = {
+  too_slow: plainText(408, "The body came too slowly.\n", { connection: "close" }),
+  no_room: plainText(503, "Too many large bodies are arriving at once. Try again.\n", { connection: "close" }),
+}
 
 /** It is sent at once but ends with the request: closing on a caller that still sends would lose it in a reset. */
 const tooLarge = (request: HttpRequest, json: string): HttpResponse => {
@@ -49,12 +43,15 @@ export const postRoute: Effect.Effect<
   ConnectionServices | Scope.Scope
 > = Effect.gen(function* () {
   const postAcp = yield* makePostAcp
+  const readBody = makeBodyReader()
   // The server interrupts a request whose caller has gone, but what the message started must go on.
   const detach = yield* FiberSet.makeRuntime()
 
   const respond = Effect.fnUntraced(function* (request: HttpRequest) {
     if (request.method !== "POST") return POST_ONLY
-    const body = yield* readBody(request)
+    const read = yield* Effect.catchTag(readBody(request), "BodyError", Effect.succeed)
+    if (typeof read !== "string" && read.reason !== "too_large") return REFUSALS[read.reason]
+    const body = typeof read === "string" ? read : TOO_LONG
     const posted = yield* Fiber.join(detach(postAcp(body, request.headers[CONNECTION_ID])))
     if (!posted) return NO_CONNECTION
     if (body === TOO_LONG) return tooLarge(request, posted.body)

@@ -6,7 +6,7 @@ import type { Duplex } from "node:stream"
 import { Array, Effect, type Scope, Stream } from "effect"
 import { Socket } from "effect/socket"
 import type { WebSocket } from "ws"
-import { HEARTBEAT_MS } from "../../domain/limits.ts"
+import { HEARTBEAT_MS, MAX_MESSAGES_WHILE_BEHIND } from "../../domain/limits.ts"
 import type { Transport } from "../../services/transport.ts"
 import { anyOf } from "../system/emitter.ts"
 import { corkUntilNextTick } from "./stream.ts"
@@ -49,11 +49,19 @@ const transportOver = Effect.fnUntraced(function* (
 })
 
 /** The server's end. It completes the handshake, and fails if that does. */
-export const acceptedTransport = (
+export const acceptedTransport = Effect.fnUntraced(function* (
   socket: Socket.Socket,
   wire: Duplex,
-): Effect.Effect<Transport["Service"], Socket.SocketError, Scope.Scope> =>
-  transportOver(socket, wire, () => wire.write(PING_FRAME))
+): Effect.fn.Return<Transport["Service"], Socket.SocketError, Scope.Scope> {
+  const transport = yield* transportOver(socket, wire, () => wire.write(PING_FRAME))
+  let sentWhileBehind = 0
+  // A client that does not read may still say a few things, such as a cancel. Then it is not heard until it catches up.
+  const admit = Effect.suspend(() => {
+    sentWhileBehind = wire.writableNeedDrain ? sentWhileBehind + 1 : 0
+    return sentWhileBehind > MAX_MESSAGES_WHILE_BEHIND ? transport.drained : Effect.void
+  })
+  return { ...transport, lines: Stream.tap(Stream.rechunk(transport.lines, 1), () => admit) }
+})
 
 /** The client's end. It fails if the WebSocket has closed already. */
 export const dialledTransport = (
