@@ -16,6 +16,7 @@ export const MAX_SCAN_BYTES = 256 * MiB
 export const MAX_SPILL_BYTES = 32 * MiB
 export const MAX_CONFIG_BYTES = 1 * MiB
 export const MAX_IMAGE_BYTES = 3.75 * MiB
+export const MAX_REQUEST_IMAGE_CHARS = 24 * MiB
 export const MAX_IMAGE_SIDE = 8000
 export const DEFAULT_PAGE_LINES = 2000
 export const MAX_SHOWN_LINE_CHARS = 2000

@@ -15,6 +15,14 @@ export const sharedStart = (a: string, b: string): number => {
   return length
 }
 
+/** How many characters two texts end with alike. */
+export const sharedEnd = (a: string, b: string): number => {
+  const shortest = Math.min(a.length, b.length)
+  let length = 0
+  while (length < shortest && a.charCodeAt(a.length - 1 - length) === b.charCodeAt(b.length - 1 - length)) length++
+  return length
+}
+
 /** At most `max` characters: the head, a note that says what is missing, and the tail. */
 export const clip = (text: string, max: number, advice = ""): string => {
   if (text.length <= max) return text

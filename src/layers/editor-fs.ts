@@ -59,7 +59,7 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
   })
   const versionOf = (bytes: Uint8Array | undefined): string => (bytes ? digest(bytes) : "")
   const bufferVersion = (served: string): string =>
-    digest(fromBuffer(served, undefined).replaceAll("\r", "").replace(/\n$/, ""))
+    digest(fromBuffer(served, undefined).replace(/\r/g, "").replace(/\n$/, ""))
 
   /** Whether the disk changed and the buffer did not, in which case the buffer's text must never go back. */
   const isStale = Effect.fnUntraced(function* (path: string, now: Omit<Versions, "stale">, differs: boolean) {

@@ -58,7 +58,10 @@ export interface LogBatch {
 }
 
 export interface SessionLog {
-  /** The records so far, in order. It is run once, before any append. */
+  /**
+   * The records so far, in order. It is run once, before any append. Only a log that the first release wrote is given
+   * contents meanwhile, in batches with no records.
+   */
   readonly records: Stream.Stream<string, StoreError>
   /**
    * Writes the whole batch or no record of it, so that it survives the death of the process. Appends come one at a

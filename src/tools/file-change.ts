@@ -1,6 +1,7 @@
 /** What `edit` and `write` share: both turn a file's current text into new text. */
 import { Effect, HashMap, Option, Result } from "effect"
-import { diffOf, TOO_LARGE } from "../domain/files/edit.ts"
+import { diffOf } from "../domain/files/diff.ts"
+import { TOO_LARGE } from "../domain/files/edit.ts"
 import type { Encoding } from "../domain/files/encoding.ts"
 import { encodeText, readable, type TextFile, versionOf, withText } from "../domain/files/text-file.ts"
 import { MAX_EDIT_BYTES } from "../domain/limits.ts"
@@ -36,20 +37,22 @@ const knownVersion = Effect.fnUntraced(function* (path: string) {
   return { known: Option.getOrUndefined(Option.orElse(own, () => anyone)), isOwn: Option.isSome(own) }
 })
 
-const apply = (
-  { rewrite, named }: Change,
-  current: CurrentFile | undefined,
-  known: string | undefined,
-): Effect.Effect<string, FileError> =>
-  rewrite(current, known).pipe(
-    Result.flatMap((text) =>
-      Result.flatMap(encodeText(withText(current, text, named)), ({ length }) =>
-        length <= MAX_EDIT_BYTES ? Result.succeed(text) : Result.fail(TOO_LARGE),
-      ),
-    ),
-    Result.mapError((message) => new FileError({ message })),
-    Effect.fromResult,
-  )
+/** Each pass over a text of this size takes long enough that a cancel should get in between two of them. */
+const SLOW_CHARS = 500_000
+
+const breathe = (text = ""): Effect.Effect<void> => (text.length > SLOW_CHARS ? Effect.yieldNow : Effect.void)
+
+const apply = Effect.fnUntraced(
+  function* ({ rewrite, named }: Change, current: CurrentFile | undefined, known: string | undefined) {
+    yield* breathe(current?.text)
+    const text = yield* Effect.fromResult(rewrite(current, known))
+    yield* breathe(text)
+    const bytes = yield* Effect.fromResult(encodeText(withText(current, text, named)))
+    yield* breathe(text)
+    return bytes.length <= MAX_EDIT_BYTES ? text : yield* Effect.fail(TOO_LARGE)
+  },
+  Effect.mapError((message) => new FileError({ message })),
+)
 
 const diffBetween = (path: string, before: CurrentFile | undefined, after: TextFile): Diff =>
   diffOf(path, before && readable(before), readable(after))

@@ -1,8 +1,10 @@
 import { Effect, Result, Schema } from "effect"
 import { fileNeed } from "../agent/permissions/file-access.ts"
+import { TOO_LARGE } from "../domain/files/edit.ts"
 import { UNKNOWN } from "../domain/files/encoding.ts"
 import { keepLineEnds } from "../domain/files/line-ends.ts"
 import { versionOf, withoutBom } from "../domain/files/text-file.ts"
+import { MAX_EDIT_BYTES } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { Redactor } from "../services/redactor.ts"
 import { defineTool, type Place, type ToolEffect } from "../services/tool-runner.ts"
@@ -17,6 +19,7 @@ const changeOf = ({ path, content, encoding }: typeof Input.Type, place: Place):
     const { redact } = yield* Redactor
     const named = yield* chosenEncoding(encoding)
     const rewrite: Rewrite = (current, known) => {
+      if (content.length > MAX_EDIT_BYTES) return Result.fail(TOO_LARGE)
       if (current === undefined) return Result.succeed(content)
       if (known !== undefined && known !== versionOf(current)) {
         return Result.fail(

@@ -1,6 +1,7 @@
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { expect } from "vitest"
+import { GROUPS_BY_DESCENT } from "../../src/layers/system/platform.ts"
 import { bash, failure, play, read, success } from "../support/calls.ts"
 import { never } from "../support/editor.ts"
 import { call } from "../support/model-server.ts"
@@ -53,6 +54,27 @@ test.for(Object.keys(ENDINGS))("%s leaves no grandchild, even one that ignores S
   await death(pid)
   expect(box.model.requests).toHaveLength(1)
 })
+
+test("SIGKILL leaves no child that has moved to a process group of its own", async ({ box }) => {
+  const editor = await box.editor()
+  box.model.will(bash(`set -m; ${STUBBORN}`))
+  editor.prompt().catch(() => {})
+  const pid = await pidIn(box, "pid")
+  editor.agent.kill("SIGKILL")
+  await death(pid)
+})
+
+test.skipIf(!fs.existsSync("/bin/ps"))(
+  "where sessions cannot be listed, groups are found by descent",
+  async ({ box }) => {
+    const leader = box.spawn("bash", ["-c", `set -m; sleep 600 & echo $! > ${box.path("pid")}; wait`])
+    const pid = await pidIn(box, "pid")
+    const search = box.spawn("sh", ["-c", GROUPS_BY_DESCENT], { leaders: `${leader.pid}` })
+    await search.ended
+    process.kill(pid)
+    expect(new Set(search.out.trim().split("\n").map(Number))).toEqual(new Set([leader.pid, pid]))
+  },
+)
 
 test("a timeout kills everything and keeps the output so far", async ({ box }) => {
   const results = await play(box, await box.editor(), bash(`echo so far; ${STUBBORN}`, { timeout_ms: 2000 }))

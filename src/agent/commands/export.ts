@@ -1,6 +1,6 @@
 import { Effect } from "effect"
 import { absolute } from "../../domain/path.ts"
-import { code, toMarkdown } from "../../domain/session/markdown.ts"
+import { code, forMarkdown, toMarkdown } from "../../domain/session/markdown.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
@@ -21,7 +21,9 @@ export const exportSession: SlashCommand = {
       0,
       events.findLastIndex(({ _tag }) => _tag === "Prompted"),
     )
-    const content = new TextEncoder().encode(toMarkdown(state().title ?? "Tandem", yield* withContents(earlier)))
+    const content = new TextEncoder().encode(
+      toMarkdown(state().title ?? "Tandem", yield* withContents(forMarkdown(earlier))),
+    )
     for (let copy = 1; ; copy++) {
       const path = absolute(
         name || `tandem-${session.id.slice(0, 8)}${copy > 1 ? `-${copy}` : ""}.md`,

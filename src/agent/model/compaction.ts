@@ -3,6 +3,7 @@ import { Cause, Effect, Exit } from "effect"
 import { COMPACT_AT_SHARE } from "../../domain/limits.ts"
 import { type Block, type Message, textBlock } from "../../domain/model/message.ts"
 import { notice } from "../../domain/session/events.ts"
+import { freeing, mapImages } from "../../domain/session/images.ts"
 import { estimate, messagesOf } from "../../domain/session/transcript.ts"
 import { clip } from "../../domain/text.ts"
 import { ModelClient, ModelError } from "../../services/model-client.ts"
@@ -28,8 +29,6 @@ const render = (block: Block): string => {
   switch (block.type) {
     case "text":
       return block.text
-    case "image":
-      return "[image]"
     case "tool_use":
       return `[call ${block.name}] ${clip(JSON.stringify(block.input), MAX_RESULT_CHARS)}`
     case "tool_result":
@@ -119,7 +118,8 @@ const summariseHistory = Effect.fnUntraced(function* (options: CompactOptions) {
   const journal = yield* Journal
   let budget = Math.min(options.window ?? Infinity, yield* contextWindow) * PIECE_CHARS_PER_TOKEN
   let summary = ""
-  let rest = exchanges(yield* journal.withContents(messagesOf(conversation.transcript())))
+  const messages = mapImages(messagesOf(conversation.transcript()), freeing(Infinity, textBlock("[image]")))
+  let rest = exchanges(yield* journal.withContents(messages))
   while (rest.length > 0) {
     const piece = firstPiece(rest, budget)
     const size = piece.reduce((sum, unit) => sum + unit.length, 0)

@@ -13,7 +13,7 @@ import { Conversation, record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { compact, compactIfFull } from "./compaction.ts"
 import { callModel, type Content } from "./model-call.ts"
-import { describeRepair, repairsFor } from "./repairs.ts"
+import { describeRepair, repairForSize, repairsFor } from "./repairs.ts"
 
 export interface PendingCall extends ToolUse {
   /** Why the call must fail without running. */
@@ -27,6 +27,8 @@ export interface Step {
 
 const CUT_OFF =
   "Not run: your reply hit the output limit inside this call. Split the work into smaller calls, such as a short write followed by edits."
+
+const IMAGES_LEFT_OUT = "The images no longer fit in one request, so the model is not sent the oldest of them."
 
 const whyVoid = ({ stop, garbled, blocks }: Reply, block: ReplyBlock): string | undefined => {
   if (stop === "refusal") return "Not run: the reply was refused."
@@ -95,7 +97,10 @@ export const nextReply = Effect.fnUntraced(function* (
   yield* compactIfFull
   while (true) {
     yield* prepare
-    const request = yield* journal.withContents(content(), { keep: true })
+    const wanted = content()
+    const lighter = repairForSize(wanted.messages)
+    if (lighter) yield* record({ _tag: "Repaired", ...lighter }, notice("info", IMAGES_LEFT_OUT))
+    const request = yield* journal.withContents(lighter ? content() : wanted, { keep: true })
     const answer = yield* Effect.catchTag(
       callModel(request, { shown: true, onAccepted: keepRepairs }),
       "ModelError",

@@ -1,5 +1,6 @@
 /** Opens a session's log. A key can turn up in a prompt, a diff or a command's output, so every event is redacted here. */
 import { Clock, Effect, HashSet, Latch, Layer, Semaphore, Stream } from "effect"
+import { LARGE_CONTENT_CHARS } from "../../domain/limits.ts"
 import { withReferences } from "../../domain/session/content.ts"
 import { LOG_FORMAT, type SessionEvent } from "../../domain/session/events.ts"
 import { emptyReading, readRecord, storable } from "../../domain/session/log-records.ts"
@@ -9,12 +10,34 @@ import { SessionError, type SessionLog, SessionStore, StoreError } from "../../s
 import { Journal } from "../../services/session/journal.ts"
 import { makeContentCache } from "./content-cache.ts"
 
+/**
+ * Format 1 has its large content in its records, and may have more of it than memory holds. The event is given back with
+ * references, once the store has their content. On a full disk it is given back as it was.
+ */
+const storeApart = (log: SessionLog, event: SessionEvent): Effect.Effect<SessionEvent> => {
+  const contents = new Map<string, string>()
+  const lighter = withReferences(event, contents)
+  if (contents.size === 0) return Effect.succeed(event)
+  return Effect.match(log.append({ records: [], contents }), { onSuccess: () => lighter, onFailure: () => event })
+}
+
 const readLog = Effect.fnUntraced(function* (sessionId: string, log: SessionLog) {
   const reading = emptyReading()
-  yield* Stream.runForEachArray(log.records, (lines) =>
-    Effect.sync(() => lines.forEach((line) => readRecord(reading, line))),
-  )
-  if (reading.newerFormat === undefined) return reading
+  const { events } = reading
+  let mayHoldContent = false
+  const readLines = Effect.fnUntraced(function* (lines: ReadonlyArray<string>) {
+    for (const line of lines) {
+      const at = events.length
+      readRecord(reading, line)
+      const event = events[at]
+      if (event?._tag === "Opened") mayHoldContent = event.format === 1
+      if (event && mayHoldContent && line.length >= LARGE_CONTENT_CHARS && reading.newerFormat === undefined)
+        events[at] = yield* storeApart(log, event)
+    }
+  })
+  yield* Stream.runForEachArray(log.records, readLines)
+  // What was stored apart is synced now, and not while a cancel waits for the end of the first turn.
+  if (reading.newerFormat === undefined) return yield* Effect.as(Effect.ignore(log.sync), reading)
   const message = `The session ${sessionId} has log format ${reading.newerFormat}, which is newer than this Tandem's (${LOG_FORMAT}). Upgrade Tandem to open it.`
   return yield* new SessionError({ reason: "newer_format", sessionId, message })
 })

@@ -1,5 +1,6 @@
 /** A subagent's conversation. Its transcript lives in memory, and the session's log gets its words and its calls. */
 import { Effect } from "effect"
+import { withReferences } from "../../domain/session/content.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import { storable } from "../../domain/session/log-records.ts"
 import { emptyTranscript, extendTranscript } from "../../domain/session/transcript.ts"
@@ -44,12 +45,15 @@ export const subagentConversation = Effect.fnUntraced(function* (
   const parent = yield* Conversation
   const { redact } = yield* Redactor
   let transcript = emptyTranscript
+  /** The parent's log stores the large content of a call's result, so a reference to it is enough here. */
+  const asKept = (event: SessionEvent): SessionEvent =>
+    event._tag === "CallEnded" ? withReferences(storable(event, redact), new Map()) : storable(event, redact)
   return {
     parentCall,
     transcript: () => transcript,
     record: (events) =>
       Effect.suspend(() => {
-        transcript = events.map((event) => storable(event, redact)).reduce(extendTranscript, transcript)
+        transcript = events.map(asKept).reduce(extendTranscript, transcript)
         return parent.record(events.flatMap((event) => forParent(event, parentCall)))
       }),
     steering: Effect.succeed([]),

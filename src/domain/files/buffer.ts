@@ -1,9 +1,9 @@
 /** Undoes what editors do to text on its way in and out of a buffer. */
-import { keepLineEnds, toLf } from "./line-ends.ts"
+import { keepLineEnds, swap, toLf } from "./line-ends.ts"
 import { type TextFile, withoutBom } from "./text-file.ts"
 
 /** Text as a buffer holds it. CodeCompanion takes even a lone CR for a line end. */
-const flat = (text: string): string => text.replaceAll(/\r\n?/g, "\n")
+const flat = (text: string): string => swap(toLf(text), "\r", "\n")
 
 /** The file's text according to a buffer, with the line ends and the final newline that the disk has. */
 export const fromBuffer = (served: string, onDisk: string | undefined): string => {
@@ -24,7 +24,7 @@ export const toBuffer = (text: string, served: string | undefined, current: Text
 
 /** What an editor saved over `before`, less its accidents: lost or doubled line ends, and an extra one at the end. */
 export const afterSave = (saved: string, wanted: string, before: string | undefined): string => {
-  const text = toLf(withoutBom(saved).replaceAll("\r\r\n", "\r\n"))
+  const text = toLf(swap(withoutBom(saved), "\r\r\n", "\r\n"))
   // CodeCompanion adds a blank last line, and Neovim ends the last line of a file that did without.
   const mayGrow = wanted === "" || wanted.endsWith("\n") || (!!before && !before.endsWith("\n"))
   const isAccident = [toLf(wanted), flat(wanted)].some((held) => text === held || (mayGrow && text === `${held}\n`))

@@ -34,13 +34,15 @@ export type Verdict = typeof Verdict.Type
 
 /**
  * What is taken out of the transcript after the API refused it. `message` narrows that to one message, and
- * `block` to one block of it. `tool` names the tool that is no longer offered.
+ * `block` to one block of it. `tool` names the tool that is no longer offered. With `keep`, only the oldest images go,
+ * until that many characters of them are left.
  */
 const Repair = Schema.Struct({
   drop: Schema.Literals(["thinking", "images", "content", "tool"]),
   message: Schema.optional(Schema.Int),
   block: Schema.optional(Schema.Int),
   tool: Schema.optional(Schema.String),
+  keep: Schema.optional(Schema.Int),
 })
 export type Repair = typeof Repair.Type
 

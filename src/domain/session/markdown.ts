@@ -1,5 +1,6 @@
 /** A session as a Markdown document. */
 import { TextDiff } from "effect"
+import { diffLines } from "../files/line-ends.ts"
 import type { PromptBlock } from "../prompt.ts"
 import { oneLine } from "../text.ts"
 import type { EventOf, SessionEvent } from "./events.ts"
@@ -24,16 +25,35 @@ const promptPart = (block: PromptBlock): string => {
   return code(block.type === "resource" ? block.resource.uri : block.uri)
 }
 
-const outcome = ({ diff, text }: EventOf<"CallEnded">): string =>
-  diff
-    ? fenced(
-        TextDiff.unified(TextDiff.lines(diff.oldText ?? "", diff.newText, { maxEdits: 2000 }), {
-          fromFile: diff.path,
-          toFile: diff.path,
-        }),
-        "diff",
-      )
-    : fenced(text)
+const outcome = ({ diff, text }: EventOf<"CallEnded">): string => {
+  const edits = diff && diffLines(diff.oldText ?? "", diff.newText)
+  return edits ? fenced(TextDiff.unified(edits, { fromFile: diff.path, toFile: diff.path }), "diff") : fenced(text)
+}
+
+const withoutContent = (block: PromptBlock): PromptBlock => {
+  if (block.type === "image") return { ...block, data: "" }
+  return block.type === "resource" ? { ...block, resource: { uri: block.resource.uri, text: "" } } : block
+}
+
+/** The events that `toMarkdown` shows, less the content that it does not, so that none of that has to be read. */
+export const forMarkdown = (events: ReadonlyArray<SessionEvent>): ReadonlyArray<SessionEvent> =>
+  events.flatMap((event): ReadonlyArray<SessionEvent> => {
+    switch (event._tag) {
+      case "Prompted":
+      case "Steered":
+        return [{ ...event, prompt: event.prompt.map(withoutContent) }]
+      case "CallStarted":
+        return [{ ...event, input: undefined }]
+      case "CallEnded":
+        return [{ ...event, images: undefined }]
+      case "Told":
+      case "Replied":
+      case "CallPreviewed":
+        return []
+      default:
+        return [event]
+    }
+  })
 
 export const toMarkdown = (title: string, events: ReadonlyArray<SessionEvent>): string => {
   const titles = new Map<string, string>()

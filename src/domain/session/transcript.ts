@@ -16,6 +16,7 @@ import {
 } from "../model/message.ts"
 import { referencedChars } from "./content.ts"
 import type { EventOf, Repair, SessionEvent } from "./events.ts"
+import { freeing, imageChars, mapImages } from "./images.ts"
 
 /** Newest first, and shared between transcripts, so keeping an old one costs nothing. */
 type History = { readonly last: Message; readonly earlier: History } | undefined
@@ -141,9 +142,23 @@ const rewrite = (self: Transcript, { drop, message, block }: Repair): Transcript
   }, undefined),
 })
 
+const LEFT_OUT = textBlock("[An image was left out here, to keep the request small. Read it again if you need it.]")
+
+const keepNewestImages = (self: Transcript, keep: number): Transcript => {
+  const messages = messagesOf(self)
+  const excess = imageChars(messages.flatMap(({ content }) => content)) - keep
+  const history = mapImages(messages, freeing(excess, LEFT_OUT)).reduce<History>(
+    (earlier, last) => ({ last, earlier }),
+    undefined,
+  )
+  const request = self.request.map(freeing(imageChars(self.request) - keep, LEFT_OUT))
+  return rewrite({ ...settle(self), history, request }, { drop: "thinking" })
+}
+
 const repair = (self: Transcript, change: Repair): Transcript => {
+  const { drop, message, block, tool, keep } = change
+  if (keep !== undefined) return keepNewestImages(self, keep)
   const rewritten = rewrite(self, change)
-  const { drop, message, block, tool } = change
   if (drop === "tool" && self.prefix) {
     const { tools } = self.prefix
     return {

@@ -125,12 +125,13 @@ const notTheApi = (body: string): object => ({
 
 const exchange = async (
   endpoint: Endpoint,
-  body: object,
+  body: Uint8Array,
   controller: AbortController,
   emit: (events: ReadonlyArray<ModelEvent>) => void,
 ): Promise<void> => {
   const client = clientFor(endpoint)
-  const response = await client.post("/v1/messages", { body, stream: true, signal: controller.signal }).asResponse()
+  const options = { body, headers: { "content-type": "application/json" }, stream: true, signal: controller.signal }
+  const response = await client.post("/v1/messages", options).asResponse()
   const reply = assembler()
   if (response.headers.get("content-type")?.includes("event-stream")) {
     for await (const event of EventStream.fromSSEResponse<RawMessageStreamEvent>(response, controller, client))
@@ -159,7 +160,8 @@ export const streamMessage = (endpoint: Endpoint, body: object): Stream.Stream<M
           isWhole ||= events.at(-1)?._tag === "Done"
           Queue.offerAllUnsafe(queue, events)
         }
-        exchange(endpoint, body, controller, emit).then(
+        // As bytes the request is held once, and off the heap, for as long as its reply takes.
+        exchange(endpoint, Buffer.from(JSON.stringify(body)), controller, emit).then(
           () => Queue.endUnsafe(queue),
           (error: unknown) =>
             isWhole ? Queue.endUnsafe(queue) : Queue.failCauseUnsafe(queue, Cause.fail(toModelError(endpoint, error))),

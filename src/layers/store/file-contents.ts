@@ -1,3 +1,4 @@
+/** A session's large content, as one file for each digest. A file is never changed, so a copy may be a hard link. */
 import * as fs from "node:fs"
 import { Effect } from "effect"
 import { join } from "../../domain/path.ts"
@@ -5,8 +6,6 @@ import { Disk, DiskError } from "../../services/disk.ts"
 import { type LogBatch, type SessionLog, StoreError } from "../../services/session-store.ts"
 import { statOf } from "../system/syscalls.ts"
 import { storeError } from "./file-log.ts"
-
-/** A session's large content, as one file for each digest. A file is never changed, so a copy may be a hard link. */
 
 export interface FileContents extends Pick<SessionLog, "content" | "sync"> {
   readonly add: (contents: LogBatch["contents"]) => Effect.Effect<void, StoreError>

@@ -71,7 +71,8 @@ export const openLog = Effect.fnUntraced(function* (
 
   return {
     records: size === 0 ? Stream.empty : records,
-    append: (lines) => Effect.try({ try: () => write(`${lines.join("\n")}\n`), catch: cannotSave }),
+    append: (lines) =>
+      lines.length === 0 ? Effect.void : Effect.try({ try: () => write(`${lines.join("\n")}\n`), catch: cannotSave }),
     sync: Effect.uninterruptible(
       Effect.callback((resume) => {
         const upTo = size

@@ -166,7 +166,8 @@ export const makeFileStore = Effect.fnUntraced(function* (
         append: (batch) =>
           Effect.catchIf(
             append(batch),
-            () => makeRoom(batch),
+            // Content alone is a copy from an older log, which is not worth undo's data.
+            () => batch.records.length > 0 && makeRoom(batch),
             () => append(batch),
           ),
         content: contents.content,

@@ -67,7 +67,9 @@ export const httpFetch = (env: Environment, stallMs = 0): Fetch => {
       timeout: stallMs,
     }
     const body =
-      typeof init.body === "string" || !init.body ? init.body : Buffer.from(await new Response(init.body).arrayBuffer())
+      typeof init.body === "string" || init.body instanceof Uint8Array || !init.body
+        ? init.body
+        : Buffer.from(await new Response(init.body).arrayBuffer())
     const incoming = await new Promise<IncomingMessage | "stale">((resolve, reject) => {
       let response: IncomingMessage | undefined
       const outgoing = request(url, options, (received) => {

@@ -37,7 +37,54 @@ export const descendantsOf = (leader: number, ageMs: number): ReadonlyArray<numb
   })
 }
 
-const NETSTAT_TIMEOUT_MS = 3000
+const TOOL_TIMEOUT_MS = 3000
+
+/** Prints the process groups of all that descends from the groups in `$leaders`. */
+export const GROUPS_BY_DESCENT = `/bin/ps -A -o pid= -o ppid= -o pgid= | awk -v leaders="$leaders" '
+BEGIN { split(leaders, ids); for (i in ids) ours[ids[i]] = 1 }
+{ parent[$1] = $2; group[$1] = $3 }
+END {
+  do {
+    found = 0
+    for (pid in group) if (!(group[pid] in ours) && (parent[pid] in group) && (group[parent[pid]] in ours)) found = ours[group[pid]] = 1
+  } while (found)
+  for (id in ours) print id
+}'`
+
+/** Goes round until none is left, since a process may fork while the others are killed. */
+const KILL_SESSIONS = `for id in $leaders; do kill -s KILL -- "-$id"; done
+for round in 1 2 3 4 5 6 7 8 9 10; do
+  found=
+  for file in /proc/[0-9]*/stat; do
+    stat=
+    while read -r line; do stat=$line; done < "$file"
+    set -- \${stat##*) }
+    case " $leaders " in *" \${4:-none} "*) pid=\${file%/stat}; [ "$1" != Z ] && kill -s KILL "\${pid#/proc/}" && found=1 ;; esac
+  done
+  [ -n "$found" ] || break
+done`
+
+/**
+ * A script for `sh` that kills all that the processes in `$leaders` started. On Linux it runs no other program. macOS
+ * has no way to list a session, so there it follows descent.
+ */
+export const KILL_DESCENDANTS: string =
+  process.platform === "linux"
+    ? KILL_SESSIONS
+    : `for id in $(${GROUPS_BY_DESCENT}) $leaders; do kill -s KILL -- "-$id"; done`
+
+/** What to signal besides `descendantsOf`. It can be found only while `leader` lives, and on Linux there is none. */
+export const straysOf = (leader: number): ReadonlyArray<number> => {
+  if (process.platform === "linux" || !signal(-leader, 0)) return []
+  const options = { env: { PATH: "/usr/bin:/bin", leaders: `${leader}` }, timeout: TOOL_TIMEOUT_MS }
+  const printed =
+    orUndefined(() => childProcess().execFileSync("/bin/sh", ["-c", GROUPS_BY_DESCENT], options).toString()) ?? ""
+  return printed
+    .split("\n")
+    .map(Number)
+    .filter((group) => group > 1 && group !== leader)
+    .map((group) => -group)
+}
 
 /** The kernel's list of local sockets, which names each by the path that it was bound to. Empty if it cannot be had. */
 const socketTable = (pid: number): Effect.Effect<string> =>
@@ -46,7 +93,7 @@ const socketTable = (pid: number): Effect.Effect<string> =>
       Effect.sync(() => readProc("net/unix") + readProc(`${pid}/net/unix`))
     : Effect.callback((resume, abort) => {
         if (!signal(pid, 0)) return resume(Effect.succeed(""))
-        const options = { signal: abort, timeout: NETSTAT_TIMEOUT_MS, maxBuffer: Infinity }
+        const options = { signal: abort, timeout: TOOL_TIMEOUT_MS, maxBuffer: Infinity }
         childProcess().execFile("/usr/sbin/netstat", ["-an", "-f", "unix"], options, (error, out) =>
           resume(Effect.succeed(error ? "" : out)),
         )

@@ -1,8 +1,3 @@
-import type { ChildProcess } from "node:child_process"
-import { closeSync } from "node:fs"
-import { createRequire } from "node:module"
-import { userInfo } from "node:os"
-import type { Readable } from "node:stream"
 /**
  * Each child leads a session of its own, so it has no terminal and all that it starts can be found. No finalizer
  * runs after SIGKILL, so a watcher reads a pipe from the agent and kills those sessions when it closes.
@@ -10,6 +5,11 @@ import type { Readable } from "node:stream"
  * Effect's spawner measures the same, within a tenth, at start-up and for each command. It is not used because it
  * signals only a child's process group, and because the watcher must be told in the same synchronous step as the spawn.
  */
+import type { ChildProcess } from "node:child_process"
+import { closeSync } from "node:fs"
+import { createRequire } from "node:module"
+import { userInfo } from "node:os"
+import type { Readable } from "node:stream"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Deferred, Effect, Layer, RcRef, type Scope, Stream } from "effect"
 import type { ExitStatus } from "../../domain/session/events.ts"
@@ -18,7 +18,7 @@ import { type Environment, Host } from "../../services/host.ts"
 import { type Child, Processes, type Program, SpawnError } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { once } from "../once.ts"
-import { descendantsOf, signal } from "./platform.ts"
+import { descendantsOf, KILL_DESCENDANTS, signal, straysOf } from "./platform.ts"
 import { realPipes } from "./real-pipes.ts"
 import { childProcess, codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
 
@@ -32,8 +32,8 @@ const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/
 /** Each line lists the leaders now alive, and the last whole one counts. */
 const WATCHER = `trap '' HUP INT TERM
 while read -r line; do leaders=$line; done
-for id in $leaders; do kill -s KILL -- "-$id"; done
-for id in $leaders; do pkill -KILL -s "$id"; done`
+[ -n "$leaders" ] || exit
+${KILL_DESCENDANTS}`
 
 const startWatcher = Effect.acquireRelease(
   Effect.sync(() => {
@@ -124,12 +124,13 @@ const make = Effect.gen(function* () {
     yield* Effect.addFinalizer(() =>
       Effect.gen(function* () {
         child.stdin?.end()
+        const strays = leaders.has(pid) ? straysOf(pid) : []
         if (leaders.has(pid) && signal(-pid, "SIGTERM")) {
           for (const output of [stdout, child.stderr]) output?.on("readable", () => void output.read()).read()
           yield* Effect.timeoutOption(Effect.andThen(Deferred.await(closed), Deferred.await(exit)), FORCE_KILL_AFTER_MS)
           signal(-pid, "SIGKILL")
         }
-        for (const other of survivors()) signal(other, "SIGKILL")
+        for (const other of [...survivors(), ...strays]) signal(other, "SIGKILL")
         if (leaders.delete(pid)) tellWatcher()
         for (const stream of child.stdio) stream?.destroy()
       }).pipe(onRealClock),

@@ -1,6 +1,9 @@
 import { expect, it } from "@effect/vitest"
 import { Arbitrary, Result } from "effect"
-import { diffOf, replaceText } from "../../../src/domain/files/edit.ts"
+import { diffOf } from "../../../src/domain/files/diff.ts"
+import { replaceText } from "../../../src/domain/files/edit.ts"
+import { keepLineEnds, toLf } from "../../../src/domain/files/line-ends.ts"
+import { matchesOf } from "../../../src/domain/files/search.ts"
 import { pick, textOf } from "../../support/generators.ts"
 
 const arbitrary = { seed: 1, runs: 1500, size: 30 }
@@ -49,3 +52,28 @@ it("the diff of a large file holds only the region that changed", () => {
     newText: "line\nline\nline\nnew\nline\nline\nline\n",
   })
 })
+
+it.prop(
+  "the search finds what indexOf would",
+  { text: textOf(["a", "b"], 0, 40), wanted: textOf(["a", "b"], 1, 5), overlapping: pick([true, false]) },
+  ({ text, wanted, overlapping }) => {
+    const expected = Array.from(
+      text.matchAll(new RegExp(overlapping ? `(?=${wanted})` : wanted, "g")),
+      ({ index }) => index,
+    )
+    expect([...matchesOf(text, wanted, { overlapping })]).toEqual(expected)
+  },
+  { arbitrary },
+)
+
+it.prop(
+  "new text takes the line ends of the lines that it shares with the old",
+  { start: part, old: part, next: part, end: part },
+  ({ start, old, next, end }) => {
+    const result = keepLineEnds(`${start}§${old}¶${end}`, toLf(`${start}§${next}¶${end}`))
+    expect(toLf(result)).toBe(toLf(`${start}§${next}¶${end}`))
+    expect(result.startsWith(start)).toBe(true)
+    expect(result.endsWith(end.replace(/^[^\n]*\n?/, ""))).toBe(true)
+  },
+  { arbitrary },
+)

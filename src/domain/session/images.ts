@@ -1,0 +1,36 @@
+/** The images in a model's history. They count few tokens and many bytes, so the window alone does not bound them. */
+import type { Block, ImageBlock, Message, UserBlock } from "../model/message.ts"
+import { referencedChars } from "./content.ts"
+
+const sizeOf = ({ source: { data } }: ImageBlock): number => referencedChars(data) || data.length
+
+const partsOf = (block: Block): ReadonlyArray<Block> => (block.type === "tool_result" ? block.content : [block])
+
+/** In characters of base64, as they are sent. */
+export const imageChars = (blocks: ReadonlyArray<Block>): number => {
+  let total = 0
+  for (const block of blocks) for (const part of partsOf(block)) if (part.type === "image") total += sizeOf(part)
+  return total
+}
+
+type Change = (block: UserBlock) => UserBlock
+
+/** `change` sees the images from the first to the last. */
+export const mapImages = (messages: ReadonlyArray<Message>, change: Change): ReadonlyArray<Message> =>
+  messages.map(({ role, content }) => ({
+    role,
+    content: content.map((block) => {
+      if (block.type === "tool_result") return { ...block, content: block.content.map(change) }
+      return block.type === "image" ? change(block) : block
+    }),
+  }))
+
+/** A change for `mapImages` that puts `note` for each image until it has freed `chars`. */
+export const freeing = (chars: number, note: UserBlock): Change => {
+  let left = chars
+  return (block) => {
+    if (block.type !== "image" || left <= 0) return block
+    left -= sizeOf(block)
+    return note
+  }
+}
