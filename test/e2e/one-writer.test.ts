@@ -26,7 +26,7 @@ test("a holder whose socket's file is gone is named, and its session opens once 
   expect(await (await load()).prompt()).toBe("end_turn")
 })
 
-test("a holder that knows the data folder by another path is joined", async ({ box }) => {
+test("a holder that knows the data folder by another path is found", async ({ box }) => {
   const { holder, link, relink, socket, load } = await held(box)
   relink(socket.replace(box.home, join(box.root, "mounted-elsewhere")))
   // Stopped, the holder does not notice that its link was rewritten.
