@@ -42,7 +42,8 @@ const list = (
   known: Listing | undefined,
 ): Listing | undefined => {
   if (known?.stamp === stampOf(stats) && known.base === base) return known
-  const stamp = isSettled(stats) ? stampOf(stats) : "unsettled"
+  // File systems with coarse times, FAT above all, may not date a folder at all when its names change.
+  const stamp = isSettled(stats) && stats.ctimeMs % 10 !== 0 ? stampOf(stats) : "unknown"
   const names = known?.stamp === stampOf(stats) ? known : orUndefined(() => namesIn(folder))
   const unheld = names?.files.map((name) => below(folder, name)).filter((path) => !base?.held.has(path))
   return names && unheld && { files: names.files, folders: names.folders, stamp, base, unheld }
