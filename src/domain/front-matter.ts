@@ -25,7 +25,7 @@ const mended = (yaml: string): string =>
 /** `text` has LF line ends. Fails with what is wrong. */
 export const parseDocument = (text: string): Result.Result<Document, string> => {
   if (!/^\s*---[^\S\n]*\n/.test(text)) return Result.succeed({ fields: new Map(), body: text.trim() })
-  const [, yaml, body] = /^\s*---[^\S\n]*\n([^]*?)^---[^\S\n]*$([^]*)/m.exec(text) ?? []
+  const [, yaml, body] = /^\s*---[^\S\n]*\n([^]*?)^---[^\S\n]*$([^]*)/my.exec(text) ?? []
   if (yaml === undefined || body === undefined) return Result.fail("its front matter has no closing ---")
   const parsed = Yaml.parse(mended(yaml))
   if (Result.isFailure(parsed)) return Result.fail(`its front matter is not YAML (${parsed.failure.message})`)
