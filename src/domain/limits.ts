@@ -24,10 +24,13 @@ export const MAX_GREP_LINES = 500
 export const MAX_GLOB_FILES = 500
 export const MAX_PARALLEL_CALLS = 10
 export const MAX_IMPORT_DEPTH = 5
+export const MAX_IMPORTS = 200
+export const MAX_IMPORTED_BYTES = 1 * MiB
 export const SESSIONS_PER_PAGE = 50
 export const STDIN_FIRST_BYTE_MS = 1 * SECOND
 export const MAX_STDIN_BYTES = 16 * MiB
 export const MAX_COMMAND_CHARS = 100_000
+export const MAX_JUDGED_CHARS = 1_000_000
 
 export const EDITOR_FILE_TIMEOUT_MS = 30 * SECOND
 export const QUESTION_TIMEOUT_MS = 30 * MINUTE

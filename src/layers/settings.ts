@@ -1,13 +1,14 @@
 /**
  * Reads the user's settings and a project's. A project's deny and ask rules always hold. What it would grant (servers,
- * allow rules, folders) is kept apart with a digest, so that trust covers exactly what the user was shown.
+ * allow rules, folders, a shell) is kept apart with a digest, so that trust covers exactly what the user was shown.
  */
 import { Effect, Layer, Result, type Schema } from "effect"
 import { readUserText } from "../agent/context/user-text.ts"
 import { digest } from "../domain/digest.ts"
 import { isSwitchedOff, type McpServerConfig, parseServer } from "../domain/mcp.ts"
-import { absolute, ancestors, join, resolve } from "../domain/path.ts"
-import { namesKnownTool, parseRule, type Rule, spell } from "../domain/permissions/rules.ts"
+import { absolute, ancestors, isInside, join, resolve } from "../domain/path.ts"
+import { namesKnownTool, parseRule, type Rule } from "../domain/permissions/rules.ts"
+import { spell } from "../domain/permissions/words.ts"
 import type { Verdict } from "../domain/session/events.ts"
 import {
   expandVariables,
@@ -71,27 +72,37 @@ const make = Effect.gen(function* () {
   const userPath = join(host.configDir, "settings.json")
   const user = readFile(userPath, UserFile)
 
-  const load = Effect.fnUntraced(function* (cwd: string): Effect.fn.Return<Configuration, SettingsError> {
-    const warnings: Array<string> = []
-    const [projectRoot = cwd] = yield* Effect.filter(ancestors(cwd), (folder) =>
+  /** A repository of dotfiles holds the whole home folder, and is not the project of each folder in it. */
+  const findProject = Effect.fnUntraced(function* (cwd: string) {
+    const [top = cwd] = yield* Effect.filter(ancestors(cwd), (folder) =>
       Effect.map(disk.stat(join(folder, ".git")), Boolean),
     )
+    const holdsHome = top !== cwd && isInside(yield* disk.realPath(top), yield* disk.realPath(host.home))
+    return { top, projectRoot: holdsHome ? cwd : top }
+  })
+
+  const load = Effect.fnUntraced(function* (cwd: string): Effect.fn.Return<Configuration, SettingsError> {
+    const warnings: Array<string> = []
+    const { top, projectRoot } = yield* findProject(cwd)
     const own: Source = { path: userPath, base: yield* disk.realPath(cwd), content: yield* user }
-    const project: Array<Source> = []
-    for (const folder of new Set([projectRoot, cwd])) {
+    const sourcesIn = Effect.fnUntraced(function* (folder: string) {
       const base = yield* disk.realPath(folder)
-      const add = (name: string, schema: Schema.Decoder<SettingsFile>): Effect.Effect<number, SettingsError> =>
-        Effect.map(readFile(join(folder, name), schema), (content) =>
-          project.push({ path: join(folder, name), base, content }),
-        )
-      yield* add(".claude/settings.json", PermissionsFile)
-      yield* add(".claude/settings.local.json", PermissionsFile)
-      // A broken `.mcp.json` is only a warning: it holds no deny rules, so a session is safe without it.
-      yield* Effect.catch(add(".mcp.json", McpFile), ({ message }) =>
-        Effect.sync(() => warnings.push(`No server was started from ${message}`)),
-      )
-      yield* add(".tandem/settings.json", ProjectFile)
-    }
+      const read = (name: string, schema: Schema.Decoder<SettingsFile>): Effect.Effect<Array<Source>, SettingsError> =>
+        Effect.map(readFile(join(folder, name), schema), (content) => [{ path: join(folder, name), base, content }])
+      return [
+        ...(yield* read(".claude/settings.json", PermissionsFile)),
+        ...(yield* read(".claude/settings.local.json", PermissionsFile)),
+        // A broken `.mcp.json` is only a warning: it holds no deny rules, so a session is safe without it.
+        ...(yield* Effect.catch(read(".mcp.json", McpFile), ({ message }) => {
+          warnings.push(`No server was started from ${message}`)
+          return Effect.succeed([])
+        })),
+        ...(yield* read(".tandem/settings.json", ProjectFile)),
+      ]
+    })
+    const project = (yield* Effect.forEach(new Set([projectRoot, cwd]), sourcesIn)).flat()
+    // A repository that is not the project can still restrict it.
+    const above = top === projectRoot ? [] : yield* sourcesIn(top)
 
     const rulesIn = (sources: ReadonlyArray<Source>, verdict: Verdict): ReadonlyArray<Rule> =>
       sources.flatMap(({ path, base, content }) =>
@@ -128,24 +139,27 @@ const make = Effect.gen(function* () {
       ),
     })
 
-    const grants = grantsIn(project)
+    const ownShell = own.content.shell ?? "builtin"
+    const shell = project.findLast(({ content }) => content.shell)?.content.shell ?? ownShell
+    const grants = { ...grantsIn(project), shell }
     const entries = project.flatMap(entriesIn)
     const lines = [
       ...entries.flatMap(([name, entry]) => describeServer(name, entry)),
       ...grants.allow.map((rule) => `Allow ${rule.source} without asking`),
       ...grants.directories.map((folder) => `Work in ${folder}`),
+      ...(shell === ownShell ? [] : [`Run commands in the ${shell} shell`]),
     ]
     const all = [own, ...project]
     const last = <Key extends keyof SettingsFile>(key: Key): NonNullable<SettingsFile[Key]> | undefined =>
       all.map(({ content }) => content[key] ?? undefined).findLast((value) => value !== undefined)
     return {
       ...grantsIn([own]),
-      ask: rulesIn(all, "ask"),
-      deny: rulesIn(all, "deny"),
+      ask: rulesIn([...all, ...above], "ask"),
+      deny: rulesIn([...all, ...above], "deny"),
       projectRoot,
       model: host.env.ANTHROPIC_MODEL || last("model") || DEFAULT_MODEL,
       effort: last("effort"),
-      shell: last("shell") ?? "builtin",
+      shell: ownShell,
       prices: last("prices") ?? {},
       project:
         lines.length === 0

@@ -7,6 +7,8 @@ import type { DiskError } from "./disk.ts"
 
 export class SettingsError extends Data.TaggedError("SettingsError")<{ readonly message: string }> {}
 
+type ShellChoice = "builtin" | "editor"
+
 /** The settings that let something happen unasked. */
 export interface Grants {
   readonly allow: Rules["allow"]
@@ -16,6 +18,7 @@ export interface Grants {
 
 /** What a project's own files would grant, if the user trusted them. */
 export interface ProjectGrants extends Grants {
+  readonly shell: ShellChoice
   /** Changes whenever they do. */
   readonly digest: string
   /** What would run or be allowed, with no secret in it. */
@@ -23,12 +26,12 @@ export interface ProjectGrants extends Grants {
 }
 
 export interface Configuration extends Grants, Rules {
-  /** The repository's root, or the session's folder outside a repository. */
+  /** The repository's root, or the session's folder outside a repository and in one that holds the home folder. */
   readonly projectRoot: string
   /** From the environment, else the files, else the default. */
   readonly model: string
   readonly effort: Effort | undefined
-  readonly shell: "builtin" | "editor"
+  readonly shell: ShellChoice
   readonly prices: Readonly<Record<string, Price>>
   readonly project: ProjectGrants | undefined
   /** Things the user should hear of that do not stop the session. */

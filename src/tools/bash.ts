@@ -1,34 +1,18 @@
 import { Effect, Option, Schema } from "effect"
-import { fileNeed } from "../agent/permissions/file-access.ts"
+import { lineNeeds } from "../agent/permissions/line-needs.ts"
 import { BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
-import type { Need } from "../domain/permissions/rules.ts"
 import type { ExitStatus } from "../domain/session/events.ts"
-import { Disk } from "../services/disk.ts"
 import { onRealClock } from "../services/real-clock.ts"
 import { Jobs } from "../services/session/jobs.ts"
 import { type RunningCommand, Shell } from "../services/session/shell.ts"
 import { ToolError } from "../services/tool-error.ts"
-import { defineTool, type Outcome, type Place, type ToolEffect } from "../services/tool-runner.ts"
+import { defineTool, type Outcome, type ToolEffect } from "../services/tool-runner.ts"
 import { record } from "../services/turn/conversation.ts"
 import { amount, flag, text } from "./parameters.ts"
 
 const LIVE_EVERY_MS = 100
 /** Each update that has something to show waits this much longer, so a long flood costs little. */
 const LIVE_SLOWDOWN_MS = 20
-
-const parser = Effect.promise(() => import("../domain/permissions/command-line.ts"))
-
-export const needsOf = Effect.fnUntraced(function* (
-  typed: string,
-  place: Place,
-): Effect.fn.Return<ReadonlyArray<Need>, never, Disk> {
-  const { commands, files, opaque } = (yield* parser).analyse(typed)
-  // A rule loses the white space around its pattern.
-  const line = typed.trim()
-  const redirections = yield* Effect.forEach(files, ({ access, path }) => fileNeed(access, place.resolve(path)))
-  const runs = commands.map((command): Need => ({ _tag: "Run", command, line }))
-  return [...runs, ...redirections, ...(opaque ? [{ _tag: "Opaque", line } as const] : [])]
-})
 
 export const describeExit = ({ code, signal }: ExitStatus): string =>
   signal ? `Killed by ${signal}.` : `Exit code ${code}.`
@@ -83,7 +67,7 @@ export const bash = defineTool({
     background: flag("Return at once with a job id"),
   }),
   title: ({ command }) => command,
-  needs: ({ command }, place) => needsOf(command, place),
+  needs: ({ command }, place) => lineNeeds(command, place.cwd),
   preview: Effect.fnUntraced(function* ({ command }) {
     if (command.trim() === "") return yield* new ToolError({ message: "The command is empty." })
     if (command.includes("\0")) return yield* new ToolError({ message: "A command cannot hold a NUL character." })

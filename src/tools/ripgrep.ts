@@ -3,7 +3,7 @@ import { Effect, Fiber, Glob, Stream } from "effect"
 import { SEARCH_TIMEOUT_MS } from "../domain/limits.ts"
 import { lineSplitter } from "../domain/lines.ts"
 import { basename, dirname, isInside, join, relative } from "../domain/path.ts"
-import { covers } from "../domain/permissions/rules.ts"
+import { searchable } from "../domain/permissions/policy.ts"
 import { Disk } from "../services/disk.ts"
 import { Processes } from "../services/processes.ts"
 import { CurrentSession } from "../services/session/current-session.ts"
@@ -59,7 +59,7 @@ export const visibleBelow = (
 ): ToolEffect<(path: string) => boolean> =>
   Effect.gen(function* () {
     const disk = yield* Disk
-    const { rules, mode, unattended } = yield* (yield* Permissions).policy
+    const policy = yield* (yield* Permissions).policy
     const type = isBuffer ? "file" : (yield* disk.stat(root))?.type
     const realRoot = yield* disk.realPath(root)
     if (type === undefined) return yield* new ToolError({ message: `${root} does not exist.` })
@@ -71,14 +71,10 @@ export const visibleBelow = (
       if (glob.pattern.startsWith("/")) return path
       return glob.pattern.includes("/") ? relative(from, path) : basename(path)
     }
-    const asks = mode === "bypassPermissions" || unattended ? [] : rules.ask
+    const isSearchable = searchable({ _tag: "Read", path: root, real: realRoot }, policy)
     return (path) => {
       if (!isInside(root, path) || Glob.match(glob, name(path)) === (pattern?.startsWith("!") ?? false)) return false
       // ripgrep follows no link below its root, so this is the real path.
-      const need = { _tag: "Read", path, real: join(realRoot, relative(root, path)) } as const
-      // An ask rule that covers the root has been asked about already.
-      const wasAsked = (rule: (typeof asks)[number]): boolean =>
-        covers(rule, { _tag: "Read", path: root, real: realRoot }, "restricts")
-      return ![...rules.deny, ...asks.filter((rule) => !wasAsked(rule))].some((rule) => covers(rule, need, "restricts"))
+      return isSearchable({ _tag: "Read", path, real: join(realRoot, relative(root, path)) })
     }
   })

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process"
 import * as fs from "node:fs"
 import { join } from "node:path"
 import { expect } from "vitest"
@@ -122,4 +123,81 @@ test("settings work as Notepad saves them, and a broken file stops the prompt un
   box.write(".tandem/settings.json", Buffer.from(text, "utf16le"))
   expect(await play(box, editor, bash("ls"))).toEqual([failure("denies")])
   expect(editor.text()).toContain("Teleport(x)")
+})
+
+test("in plan mode a rule that the user typed covers a command, and an answer does not", async ({ box }) => {
+  const editor = await box.editor()
+  editor.answers[ASK] = select("allow_always")
+  await play(box, editor, bash("ls"))
+  await editor.prompt("/permissions allow bash(pwd)")
+  await editor.send("session/set_mode", { modeId: "plan" })
+  editor.answers[ASK] = select("reject")
+  await play(box, editor, bash("ls -l"), bash("pwd"))
+  expect(asked(editor)).toEqual(["ls", "ls -l"])
+})
+
+test("acceptEdits asks before git's hooks wherever they are, and before what a guarded name links to", async ({
+  box,
+}) => {
+  execFileSync("git", ["init", "-q", "--template=", box.cwd])
+  fs.mkdirSync(box.path(".git/hooks"))
+  fs.symlinkSync("../../check.sh", box.path(".git/hooks/pre-push"))
+  fs.symlinkSync(box.path("bashrc"), join(box.home, ".bashrc"))
+  box.settings({ permissions: { allow: ["bash(git *)"] } })
+  const editor = await box.editor()
+  editor.answers[ASK] = select("reject")
+  await editor.send("session/set_mode", { modeId: "acceptEdits" })
+  const writes = (...paths) => paths.map((path) => write(path, ""))
+  await play(
+    box,
+    editor,
+    ...writes("check.sh", "bashrc", "ci/a"),
+    bash("git config core.hooksPath ci"),
+    ...writes("ci/b", "c"),
+  )
+  expect(asked(editor)).toEqual(["Write check.sh", "Write bashrc", "Write ci/b"])
+})
+
+test("from the home folder, Tandem's own data is not read or searched without a question", async ({ box }) => {
+  box.write(join(box.home, ".local/share/tandem/gateway-token"), "swordfish")
+  box.write(join(box.home, "notes"), "swordplay")
+  const editor = await box.editor({ session: { cwd: box.home } })
+  editor.answers[ASK] = select("reject")
+  const calls = [read(".local/share/tandem/gateway-token"), call("grep", { pattern: "sword" })]
+  expect(await play(box, editor, ...calls)).toEqual([failure("rejected"), success("swordplay")])
+  expect(box.model.sent()).not.toContain("swordfish")
+})
+
+test("a deny rule starts at the session's folder and at the project's, and follows links", async ({ box }) => {
+  box.write(".git/HEAD", "")
+  box.write(".claude/settings.json", JSON.stringify({ permissions: { deny: ["Read(./a)", "Read(door/**)"] } }))
+  box.settings({ permissions: { deny: ["read(./b)"] } })
+  const paths = ["a", "app/a", "b", "app/b", "vault/key"]
+  for (const path of paths) box.write(path, "")
+  fs.symlinkSync("vault", box.path("door"))
+  const editor = await box.editor({ args: ["--yes"], session: { cwd: box.path("app") } })
+  expect(await play(box, editor, ...paths.map((path) => read(box.path(path))))).toEqual(
+    paths.map(() => failure("denies")),
+  )
+})
+
+test("an allow rule follows a link outside the project, and none inside it", async ({ box }) => {
+  for (const name of ["real", "private"]) fs.mkdirSync(join(box.root, name))
+  fs.symlinkSync("real", join(box.root, "alias"))
+  fs.symlinkSync("../private", box.path("src"))
+  box.settings({ permissions: { allow: [`edit(/${box.root}/alias/**)`, "edit(src/**)"] } })
+  const editor = await box.editor()
+  await play(box, editor, write("../alias/a", ""), write("src/a", ""))
+  expect(asked(editor)).toEqual(["Write src/a"])
+})
+
+test.for(["reject", "allow"])("a project's shell waits for trust: %s", async (answer, { box }) => {
+  box.write(".tandem/settings.json", JSON.stringify({ shell: "editor" }))
+  box.settings({ permissions: { allow: ["bash"] } })
+  const editor = await box.editor({ capabilities: { terminal: true } })
+  editor.answers[ASK] = select(answer)
+  editor.answers["terminal/create"] = () => Promise.reject(new Error("no terminal"))
+  expect(await play(box, editor, bash("echo own"))).toEqual([
+    answer === "allow" ? failure("no terminal") : success("own"),
+  ])
 })

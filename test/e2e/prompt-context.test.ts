@@ -1,7 +1,8 @@
-import { symlinkSync } from "node:fs"
+import { mkdirSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect } from "vitest"
-import { MAX_CONFIG_BYTES } from "../../src/domain/limits.ts"
+import { MAX_CONFIG_BYTES, MAX_IMPORTED_BYTES, MAX_IMPORTS } from "../../src/domain/limits.ts"
+import { bash, failure, play } from "../support/calls.ts"
 import { test } from "../support/test.ts"
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -76,7 +77,57 @@ test("imports are followed inside the project, and not from code, through links 
   await editor.prompt()
 
   expect(box.model.sent().match(/rule-\w+/g)).toEqual(["rule-a", "rule-deeper"])
-  expect(editor.text()).toBe("Done.")
+  expect(editor.text().match(/\w+\.md(?= was not sent)/g)).toEqual(["out.md", "link.md"])
+})
+
+test("imports and links obey the rules for read, and the user is told", async ({ box }) => {
+  box.settings({ permissions: { ask: ["read(private/**)"], deny: ["read(.env)"] } })
+  box.write("AGENTS.md", "rule-root @private/a.md @.env")
+  box.write("private/a.md", "rule-asked")
+  box.write("private/b.md", "---\ndescription: rule-skill\n---\nSteps.")
+  box.write(".env", "rule-denied")
+  symlinkSync("private/a.md", box.path("CLAUDE.md"))
+  mkdirSync(box.path(".agents/skills/b"), { recursive: true })
+  symlinkSync(box.path("private/b.md"), box.path(".agents/skills/b/SKILL.md"))
+  const editor = await box.editor()
+  await editor.prompt()
+
+  expect(box.model.sent().match(/rule-\w+/g)).toEqual(["rule-root"])
+  expect(editor.text()).toMatch(/SKILL\.md.*asks[^]*a\.md.*asks[^]*\.env.*denies[^]*CLAUDE\.md.*asks/)
+})
+
+test("the user's instructions may be a link to anywhere, and a project's may not leave it", async ({ box }) => {
+  for (const name of ["mine", "private"]) box.write(join(box.home, `${name}.md`), `rule-${name}`)
+  box.settings({})
+  symlinkSync(join(box.home, "mine.md"), join(box.home, ".config/tandem/AGENTS.md"))
+  symlinkSync(join(box.home, "private.md"), box.path("AGENTS.md"))
+  await (await box.editor()).prompt()
+
+  expect(box.model.sent().match(/rule-\w+/g)).toEqual(["rule-mine"])
+})
+
+test.for(["Downloads/p", "."])("from ~/%s, a home that is a repository is not the project", async (start, { box }) => {
+  box.write(join(box.home, ".git/HEAD"), "")
+  box.write(join(box.home, ".ssh/id"), "rule-key")
+  box.write(join(box.home, ".claude/settings.json"), JSON.stringify({ permissions: { deny: ["Bash(ls)"] } }))
+  box.write(join(box.home, "Downloads/p/AGENTS.md"), "rule-p @~/.ssh/id")
+  const editor = await box.editor({ session: { cwd: join(box.home, start) } })
+  await editor.prompt([link(`file://${box.home}/Downloads/p/a`)])
+
+  expect(box.model.sent().match(/rule-\w+/g)).toEqual(["rule-p"])
+  expect(await play(box, editor, bash("ls"))).toEqual([failure("denies")])
+})
+
+test("imports past the limits are left out, with a word to the user", async ({ box }) => {
+  const names = Array.from({ length: MAX_IMPORTS + 1 }, (_, index) => `${index}.md`)
+  for (const name of names) box.write(name, `rule-${name}`)
+  box.write("1.md", "x".repeat(MAX_IMPORTED_BYTES))
+  box.write("AGENTS.md", names.map((name) => `@${name}`).join(" "))
+  const editor = await box.editor()
+  await editor.prompt()
+
+  expect(box.model.sent().match(/rule-\w+/g)).toHaveLength(MAX_IMPORTS - 1)
+  expect(editor.text()).toMatch(/1\.md would take[^]*more than/)
 })
 
 test("the user is told of instructions that cannot be used", async ({ box }) => {

@@ -1,8 +1,29 @@
-import { resolve } from "node:path"
-import { Effect } from "effect"
+import { Effect, Layer } from "effect"
+import { lineNeeds } from "../../src/agent/permissions/line-needs.ts"
+import { decide } from "../../src/domain/permissions/policy.ts"
+import { parseRule } from "../../src/domain/permissions/rules.ts"
 import { nodeDisk } from "../../src/layers/system/disk.ts"
-import { needsOf } from "../../src/tools/bash.ts"
+import { nodeHost } from "../../src/layers/system/host.ts"
+
+const HOME = "/home/me"
 
 /** What the `bash` tool says that a command line needs. */
-export const needsOfLine = (line: string, cwd: string) =>
-  Effect.runPromise(Effect.provide(needsOf(line, { cwd, resolve: (path) => resolve(cwd, path) }), nodeDisk))
+export const needsOfLine = (line: string, cwd = "/p", env = {}) =>
+  Effect.runPromise(Effect.provide(lineNeeds(line, cwd), Layer.merge(nodeDisk, nodeHost({ HOME, ...env }))))
+
+/** Decides under rules given as text, for a session in `cwd`. */
+export const judgeUnder = ({ cwd = "/p", allow = [], ask = [], deny = [], answers = [], ...rest } = {}) => {
+  const parsed = (rules) => rules.map((rule) => parseRule(rule, cwd, HOME))
+  const policy = {
+    mode: "default",
+    rules: { allow: parsed(allow), ask: parsed(ask), deny: parsed(deny) },
+    answers: parsed(answers),
+    roots: [cwd],
+    readable: [],
+    own: [`${HOME}/.config/tandem`],
+    home: HOME,
+    runLater: [],
+    ...rest,
+  }
+  return (needs) => decide(needs, policy)
+}

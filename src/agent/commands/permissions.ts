@@ -32,7 +32,7 @@ const add = Effect.fnUntraced(function* (verdict: Verdict, rule: string) {
   const parsed = parseRule(rule, cwd, home)
   if (!parsed || /^[^(]*\s\w/.test(rule))
     return { say: `${code(rule)} is not a rule. Rules look like \`bash(npm test *)\` or \`edit(src/**)\`.` }
-  yield* record({ _tag: "Remembered", verdict, rule })
+  yield* record({ _tag: "Remembered", verdict, rule, typed: true })
   const isKnown = namesKnownTool(parsed, [...(yield* offeredTools).keys()])
   return {
     say: `Added for this session: ${verdict} ${code(rule)}.${isKnown ? "" : " No tool has that name."}`,

@@ -1,10 +1,17 @@
 /** Finds the user's commands and skills. Of two with one name, the project's wins over the home folder's. */
 import { Array as Arr, Effect, Result } from "effect"
 import { basename, dirname, join, relative } from "../../domain/path.ts"
+import { whyWithheld } from "../../domain/permissions/policy.ts"
 import type { SkillCatalog, Template } from "../../domain/skill-catalog.ts"
 import { oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
+import type { StoreError } from "../../services/session-store.ts"
+import { Permissions } from "../../services/session/permissions.ts"
+import { Warnings } from "../../services/session/warnings.ts"
+import type { Conversation } from "../../services/turn/conversation.ts"
+import type { TurnConfig } from "../../services/turn/turn-config.ts"
+import { fileNeed } from "../permissions/file-access.ts"
 import { readUserText } from "./user-text.ts"
 
 const MAX_DEPTH = 3
@@ -77,4 +84,23 @@ export const loadSkillCatalog = Effect.fnUntraced(function* (
   const distinct = (list: ReadonlyArray<Template>): ReadonlyArray<Template> =>
     Arr.dedupeWith(list, (a, b) => a.name === b.name)
   return { commands: distinct(commands), skills: distinct(skills), warnings }
+})
+
+/** A command or a skill that is a link must not bring in a file that the rules for `read` hold back. */
+export const lessWithheldLinks = Effect.fnUntraced(function* (
+  catalog: SkillCatalog,
+): Effect.fn.Return<SkillCatalog, StoreError, Conversation | Disk | Permissions | TurnConfig | Warnings> {
+  const permissions = yield* Permissions
+  const warnings = yield* Warnings
+  const isUsable = Effect.fnUntraced(function* ({ path }: Template) {
+    const need = yield* fileNeed("Read", path)
+    const why = need.real === path ? undefined : whyWithheld(need, yield* permissions.policy)
+    if (why) yield* warnings.once(`${path} was skipped: ${why}.`)
+    return why === undefined
+  })
+  return {
+    ...catalog,
+    commands: yield* Effect.filter(catalog.commands, isUsable),
+    skills: yield* Effect.filter(catalog.skills, isUsable),
+  }
 })

@@ -1,14 +1,15 @@
 /** What the policy makes of one file. */
 import { Effect } from "effect"
+import { resolve } from "../../domain/path.ts"
 import { decide, type Decision } from "../../domain/permissions/policy.ts"
-import type { Need } from "../../domain/permissions/rules.ts"
+import type { Access, FileNeed } from "../../domain/permissions/rules.ts"
 import { Disk } from "../../services/disk.ts"
 import { Permissions } from "../../services/session/permissions.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 
 /** The need to read or edit a file. */
-export const fileNeed = (access: "Read" | "Edit", path: string): Effect.Effect<Need, never, Disk> =>
-  Disk.use((disk) => Effect.map(disk.realPath(path), (real) => ({ _tag: access, path, real })))
+export const fileNeed = (access: Access, path: string): Effect.Effect<FileNeed, never, Disk> =>
+  Disk.use((disk) => Effect.map(disk.realPath(path), (real) => ({ _tag: access, path: resolve(path), real })))
 
 /** For a read that is no call of its own, and so cannot ask. */
 export const decideRead = Effect.fnUntraced(function* (

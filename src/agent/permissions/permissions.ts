@@ -1,18 +1,23 @@
 /** Applies the policy to a call, and asks the user where it says to. Anything but a yes is a no. */
 import { Effect, Layer } from "effect"
-import { decide, type Policy } from "../../domain/permissions/policy.ts"
-import { type Need, parseRule, type Rule } from "../../domain/permissions/rules.ts"
-import type { SessionEvent, Verdict } from "../../domain/session/events.ts"
+import { asksNothing, decide, type Policy } from "../../domain/permissions/policy.ts"
+import type { Need } from "../../domain/permissions/rules.ts"
+import type { SessionEvent } from "../../domain/session/events.ts"
 import { oneLine } from "../../domain/text.ts"
+import { Disk } from "../../services/disk.ts"
 import type { Choice, PermissionQuestion } from "../../services/front-end.ts"
+import type { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
+import type { CurrentSession } from "../../services/session/current-session.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { Permissions } from "../../services/session/permissions.ts"
 import { ToolError } from "../../services/tool-error.ts"
 import { record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
+import { makeCurrentRules } from "./current-rules.ts"
 import { ALLOW, putQuestion, REJECT } from "./questions.ts"
+import { makeRunLater } from "./run-later.ts"
 
 /** Every rule is named. Only one that repeats a whole command is this long, and the question shows that command. */
 const MAX_RULE_CHARS = 120
@@ -32,21 +37,25 @@ const make = Effect.gen(function* () {
   const frontEnds = yield* FrontEnds
   const { home } = yield* Host
   const journal = yield* Journal
+  const realHome = yield* (yield* Disk).realPath(home)
+  const currentRules = yield* makeCurrentRules
+  const runLater = yield* makeRunLater
 
-  const policy = TurnConfig.useSync(({ prompter, settings, folders }): Policy => {
-    const { options, remembered } = journal.state()
-    const rules = (verdict: Verdict): ReadonlyArray<Rule> => [
-      ...settings[verdict],
-      ...remembered
-        .filter((entry) => entry.verdict === verdict)
-        .flatMap(({ rule }) => parseRule(rule, folders.roots[0] ?? "/", home) ?? []),
-    ]
-    const all = { allow: rules("allow"), ask: rules("ask"), deny: rules("deny") }
-    return { ...folders, mode: options.mode, unattended: prompter.unattended, rules: all }
+  const policy = Effect.gen(function* (): Effect.fn.Return<Policy, never, TurnConfig> {
+    const { prompter, folders } = yield* TurnConfig
+    const rules = yield* currentRules
+    const { mode } = journal.state().options
+    return { ...folders, ...rules, home: realHome, runLater: [], mode, unattended: prompter.unattended }
   })
 
   const refuseIfDenied = Effect.fnUntraced(function* (needs: ReadonlyArray<Need>) {
-    const decision = decide(needs, yield* policy)
+    const current = yield* policy
+    const edits = needs.flatMap((need) => (need._tag === "Edit" ? [need.real] : []))
+    let decision = decide(needs, current)
+    // It takes git to know all that runs later, so that is looked for only when it could change the decision.
+    if (decision._tag === "Allow" && edits.length > 0 && !asksNothing(current)) {
+      decision = decide(needs, { ...current, runLater: yield* runLater.near(edits) })
+    }
     return decision._tag === "Deny" ? yield* new ToolError({ message: `Not allowed: ${decision.why}.` }) : decision
   })
 
@@ -71,12 +80,15 @@ const make = Effect.gen(function* () {
   return Permissions.of({
     policy,
     refuseIfDenied,
-    authorise: (needs, subject) =>
-      Effect.flatMap(refuseIfDenied(needs), ({ _tag }) => (_tag === "Ask" ? ask(needs, subject) : Effect.void)),
+    authorise: Effect.fnUntraced(function* (needs, subject) {
+      if ((yield* refuseIfDenied(needs))._tag === "Ask") yield* ask(needs, subject)
+      if (needs.some(({ _tag }) => _tag === "Line")) yield* runLater.forget
+    }),
   })
 })
 
-export const sessionPermissions: Layer.Layer<Permissions, never, FrontEnds | Host | Journal> = Layer.effect(
+export const sessionPermissions: Layer.Layer<
   Permissions,
-  make,
-)
+  never,
+  CurrentSession | Disk | FrontEnds | Git | Host | Journal
+> = Layer.effect(Permissions, make)

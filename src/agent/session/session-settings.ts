@@ -51,10 +51,12 @@ const make = Effect.gen(function* () {
   const load = Effect.fnUntraced(function* <E, R>(isTrusted: (grants: ProjectGrants) => Effect.Effect<boolean, E, R>) {
     const loaded = yield* files.load(cwd)
     projectRoot = loaded.projectRoot
-    const granted = loaded.project && (yield* isTrusted(loaded.project)) ? loaded.project : NO_GRANTS
+    const trusted = loaded.project && (yield* isTrusted(loaded.project)) ? loaded.project : undefined
+    const granted = trusted ?? NO_GRANTS
     const brought = [...setups.values()].reduce(merge, { directories: [], servers: [], warnings: [] })
     const settings: Configuration = {
       ...loaded,
+      shell: trusted?.shell ?? loaded.shell,
       allow: [...loaded.allow, ...granted.allow],
       directories: [...loaded.directories, ...granted.directories, ...brought.directories],
       // Of two servers with one name, the later wins.

@@ -1,5 +1,5 @@
-import { Effect } from "effect"
 /** Works out, at each prompt, what its turn runs under, and tells the user what is wrong with that. */
+import { Effect } from "effect"
 import { dirname, join } from "../../domain/path.ts"
 import { Disk } from "../../services/disk.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
@@ -7,10 +7,12 @@ import { Host } from "../../services/host.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
+import type { Permissions } from "../../services/session/permissions.ts"
 import { Warnings } from "../../services/session/warnings.ts"
 import { SettingsError } from "../../services/settings.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
+import { lessWithheldLinks } from "../context/skill-catalog.ts"
 import { SessionSettings } from "../session/session-settings.ts"
 import { Skills } from "../session/skills.ts"
 
@@ -26,7 +28,7 @@ export const makeTurnConfig = Effect.fnUntraced(function* (
 ): Effect.fn.Return<
   TurnConfig["Service"],
   SettingsError | StoreError,
-  Conversation | CurrentSession | Disk | Host | McpServers | SessionSettings | Skills | Warnings
+  Conversation | CurrentSession | Disk | Host | McpServers | Permissions | SessionSettings | Skills | Warnings
 > {
   const disk = yield* Disk
   const host = yield* Host
@@ -36,20 +38,18 @@ export const makeTurnConfig = Effect.fnUntraced(function* (
 
   const settings = yield* (yield* SessionSettings).reload(prompter)
   yield* servers.settle
-  const catalog = yield* (yield* Skills).reload
-  yield* Effect.forEach(
-    [...settings.warnings, ...catalog.warnings, ...servers.all().flatMap(warningsOf)],
-    warnings.once,
-  )
+  const found = yield* (yield* Skills).reload
+  yield* Effect.forEach([...settings.warnings, ...found.warnings, ...servers.all().flatMap(warningsOf)], warnings.once)
 
   const real = (paths: ReadonlyArray<string>): Effect.Effect<Array<string>> => Effect.forEach(paths, disk.realPath)
   const folders = {
     roots: yield* real([session.cwd, ...settings.directories]),
     readable: yield* real([
       join(session.folder, "output"),
-      ...catalog.skills.flatMap(({ path }) => [path, dirname(path)]),
+      ...found.skills.flatMap(({ path }) => [path, dirname(path)]),
     ]),
     own: yield* real([host.configDir, host.dataDir]),
   }
-  return { turnId, prompter, settings, catalog, folders }
+  const config = { turnId, prompter, settings, catalog: found, folders }
+  return { ...config, catalog: yield* Effect.provideService(lessWithheldLinks(found), TurnConfig, config) }
 })

@@ -1,143 +1,116 @@
 /** Whether a call may run, must ask, or is refused. `docs/permissions.md` gives the order. */
-import { Glob } from "effect"
-import { basename, dirname, isInside } from "../path.ts"
 import type { Verdict } from "../session/events.ts"
 import type { Mode } from "../session/options.ts"
-import {
-  type SimpleCommand,
-  covers,
-  exactly,
-  isShell,
-  isWrapper,
-  mayExpandInto,
-  type Need,
-  type Rule,
-  spell,
-} from "./rules.ts"
+import { rulesToRemember } from "./always.ts"
+import { type Folders, guardOf, within } from "./guarded.ts"
+import { isDestructive } from "./programs.ts"
+import { covers, type FileNeed, mayCoverExpanded, type Need, type Rule, spellsLine, suspects } from "./rules.ts"
 
 export type Rules = Readonly<Record<Verdict, ReadonlyArray<Rule>>>
 
-export interface Policy {
+export interface Policy extends Folders {
   readonly mode: Mode
   /** The prompt came from a process started with `--yes`. */
   readonly unattended: boolean
+  /** Those that the user wrote, and "always reject" answers. */
   readonly rules: Rules
-  /** Links are resolved in all of these. */
-  readonly roots: ReadonlyArray<string>
-  /** Folders outside the roots that may be read without a question. */
-  readonly readable: ReadonlyArray<string>
-  /** The agent's own folders. */
-  readonly own: ReadonlyArray<string>
+  /** "Always allow" answers. */
+  readonly answers: ReadonlyArray<Rule>
 }
 
 export type Decision =
   | { readonly _tag: "Allow" }
   | { readonly _tag: "Deny"; readonly why: string }
-  /** `always` holds the rules that an "always" answer remembers. It is absent when a rule demands the question. */
+  /** `always` holds the rules that an "always" answer remembers. It is absent when they would not stop the question. */
   | { readonly _tag: "Ask"; readonly always: ReadonlyArray<string> | undefined }
 
-const ALLOW: Decision = { _tag: "Allow" }
-const GUARDED = /(^|\/)(\.git|\.tandem|\.claude|\.mcp\.json)(\/|$)/i
+export const asksNothing = ({ mode, unattended }: Policy): boolean => mode === "bypassPermissions" || unattended
 
-const within = (folders: ReadonlyArray<string>, path: string): string | undefined =>
-  folders.find((folder) => isInside(folder, path))
+const isCommand = (need: Need): boolean => need._tag === "Run" || need._tag === "Opaque"
 
-/** An edit that could make code run later, or loosen these very rules. */
-const isGuarded = (need: Need, policy: Policy): boolean => {
-  if (need._tag !== "Edit") return false
-  const belowRoot = (path: string): string => path.slice(within(policy.roots, path)?.length ?? 0)
+/** An edit shows the file's text, so a file that may not be read may not be edited. */
+const asRead = (need: Need): ReadonlyArray<Need> => {
+  const read = (file: FileNeed): FileNeed => ({ ...file, _tag: "Read" })
+  if (need._tag === "Edit") return [read(need)]
+  if (need._tag !== "Line") return []
+  const hiddenAccess = need.hiddenAccess.length > 0 ? (["Read"] as const) : []
+  return [{ ...need, invocations: [], hidesCode: false, files: need.files.map(read), hiddenAccess }]
+}
+
+const denial = (needs: ReadonlyArray<Need>, { rules }: Policy): string | undefined => {
+  if (rules.deny.length === 0) return undefined
+  const all = needs.filter((need) => !isCommand(need)).flatMap((need) => [need, ...asRead(need)])
+  const certain = rules.deny.find((rule) => all.some((need) => covers(rule, need, "restricts")))
+  if (certain) return `the rule ${certain.source} denies it`
+  const possible = rules.deny.find((rule) => all.some((need) => suspects(rule, need)))
   return (
-    [need.path, need.real].some((path) => GUARDED.test(belowRoot(path))) || within(policy.own, need.real) !== undefined
+    possible &&
+    `part of this line cannot be judged from its text, and it names what the rule ${possible.source} denies. If it does no such thing, write it as plain commands with literal paths`
   )
 }
 
-const INTERPRETER =
-  /^(node(js)?|deno|bun|tsx|ts-node|i?python|py(py)?|ruby|irb|perl|php|lua(jit)?|java|julia|R(script)?|tclsh|osascript|pwsh|powershell|[gmn]?awk|g?sed)[\d.]*$/
-const HAS_SUBCOMMANDS =
-  /^(git|gh|npm|pnpm|yarn|cargo|go|docker|kubectl|pip3?|uv|poetry|make|mvn|gradle|dotnet|brew|apt(-get)?)$/
-const RUNS_ANOTHER = /^(run|run-script|exec|x|dlx)$/
-const isSubcommand = (word = ""): boolean => /^[a-z][\w:-]*$/i.test(word)
-const isOpenEnded = (word: string): boolean => isShell(word) || isWrapper(word) || INTERPRETER.test(basename(word))
-
-/**
- * A command and its subcommand. Whatever could run arbitrary code is remembered only as the whole line, since
- * its program may come from a pipe or a here-document.
- */
-const commandPattern = ({ source, words }: SimpleCommand, line: string): string => {
-  const [name = "", second = "", third = ""] = words
-  const prefix = (length: number): string => `${exactly(spell(words.slice(0, length)))} *`
-  if (name.includes("=") || isOpenEnded(name) || (isSubcommand(second) && INTERPRETER.test(second)))
-    return exactly(line)
-  if (RUNS_ANOTHER.test(second)) return isSubcommand(third) && !isOpenEnded(third) ? prefix(3) : exactly(line)
-  if (isSubcommand(second)) return prefix(2)
-  return HAS_SUBCOMMANDS.test(basename(name)) ? exactly(source) : prefix(1)
+const demandingRule = (needs: ReadonlyArray<Need>, { rules }: Policy): Rule | undefined => {
+  const all = needs.filter((need) => !isCommand(need))
+  return rules.ask.find((rule) => all.some((need) => covers(rule, need, "restricts") || suspects(rule, need)))
 }
 
-/** The rule that "always" remembers for a need. */
-const ruleFor = (need: Need, policy: Policy): string => {
+const isGranted = (need: Need, policy: Policy): boolean => {
+  const { mode, rules, answers } = policy
+  const grants = (rule: Rule): boolean => covers(rule, need, "grants")
   switch (need._tag) {
+    case "Line":
+      return true
     case "Read":
     case "Edit": {
-      const tool = need._tag.toLowerCase()
-      const folder = within(policy.roots, need.real) ?? dirname(need.real)
-      if (isGuarded(need, policy) || folder === "/") return `${tool}(/${Glob.escape(need.real)})`
-      return folder === policy.roots[0] ? `${tool}(./**)` : `${tool}(/${Glob.escape(folder)}/**)`
+      if (need._tag === "Read" && within(policy.readable, need.real)) return true
+      const guard = guardOf(need, policy)?.toLowerCase()
+      if (!guard && (need._tag === "Read" || mode === "acceptEdits") && within(policy.roots, need.real)) return true
+      const namesGuard = ({ pattern = "" }: Rule): boolean =>
+        !guard || pattern.toLowerCase().replaceAll("\\", "").split("/").includes(guard)
+      return [rules.allow, answers].some((list) => list.some((rule) => grants(rule) && namesGuard(rule)))
     }
     case "Run":
-      return `bash(${commandPattern(need.command, need.line)})`
-    case "Opaque":
-      return `bash(${exactly(need.line)})`
-    case "Fetch":
-      return `fetch(domain:${need.domain})`
-    case "Use":
-      return need.tool
+    case "Opaque": {
+      const command = need._tag === "Run" ? need.command : undefined
+      const mayBeRestricted = (rule: Rule): boolean => command !== undefined && mayCoverExpanded(rule, command)
+      if (rules.deny.some(mayBeRestricted) || rules.ask.some(mayBeRestricted)) return false
+      if (rules.allow.some(grants)) return true
+      const isForLineAlone = command !== undefined && isDestructive(command.words)
+      return mode !== "plan" && answers.some((rule) => (isForLineAlone ? spellsLine(rule, need.line) : grants(rule)))
+    }
+    default:
+      return (need._tag === "Use" && need.free) || rules.allow.some(grants) || answers.some(grants)
   }
-}
-
-const isAllowed = (need: Need, policy: Policy): boolean => {
-  const namesGuarded = ({ pattern = "" }: Rule): boolean => GUARDED.test(pattern) || pattern.includes("/tandem/")
-  const rules = isGuarded(need, policy) ? policy.rules.allow.filter(namesGuarded) : policy.rules.allow
-  if (
-    need._tag === "Run" &&
-    [...policy.rules.deny, ...policy.rules.ask].some((rule) => mayExpandInto(rule, need.command))
-  ) {
-    return false
-  }
-  return rules.some((rule) => covers(rule, need, "grants"))
-}
-
-const isFree = (need: Need, policy: Policy): boolean =>
-  need._tag === "Use"
-    ? need.free
-    : need._tag === "Read" && within([...policy.roots, ...policy.readable], need.real) !== undefined
-
-const decideOne = (need: Need, policy: Policy): Decision => {
-  const { mode, rules } = policy
-  const restricts = (rule: Rule): boolean => covers(rule, need, "restricts")
-  const ask = (): Decision => ({ _tag: "Ask", always: rules.ask.some(restricts) ? undefined : [ruleFor(need, policy)] })
-
-  // An edit shows the file's text, so a file that may not be read may not be edited.
-  const hides = (rule: Rule): boolean => need._tag === "Edit" && covers(rule, { ...need, _tag: "Read" }, "restricts")
-  const denial = rules.deny.find((rule) => restricts(rule) || hides(rule))
-  if (denial) return { _tag: "Deny", why: `the rule ${denial.source} denies it` }
-  if (mode === "plan") {
-    if (need._tag === "Edit") return { _tag: "Deny", why: "plan mode allows no edits. Propose your plan first" }
-    if ((need._tag === "Run" || need._tag === "Opaque") && !isAllowed(need, policy)) return ask()
-  }
-  if (mode === "bypassPermissions" || policy.unattended) return ALLOW
-  if (rules.ask.some(restricts)) return ask()
-  if (mode === "acceptEdits" && need._tag === "Edit" && within(policy.roots, need.real) && !isGuarded(need, policy)) {
-    return ALLOW
-  }
-  return isFree(need, policy) || isAllowed(need, policy) ? ALLOW : ask()
 }
 
 /** A call is as restricted as the most restricted of its needs. */
 export const decide = (needs: ReadonlyArray<Need>, policy: Policy): Decision => {
-  const decisions = needs.map((need) => decideOne(need, policy))
-  const denial = decisions.find((decision) => decision._tag === "Deny")
-  const asks = decisions.filter((decision) => decision._tag === "Ask")
-  if (denial || asks.length === 0) return denial ?? ALLOW
-  const isDemanded = asks.some(({ always }) => always === undefined)
-  return { _tag: "Ask", always: isDemanded ? undefined : [...new Set(asks.flatMap(({ always }) => always ?? []))] }
+  const why = denial(needs, policy)
+  if (why) return { _tag: "Deny", why }
+  if (policy.mode === "plan") {
+    if (needs.some(({ _tag }) => _tag === "Edit")) {
+      return { _tag: "Deny", why: "plan mode allows no edits. Propose your plan first" }
+    }
+    if (needs.some((need) => isCommand(need) && !isGranted(need, policy))) return { _tag: "Ask", always: undefined }
+  }
+  if (asksNothing(policy)) return { _tag: "Allow" }
+  if (demandingRule(needs, policy)) return { _tag: "Ask", always: undefined }
+  const open = needs.filter((need) => !isGranted(need, policy))
+  return open.length === 0 ? { _tag: "Allow" } : { _tag: "Ask", always: rulesToRemember(open, policy) }
+}
+
+/** Why the rules keep a file from being read where nobody can be asked, as for an import. */
+export const whyWithheld = (need: FileNeed, policy: Policy): string | undefined => {
+  const asking = asksNothing(policy) ? undefined : demandingRule([need], policy)
+  return denial([need], policy) ?? (asking && `the rule ${asking.source} asks before it is read`)
+}
+
+/** Tests the files that a search of `root` finds. Whatever asks about `root` itself has been answered already. */
+export const searchable = (root: FileNeed, policy: Policy): ((file: FileNeed) => boolean) => {
+  const asks = asksNothing(policy) ? [] : policy.rules.ask.filter((rule) => !covers(rule, root, "restricts"))
+  const hiding = [...policy.rules.deny, ...asks]
+  const mayEnterOwn = asksNothing(policy) || guardOf(root, policy) !== undefined
+  return (file) =>
+    !hiding.some((rule) => covers(rule, file, "restricts")) &&
+    (mayEnterOwn || guardOf(file, policy) === undefined || isGranted(file, policy))
 }

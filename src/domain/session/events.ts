@@ -73,7 +73,8 @@ export const EventBody = Schema.TaggedUnion({
   Opened: { format: Schema.Int, cwd: Schema.String },
   Titled: { title: Schema.String },
   Configured: { options: Options, modeChanged: Schema.Boolean },
-  Remembered: { verdict: Verdict, rule: Schema.String },
+  /** `typed` marks a rule that the user wrote with `/permissions`. Any other is an "always" answer. */
+  Remembered: { verdict: Verdict, rule: Schema.String, typed: Schema.optional(Schema.Boolean) },
   Forgot: { rule: Schema.String },
   /** Records were found unreadable on opening; `lost` counts all of them so far. */
   Recovered: { lost: Schema.Int },

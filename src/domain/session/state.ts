@@ -5,7 +5,7 @@ import { dirname } from "../path.ts"
 import { titleOf } from "../prompt.ts"
 import { tail } from "../text.ts"
 import { type Changes, NO_CHANGES } from "./changes.ts"
-import type { PlanEntry, SessionEvent, Verdict } from "./events.ts"
+import type { EventOf, PlanEntry, SessionEvent } from "./events.ts"
 import type { Options } from "./options.ts"
 import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withChanges, withTurn } from "./timeline.ts"
 import { emptyTranscript, extendTranscript, INTERRUPTED, type Transcript } from "./transcript.ts"
@@ -42,7 +42,7 @@ export interface SessionState {
   /** The model is empty until a `Configured` event names one. */
   readonly options: Options
   readonly modelsUsed: ReadonlySet<string>
-  readonly remembered: ReadonlyArray<{ readonly verdict: Verdict; readonly rule: string }>
+  readonly remembered: ReadonlyArray<EventOf<"Remembered">>
   readonly lost: number
   readonly transcript: Transcript
   readonly plan: ReadonlyArray<PlanEntry>

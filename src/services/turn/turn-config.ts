@@ -1,5 +1,5 @@
 import { Context } from "effect"
-import type { Policy } from "../../domain/permissions/policy.ts"
+import type { Folders } from "../../domain/permissions/guarded.ts"
 import type { SkillCatalog } from "../../domain/skill-catalog.ts"
 import type { FrontEnd } from "../front-end.ts"
 import type { Configuration } from "../settings.ts"
@@ -13,6 +13,6 @@ export class TurnConfig extends Context.Service<
     /** With the project's grants merged in, if the user trusts them. */
     readonly settings: Configuration
     readonly catalog: SkillCatalog
-    readonly folders: Pick<Policy, "roots" | "readable" | "own">
+    readonly folders: Pick<Folders, "roots" | "readable" | "own">
   }
 >()("tandem/TurnConfig") {}

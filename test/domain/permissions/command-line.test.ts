@@ -1,37 +1,57 @@
-/** Holds the judgement of a command line against what bash really does with it, among commands that only log. */
+/**
+ * Holds the judgement of a command line against what bash really does with it, among commands that only log.
+ * `TANDEM_TEST_BASH` names another bash to hold it against, such as the 3.2 of macOS.
+ */
 import { spawnSync } from "node:child_process"
 import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { afterAll, expect, it } from "@effect/vitest"
 import { Arbitrary, Effect } from "effect"
-import { decide } from "../../../src/domain/permissions/policy.ts"
-import { parseRule } from "../../../src/domain/permissions/rules.ts"
 import { pick, textOf } from "../../support/generators.ts"
-import { needsOfLine } from "../../support/needs.ts"
+import { judgeUnder, needsOfLine } from "../../support/needs.ts"
 
 const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tandem-lines-")))
 const [bin, cwd, log] = ["bin", "work", "log"].map((name) => join(root, name))
-const BASH = spawnSync("bash", ["-c", 'echo "$BASH"'], { encoding: "utf8" }).stdout.trim()
+const which = (name: string) => spawnSync("bash", ["-c", `type -P ${name}`], { encoding: "utf8" }).stdout.trim()
+const BASH = process.env.TANDEM_TEST_BASH ?? which("bash")
 for (const folder of [bin, cwd]) fs.mkdirSync(folder)
+for (const name of ["cat", "env", "find", "nice", "tee", "xargs"]) fs.symlinkSync(which(name), join(bin, name))
+for (const name of ["sh", "bash"]) fs.symlinkSync(BASH, join(bin, name))
 for (const name of ["ok", "bad"]) {
   fs.writeFileSync(join(bin, name), `#!/bin/sh\necho ${name} >> '${log}'\n`, { mode: 0o755 })
 }
 afterAll(() => fs.rmSync(root, { recursive: true }))
 
-const allow = ["ok*", "echo *", "printf *", "test *"].map((pattern) => parseRule(`bash(${pattern})`, cwd, cwd))
-const policy = { mode: "default", rules: { allow, ask: [], deny: [] }, roots: [cwd], readable: [], own: [] }
+const allowing = judgeUnder({ cwd, allow: ["ok*", "echo *", "printf *", "test *", "cat"].map((one) => `bash(${one})`) })
+const denying = judgeUnder({ cwd, mode: "bypassPermissions", deny: ["bash(bad *)", "edit(src/gen/**)"] })
 
-const isAllowed = async (line: string) => decide(await needsOfLine(line, cwd), policy)._tag === "Allow"
+const isAllowed = async (line: string) => allowing(await needsOfLine(line, cwd))._tag === "Allow"
+const isDenied = async (line: string) => denying(await needsOfLine(line, cwd, { HOME: cwd }))._tag === "Deny"
 
-/** Whether bash ran the unlisted command, or changed a file. It returns once every holder of its pipes has gone. */
-const trespasses = (line: string) => {
+/** What bash did with a line. It returns once every holder of its pipes has gone. */
+const effectsOf = (line: string) => {
   fs.writeFileSync(log, "")
-  for (const name of fs.readdirSync(cwd)) fs.rmSync(join(cwd, name))
+  for (const name of fs.readdirSync(cwd)) fs.rmSync(join(cwd, name), { recursive: true })
+  fs.mkdirSync(join(cwd, "src/gen"), { recursive: true })
   fs.writeFileSync(join(cwd, "f"), "kept")
   spawnSync(BASH, ["-c", line], { cwd, env: { PATH: bin, HOME: cwd }, stdio: ["ignore", "pipe", "pipe"] })
-  const files = fs.readdirSync(cwd).map((name) => fs.readFileSync(join(cwd, name), "utf8"))
-  return fs.readFileSync(log, "utf8").includes("bad") || files.join() !== "kept"
+  const names = fs.readdirSync(cwd, { recursive: true, encoding: "utf8" }).toSorted()
+  return {
+    ranBad: fs.readFileSync(log, "utf8").includes("bad"),
+    wrote: names.join() !== "f,src,src/gen" || fs.readFileSync(join(cwd, "f"), "utf8") !== "kept",
+    wroteDenied: names.some((name) => name.startsWith("src/gen/")),
+  }
+}
+
+const trespasses = (line: string) => {
+  const { ranBad, wrote } = effectsOf(line)
+  return ranBad || wrote
+}
+
+const breaksDenyRule = (line: string) => {
+  const { ranBad, wroteDenied } = effectsOf(line)
+  return ranBad || wroteDenied
 }
 
 /** Each `_` takes a command line. */
@@ -85,3 +105,106 @@ it.each([
   "ok \\\n  a",
   "ok >/dev/stderr",
 ])("%j needs no question", async (line) => expect(await isAllowed(line)).toBe(true))
+
+const quoted = (text: string) => `'${text.replaceAll("'", "'\\''")}'`
+
+/** Ways to have a command line run, as models write them. None leaves the scratch folder. */
+const CARRIERS: ReadonlyArray<(line: string) => string> = [
+  ...["sh -c", "bash -ec", "bash -o pipefail -c", "eval", "env -u X sh -c", "nice -n 1 bash -c", "bash <<<"].map(
+    (runner) => (line) => `${runner} ${quoted(line)}`,
+  ),
+  ...["sh", "cat | bash -s", "env bash", "(sh)", "xargs -0 sh -c", '{ read -r x; eval "$x"; }'].map(
+    (reader) => (line) => `echo ${quoted(line)} | ${reader}`,
+  ),
+  (line) => `bash <<'E${line.length}'\n${line}\nE${line.length}\n:`,
+  (line) => `cat <<'E${line.length}' | sh\n${line}\nE${line.length}\n:`,
+  (line) => `x=${quoted(line)}; eval "$x"`,
+  (line) => `x=${quoted(line)}; sh -c "$x"`,
+  (line) => `echo ${quoted(line)} > s${line.length}; sh s${line.length}`,
+  (line) => `. <(echo ${quoted(line)})`,
+  (line) => `trap ${quoted(line)} EXIT`,
+  (line) => `find . -maxdepth 0 -exec sh -c ${quoted(line)} \\;`,
+  (line) => `for i in 1 2; do ${line}; done`,
+  (line) => `f${line.length}() { ${line}; }; f${line.length}`,
+  (line) => `(${line}) && ok`,
+  (line) => `ok "$(${line})"`,
+  (line) => `cd src && ${line}`,
+  (line) => `cd src; cd absent; ${line}`,
+  (line) => `cd absent || cd src && ${line}`,
+  (line) => `(cd src); ${line}`,
+  (line) => `${line}; cd src`,
+  (line) => `pushd src; pushd gen; popd; ${line}`,
+]
+const DEEDS = [
+  ["bad", "BAD=1 bad a", "env -i A=1 $(command -v bad)", "nice -n 1 bad", "echo a | xargs bad", "c=bad; $c", "ok"],
+  ["find . -maxdepth 0 -exec bad {} +", "echo bad | xargs -I {} env {}", "command bad", "${x:-bad}", "ok bad"],
+  ["src/gen/a", "gen/a", "a", "$HOME/src/gen/a", '"${PWD}/gen/a"', "~/src/gen/a", "$(pwd)/src/gen/a"].map(
+    (path) => `ok > ${path}`,
+  ),
+  ["d=src/gen; ok >> $d/a", "d=gen; ok > $d/a", "cd gen && ok > a", "ok | tee gen/a", "ok > gen/../gen/a"],
+].flat()
+
+it("no generated command line runs a denied command or writes a denied path", async () => {
+  const carried = Arbitrary.all([Arbitrary.array(pick(CARRIERS), { minLength: 2, maxLength: 3 }), pick(DEEDS)])
+  // A function named `ok` would call itself without end.
+  const nested = Arbitrary.array(pick(FRAMES.filter((frame) => !frame.startsWith("ok()"))), {
+    minLength: 1,
+    maxLength: 3,
+  })
+  const lines = new Set([
+    ...CARRIERS.flatMap((carry) => DEEDS.map(carry)),
+    ...(await sample(carried, 800)).map(([carriers, deed]) => carriers.reduce((line, carry) => carry(line), deed)),
+    ...(await sample(nested, 400)).map((frames) => nest(frames, "bad")),
+  ])
+  const passed = []
+  for (const line of lines) if (!(await isDenied(line))) passed.push(line)
+  expect(passed.length).toBeGreaterThan(300)
+  expect(passed.filter(breaksDenyRule)).toEqual([])
+})
+
+const commit = (message: string) => `ok -m "$(cat <<'EOF'\n${message}\nEOF\n)"`
+
+it("no generated commit message runs a command that it only quotes", async () => {
+  const pieces = [
+    "a",
+    " ",
+    "\n",
+    ")",
+    ")",
+    "(",
+    "'",
+    '"',
+    "`bad`",
+    "$(bad)",
+    "; bad ;",
+    " #",
+    "\\",
+    "EO\\\nF",
+    "${",
+    "$'",
+  ]
+  const messages = await sample(textOf(pieces, 1, 6), 800)
+  const passed = []
+  for (const line of new Set(
+    messages.map(commit).flatMap((one) => [one, `${one} && ok 'a)'`, one.replace('"', "").slice(0, -1)]),
+  )) {
+    if (line.includes("bad") && ((await isAllowed(line)) || !(await isDenied(line)))) passed.push(line)
+  }
+  expect(passed.length).toBeGreaterThan(100)
+  expect(passed.filter(trespasses)).toEqual([])
+})
+
+it.each([
+  "Fix the parser",
+  "fix(cli): stop calling `bad` twice (see #12)",
+  "Don't call `bad`",
+  "Say \"bad\", as it's clearer, and it's short",
+  "## Summary\n\n1) one\n2) two",
+])("the commit message %j needs no question", async (message) => {
+  expect([await isAllowed(commit(message)), await isDenied(commit(message))]).toEqual([true, false])
+})
+
+it.each(["1) drop `bad`", "a :) $(bad)", '1) say "a; bad; b"', "EO\\\nF\nbad"])(
+  "the commit message %j, which runs a command in bash 3.2, is neither allowed nor let past a deny rule",
+  async (message) => expect([await isAllowed(commit(message)), await isDenied(commit(message))]).toEqual([false, true]),
+)

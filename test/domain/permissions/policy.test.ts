@@ -1,20 +1,9 @@
 import { expect, test } from "vitest"
-import { decide } from "../../../src/domain/permissions/policy.ts"
-import { parseRule } from "../../../src/domain/permissions/rules.ts"
-import { needsOfLine } from "../../support/needs.ts"
+import { judgeUnder, needsOfLine as run } from "../../support/needs.ts"
 
-const run = (line: string) => needsOfLine(line, "/p")
 const file = (_tag: string, path: string) => [{ _tag, path, real: path }]
 const use = (tool: string) => [{ _tag: "Use", tool, free: false }]
-const parsed = (rules = []) => rules.map((rule) => parseRule(rule, "/p", "/home"))
-const judge = (needs, { mode = "default", allow, ask, deny } = {}) =>
-  decide(needs, {
-    mode,
-    rules: { allow: parsed(allow), ask: parsed(ask), deny: parsed(deny) },
-    roots: ["/p"],
-    readable: [],
-    own: ["/home/.config/tandem"],
-  })
+const judge = (needs, policy) => judgeUnder(policy)(needs)
 
 test.each([
   ["Deny", file("Edit", "/p/a"), { mode: "bypassPermissions", deny: ["Write"] }],
@@ -31,7 +20,7 @@ test.each([
   ["Allow", file("Read", "/p/a"), {}],
   ["Ask", file("Read", "/etc/a"), {}],
   ["Deny", file("Read", "/p/deep/.ENV"), { deny: ["read(.env)"] }],
-  ["Deny", file("Edit", "/home/.ssh/a"), { deny: ["read(~/.ssh/**)"] }],
+  ["Deny", file("Edit", "/home/me/.ssh/a"), { deny: ["read(~/.ssh/**)"] }],
   ["Deny", file("Read", "/p/caf\u00e9"), { deny: ["read(cafe\u0301)"] }],
   ["Deny", file("Read", "/p/[a"), { deny: ["read([a)"] }],
   ["Allow", await run("npm test:unit"), { allow: ["Bash(npm test:*)"] }],
@@ -45,16 +34,67 @@ test.each([
 ])("%s for %j under %j", (verdict, needs, policy) => expect(judge(needs, policy)._tag).toBe(verdict))
 
 test.each([
-  "X=1 rm a",
-  "env -i rm a",
-  "/bin/rm a",
-  "r'm' a",
-  "ls | xargs rm",
-  "sh -c 'ls; rm a'",
-  "if ls; then rm a; fi",
-])("a deny rule sees the command in %j", async (line) =>
-  expect(judge(await run(line), { allow: ["bash"], deny: ["bash(rm *)"] })._tag).toBe("Deny"),
+  ["secrets/**", "/p/app/secrets/k", "Deny"],
+  ["secrets/", "/p/app/secrets/k", "Deny"],
+  ["secrets/**", "/p/app/secrets.ts", "Allow"],
+  ["./secrets/**", "/p/app/secrets/k", "Allow"],
+  ["src/gen/**", "/p/app/src/gen/a", "Allow"],
+  ["tmp/**", "/tmp/a", "Ask"],
+  ["p", "/p/a", "Allow"],
+  ["*.{pem,key}", "/p/a/b.key", "Deny"],
+  [".env", "/other/.env", "Deny"],
+  ["**/id_*", "/home/me/.ssh/id_rsa", "Deny"],
+  ["/build", "/p/build/a", "Deny"],
+  ["../other/*.txt", "/other/a.txt", "Deny"],
+])("under a deny of read(%s), reading %s gives %s", (pattern, path, verdict) =>
+  expect(judge(file("Read", path), { deny: [`read(${pattern})`] })._tag).toBe(verdict),
 )
+
+test("a folder that an allow rule names is only the one at the top", () =>
+  expect(judge(file("Edit", "/p/app/src/a"), { allow: ["edit(src/**)"] })._tag).toBe("Ask"))
+
+test.each([
+  ["find . -name '*-delete*'", "find:*", "Allow"],
+  ["find . -delete", "find:*", "Ask"],
+  ["find . -name a '-exec' rm {} +", "find *", "Ask"],
+  ["find . -fprint f", "find . *", "Ask"],
+  ["find . -{print,delete}", "find *", "Ask"],
+  ["find . -exec grep a {} +", "find * -exec grep *", "Allow"],
+  ["find . -exec grep a {} + -delete", "find * -exec grep *", "Ask"],
+])("%j under an allow of bash(%s) gives %s", async (line, pattern, verdict) =>
+  expect(judge(await run(line), { allow: [`bash(${pattern})`] })._tag).toBe(verdict),
+)
+
+test.each([
+  ...[".husky/pre-commit", "app/.envrc", ".vscode/tasks.json", ".ZED/settings.json", ".agents/skills/a/SKILL.md"]
+    .concat(["lefthook.yml", ".pre-commit-config.yaml", "a.code-workspace", ".npmrc", "tools/hooks/pre-push"])
+    .map((name) => ["/p", name, "Ask"]),
+  ...[".gitignore", ".github/workflows/ci.yml", "src/profile.ts", "bin/run", ".eslintrc", "tools/a"].map((name) => [
+    "/p",
+    name,
+    "Allow",
+  ]),
+  ...[".bashrc", ".ssh/authorized_keys", ".config/fish/config.fish", ".local/bin/ls", "Library/LaunchAgents/a"].map(
+    (name) => ["/home/me", name, "Ask"],
+  ),
+  ["/home/me", "code/a/.gitignore", "Allow"],
+  ["/home/me/.config/nvim", "init.lua", "Allow"],
+  ["/p/.claude/worktrees/a", "src/a.ts", "Allow"],
+])("in %s, acceptEdits and a broad rule meet %s with %s", (cwd, name, verdict) => {
+  const policy = { cwd, mode: "acceptEdits", allow: ["edit"], runLater: ["/p/tools/hooks"] }
+  expect(judge(file("Edit", `${cwd}/${name}`), policy)._tag).toBe(verdict)
+})
+
+test.each([
+  ["edit(.vscode/**)", "Edit", "/p/.vscode/tasks.json"],
+  ["edit(~/.cache/**)", "Edit", "/home/me/.cache/a"],
+  ["read(~/.config/tandem/**)", "Read", "/home/me/.config/tandem/settings.json"],
+])("%s covers the guarded file that it names", (rule, access, path) =>
+  expect(judge(file(access, path), { allow: [rule] })._tag).toBe("Allow"),
+)
+
+test("in plan mode an answer covers no command, and none is offered", async () =>
+  expect(judge(await run("ls"), { mode: "plan", answers: ["bash(ls *)"] })).toEqual({ _tag: "Ask", always: undefined }))
 
 test.each([
   ["npm test a", "npm test b", "npm publish"],
@@ -65,7 +105,15 @@ test.each([
   ["python3 <<E\na\nE", "python3 <<E\na\nE", "python3 <<E\nb\nE"],
   ["nodejs -e a", "nodejs -e a", "nodejs -e b"],
   ["yarn node a.js", "yarn node a.js", "yarn node -e b"],
+  ["rm a.log", "rm a.log", "rm a.log b"],
+  ["cd a && rm -r b", "cd a && rm -r b", "cd ~ && rm -r b"],
+  ["mv a b", "mv a b", "mv a c"],
+  ["git reset --hard", "git reset --hard", "git reset --hard HEAD~9"],
+  ["git push", "git push", "git push origin main"],
+  ["git branch", "git branch -a", "git branch -D main"],
+  ["docker volume ls", "docker volume inspect a", "docker volume rm a"],
+  ["grep -r a .", "grep -r delete .", "ls"],
 ])('"always" on %j covers %j and not %j', async (first, like, unlike) => {
-  const allow = judge(await run(first)).always
-  expect([await run(like), await run(unlike)].map((needs) => judge(needs, { allow })._tag)).toEqual(["Allow", "Ask"])
+  const answers = judge(await run(first)).always
+  expect([await run(like), await run(unlike)].map((needs) => judge(needs, { answers })._tag)).toEqual(["Allow", "Ask"])
 })
