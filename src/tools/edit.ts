@@ -16,6 +16,10 @@ const Input = Schema.Struct({
   encoding: encodingName,
 })
 
+/** Told to use write, a small model makes the file whose name it had only guessed, and calls the job done. */
+const adviceForMissing = ({ old_string }: typeof Input.Type): string =>
+  old_string === "" ? "Use write to create it." : "Use glob or grep to find the right file."
+
 const changeOf = (input: typeof Input.Type, place: Place): ToolEffect<Change> =>
   Effect.gen(function* () {
     const path = place.resolve(input.path)
@@ -23,7 +27,7 @@ const changeOf = (input: typeof Input.Type, place: Place): ToolEffect<Change> =>
     // A mismatch fails before any question, so it may quote only a file that could be read unasked.
     const mayQuote = (yield* decideRead(path))._tag === "Allow"
     const rewrite: Rewrite = (current) => {
-      if (current === undefined) return Result.fail(`${path} does not exist. Use write to create it.`)
+      if (current === undefined) return Result.fail(`${path} does not exist. ${adviceForMissing(input)}`)
       const asciiOnly = current.encoding === UNKNOWN
       if (asciiOnly && named) return Result.fail(`${notInEncoding(named)} An edit in ASCII alone needs no encoding.`)
       const replacement = { from: input.old_string, to: input.new_string, all: input.replace_all ?? false, asciiOnly }

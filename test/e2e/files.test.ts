@@ -46,7 +46,7 @@ test("a change that is sure to fail says why, and asks nothing", async ({ box })
   expect(await play(box, editor, ...calls, write("f/below", "x"), edit("latin1", "caf", "日"), call("edit"))).toEqual([
     failure("1\t\tlet x = 1"),
     failure("2\tsame\n3\tsame"),
-    failure("does not exist"),
+    failure("does not exist. Use glob or grep"),
     failure("is a folder"),
     failure("not a "),
     failure("not UTF-8"),
