@@ -3,9 +3,9 @@ import { expect } from "vitest"
 import { emptyReading, readRecord } from "../../src/domain/session/log-records.ts"
 import { advance, initialState } from "../../src/domain/session/state.ts"
 import { messagesOf } from "../../src/domain/session/transcript.ts"
-import { faultsOf } from "../support/api-rules.ts"
 import { dice, pictureOf, playSession } from "../support/random-session.ts"
 import type { Sandbox } from "../support/sandbox.ts"
+import { faultsOf } from "../support/stand-in/messages-rules.ts"
 import { plantLog, SAMPLE_LOG } from "../support/stored-sessions.ts"
 import { test } from "../support/test.ts"
 
@@ -26,7 +26,8 @@ const faultsAfter = ({ events, lost }) => {
   ]
   const { transcript } = [...events, ...next].reduce(advance, initialState)
   const { system, tools } = transcript.prefix ?? {}
-  return faultsOf({ system: [{ type: "text", text: system }], tools, messages: messagesOf(transcript) })
+  const request = { max_tokens: 1, system: [{ type: "text", text: system }], tools, messages: messagesOf(transcript) }
+  return [...faultsOf({ name: "", secret: "", unreadable: [] }, request)]
 }
 
 const read = (lines: Array<string>) => {

@@ -1,35 +1,57 @@
-/** A stand-in for the Messages API on loopback. It plays a script, and refuses what the real one refuses. */
+/**
+ * A stand-in for the three model APIs on loopback. It plays one script in whichever API is asked, and refuses what the
+ * real one refuses. `/NAME/v1/...` is a provider of its own, and a name in `FLAVOURS` gives its Chat that one's ways.
+ */
 import { EventEmitter, once } from "node:events"
 import { createServer, type ServerResponse } from "node:http"
 import { text as readText } from "node:stream/consumers"
-import { faultsOf, signatureFor } from "./api-rules.ts"
+import { type Answer, type Api, type Fault, halves } from "./stand-in/api.ts"
+import { chatApi } from "./stand-in/chat.ts"
+import { messagesApi } from "./stand-in/messages.ts"
+import { responsesApi } from "./stand-in/responses.ts"
 
 export interface Reply {
   thinking?: string
   /** Deltas. A function among them is awaited, and what it gives is sent if it is text. */
   text?: string | Array<string | (() => unknown)>
-  /** `json` is sent in place of `input`, whole or not. */
-  calls?: Array<{ name: string; input?: object; json?: string; id?: string }>
+  /** `json` is sent in place of `input`, whole or not. `midway` is awaited when half of it has been sent. */
+  calls?: Array<{ name: string; input?: object; json?: string; id?: string; midway?: () => unknown }>
+  /** In the Messages API's words, which the other APIs translate where they can. */
   stop?: string
+  /** Declines, and gives this reason. */
+  refusal?: string
+  /** Those that were not read from the cache, and those that were. */
   inputTokens?: number
+  cachedTokens?: number
   /** Instead of finishing: stay silent, reset the connection, end it early, or send an overload. */
   breaks?: "hang" | "reset" | "end" | "overloaded"
+  /** Keeps the connection open after the last event. */
+  lingers?: boolean
+  /** Gets the frames of the stream, and gives those to send. */
+  tamper?: (frames: Array<string>) => Array<string>
   /** One JSON body in place of a stream. */
   whole?: boolean
-  error?: { status: number; type?: string; message?: string; headers?: Record<string, string> }
+  error?: Fault & { status: number }
+  /** The API's own error for a request that does not fit a window of this many tokens. */
+  overflows?: number
 }
 
 export type Step = string | Reply | ((request) => string | Reply | Promise<string | Reply>)
 
 export const call = (name: string, input: object = {}): Reply => ({ calls: [{ name, input }] })
 
+const APIS = { messages: messagesApi, "chat/completions": chatApi, responses: responsesApi }
+const ROUTE = /^(?:\/(?!v1\/)([\w-]+))?\/v1\/(.+)$/
+
 const sendJson = (response: ServerResponse, status: number, body: object, headers = {}) =>
   void response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body))
 
-const sendError = (
-  response: ServerResponse,
-  { status, type = "api_error", message = "Scripted error", headers }: NonNullable<Reply["error"]>,
-) => sendJson(response, status, { type: "error", error: { type, message } }, headers)
+const sendError = (api: Api, response: ServerResponse, fault: Fault) => {
+  const { status = 400, message = "Scripted error", headers } = fault
+  const type = fault.type ?? (status === 400 ? "invalid_request_error" : "api_error")
+  const requestId = String(response.getHeader(api.requestIdHeader))
+  sendJson(response, status, api.errorBody({ ...fault, status, type, message }, requestId), headers)
+}
 
 export class ModelServer extends EventEmitter {
   url = ""
@@ -37,17 +59,27 @@ export class ModelServer extends EventEmitter {
   readonly requests = []
   readonly summaries = []
   readonly headers = []
+  /** Every request for a reply, taken or refused, with the name of the provider that it came to and its id. */
+  readonly received: Array<{ provider: string; id: string; request: object }> = []
   readonly refusals: Array<string> = []
   script: Array<Step> = []
   /** Answers once the script has run out. */
   otherwise: Step = "Done."
   summary: Step = "A summary."
-  /** The Models API's list; without one it answers 404. */
+  /** The list at `/v1/models`; without one it answers 404. */
   models: Array<object> | undefined
   /** Benchmarks turn off checking and keeping requests. */
   strict = true
+  /** Off, it stands in for a local server. */
+  needsKey = true
+  /** Changing it makes all earlier signatures and encrypted reasoning invalid. */
+  secret = ""
+  /** Images, in base64, that are refused as corrupt. */
+  readonly unreadable: Array<string> = []
   aborted = 0
   #calls = 0
+  #serial = 0
+  #latestApi: Api | undefined
   readonly #server = createServer(
     { noDelay: true },
     (request, response) => void this.#handle(request, response).catch(() => response.destroy()),
@@ -69,93 +101,108 @@ export class ModelServer extends EventEmitter {
   }
 
   /** The tool results in the latest request. */
-  results(): Array<{ text: string; failed: boolean }> {
-    return (this.requests.at(-1)?.messages ?? [])
-      .flatMap((message) => message.content)
-      .filter((block) => block.type === "tool_result")
-      .map((block) => ({
-        text: block.content.map((part) => part.text ?? `[${part.type}]`).join("\n"),
-        failed: block.is_error === true,
-      }))
+  results() {
+    return this.#latestApi?.results(this.requests.at(-1)) ?? []
   }
 
   /** The latest request's messages as one string, to search in. */
   sent() {
-    return JSON.stringify(this.requests.at(-1)?.messages)
+    const request = this.requests.at(-1)
+    return JSON.stringify(request?.messages ?? request?.input)
   }
 
   async #handle(incoming, response: ServerResponse) {
-    const [raw, { pathname }] = [await readText(incoming), new URL(incoming.url, this.url)]
-    if (pathname === "/v1/models" && this.models) return sendJson(response, 200, { data: this.models, has_more: false })
-    if (pathname !== "/v1/messages")
-      return sendError(response, { status: 404, type: "not_found_error", message: "Not found" })
+    const raw = await readText(incoming)
+    const [, name = "", endpoint] = ROUTE.exec(new URL(incoming.url, this.url).pathname) ?? []
+    const api: Api = (APIS[endpoint] ?? messagesApi)({ name, secret: this.secret, unreadable: this.unreadable })
+    const serial = ++this.#serial
+    const id = `req_${String(serial).padStart(6, "0")}`
+    response.setHeader(api.requestIdHeader, id)
+    if (endpoint === "models" && this.models)
+      return sendJson(response, 200, { object: "list", data: this.models, has_more: false })
+    if (!APIS[endpoint]) return sendError(api, response, { status: 404, type: "not_found_error", message: "Not found" })
 
     const arrivedAt = performance.now()
     const request = JSON.parse(raw)
-    const [fault] = this.strict ? faultsOf(request) : []
-    if (fault)
-      return (
-        this.refusals.push(fault), sendError(response, { status: 400, type: "invalid_request_error", message: fault })
-      )
     const isMain = request.tools?.length > 0
     if (this.strict) {
+      this.received.push({ provider: name, id, request })
+      const fault = this.#firstFault(api, request, incoming.headers)
+      if (fault) return (this.refusals.push(fault.message), sendError(api, response, fault))
       const kept = isMain ? this.requests : this.summaries
       kept.push(request)
       this.headers.push(incoming.headers)
+      if (isMain) this.#latestApi = api
     }
     this.emit("request", request, { arrivedAt, bytes: Buffer.byteLength(raw) })
 
     const step = isMain ? (this.script.shift() ?? this.otherwise) : this.summary
     const given = typeof step === "function" ? await step(request) : step
     const reply = typeof given === "string" ? { text: given } : given
-    return reply.error ? sendError(response, reply.error) : this.#answer(request, reply, response)
+    if (reply.error) return sendError(api, response, reply.error)
+    if (reply.overflows) return sendError(api, response, api.overflow(reply.overflows + 1000, reply.overflows))
+    const answer = this.#fillIn(api, reply, serial)
+    if (reply.whole || !request.stream)
+      return sendJson(response, 200, api.wholeBody(request, answer, [reply.text ?? []].flat().join("")))
+    return this.#stream(api, request, reply, answer, response)
   }
 
-  async #answer(request, reply: Reply, response: ServerResponse) {
-    const deltas = [reply.text ?? []].flat()
-    const calls = (reply.calls ?? []).map((use) => ({ id: `toolu_${++this.#calls}`, input: {}, ...use }))
-    const stop_reason = reply.stop ?? (calls.length > 0 ? "tool_use" : "end_turn")
-    const usage = { input_tokens: reply.inputTokens ?? 100, output_tokens: 5 }
-    const message = { id: `msg_${performance.now()}`, type: "message", role: "assistant", model: request.model, usage }
-    if (reply.whole || !request.stream) {
-      const content = [{ type: "text", text: deltas.join("") }, ...calls.map((use) => ({ type: "tool_use", ...use }))]
-      return sendJson(response, 200, { ...message, content, stop_reason })
+  #firstFault(api: Api, request, headers): Fault | undefined {
+    try {
+      const [ofHeaders] = api.faultsOfHeaders(headers, this.needsKey)
+      const [fault] = ofHeaders ? [ofHeaders] : api.faultsOf(request)
+      return fault
+    } catch (error) {
+      // The rules take the request's outline for granted.
+      return { message: `The request is malformed: ${error.message}` }
     }
+  }
 
+  #fillIn(api: Api, reply: Reply, serial: number): Answer {
+    const { thinking, refusal, inputTokens = 100, cachedTokens = 0 } = reply
+    const calls = (reply.calls ?? []).map(({ name, input = {}, json = JSON.stringify(input), id }) => {
+      const fresh = api.callId(++this.#calls)
+      return { id: id ?? fresh, name, json }
+    })
+    const natural = calls.length > 0 ? "tool_use" : "end_turn"
+    const stop = refusal ? "refusal" : (reply.stop ?? natural)
+    return { serial, thinking, refusal, calls, stop, inputTokens, cachedTokens }
+  }
+
+  async #stream(api: Api, request, reply: Reply, answer: Answer, response: ServerResponse) {
     response.writeHead(200, { "content-type": "text/event-stream" })
     response.on("close", () => response.writableEnded || (this.aborted++, this.emit("aborted")))
-    let index = -1
-    const event = (type: string, fields = {}) =>
-      response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...fields })}\n\n`)
-    const open = (content_block: object) => event("content_block_start", { index: ++index, content_block })
-    const add = (delta: object) => event("content_block_delta", { index, delta })
-    const close = () => event("content_block_stop", { index })
+    const held = []
+    const writer = api.writer(request, answer, (frame) => (reply.tamper ? held.push(frame) : response.write(frame)))
+    const deltas = [reply.text ?? []].flat()
 
-    event("message_start", { message: { ...message, content: [] } })
     if (reply.thinking) {
-      open({ type: "thinking", thinking: "" })
-      add({ type: "thinking_delta", thinking: reply.thinking })
+      writer.think(reply.thinking)
       if (reply.breaks === "hang" && deltas.length === 0) return
-      add({ type: "signature_delta", signature: signatureFor(request, request.messages.length, reply.thinking) })
-      close()
+      writer.endThinking()
     }
-    if (deltas.length > 0) open({ type: "text", text: "" })
+    let hasSpoken = false
     for (const delta of deltas) {
       const text = typeof delta === "function" ? await delta() : delta
       if (response.destroyed) return
-      if (typeof text === "string") add({ type: "text_delta", text })
+      if (typeof text !== "string") continue
+      writer.say(text)
+      hasSpoken = true
+    }
+    if (reply.breaks === "hang") return
+    if (hasSpoken && !(reply.breaks && answer.calls.length === 0)) writer.endText()
+    for (const [index, use] of answer.calls.entries()) {
+      const [first, second] = halves(use.json)
+      writer.startCall(use)
+      writer.addInput(first)
+      await reply.calls[index].midway?.()
+      writer.addInput(second)
+      writer.endCall(use)
     }
     if (reply.breaks === "reset") return void response.write("\n", () => response.destroy())
-    if (reply.breaks === "overloaded") event("error", { error: { type: "overloaded_error", message: "Overloaded" } })
-    if (reply.breaks) return void (reply.breaks === "hang" || response.end())
-    if (deltas.length > 0) close()
-    for (const { id, name, input, json } of calls) {
-      open({ type: "tool_use", id, name, input: {} })
-      add({ type: "input_json_delta", partial_json: json ?? JSON.stringify(input) })
-      close()
-    }
-    event("message_delta", { delta: { stop_reason }, usage: { output_tokens: 5 } })
-    event("message_stop")
-    response.end()
+    if (reply.breaks === "overloaded") writer.overload()
+    if (!reply.breaks) writer.finish()
+    for (const frame of reply.tamper?.(held) ?? []) response.write(frame)
+    if (!reply.lingers) response.end()
   }
 }
