@@ -42,7 +42,12 @@ export const undo = (rounds: number) =>
     for (let n = 0; n < FILES; n++)
       box.write(`src/${n % 50}/${n % 1000}/file${n}.ts`, `export const value = ${n}\n`.repeat(100))
     const outside = new Map(await measure(box, rounds))
-    for (const args of [["init"], ["add", "."], ["commit", "--quiet", "-m", "One"], ["repack", "-adq"]])
+    for (const args of [
+      ["init", "--quiet"],
+      ["add", "."],
+      ["commit", "--quiet", "-m", "One"],
+      ["repack", "-adq"],
+    ])
       git(box, ...args)
     // Git reads a file again for as long as it is no older than the index.
     await sleep(1500)
