@@ -1,6 +1,7 @@
 // Builds dist/: the command with everything bundled, the library with `effect` left out, and the licence notices.
 import { execFileSync } from "node:child_process"
 import { readFileSync, rmSync, writeFileSync } from "node:fs"
+import { resolve } from "node:path"
 import { fileURLToPath } from "node:url"
 import { build } from "rolldown"
 import { buildWeb } from "./build-web.mjs"
@@ -31,12 +32,24 @@ const asciiOnly = {
   },
 }
 
+/** Bundles the table of models as its value, which is a tenth of the package that it is made from. */
+const TABLE_MODULE = resolve("src/layers/model/model-table.ts")
+const {
+  output: [tableCode],
+} = await build({ input: TABLE_MODULE, platform: "node", write: false })
+const { TABLE } = await import(`data:text/javascript,${encodeURIComponent(tableCode.code)}`)
+const tableAsValue = {
+  name: "table-as-value",
+  load: (id) =>
+    id === TABLE_MODULE ? `export const TABLE = JSON.parse(${JSON.stringify(JSON.stringify(TABLE))})` : null,
+}
+
 rmSync("dist", { recursive: true, force: true })
 const names = "[name]-[hash].cjs"
 const command = build({
   ...forNode([]),
   input: "src/main.ts",
-  plugins: [asciiOnly],
+  plugins: [asciiOnly, tableAsValue],
   output: {
     dir: "dist/command",
     format: "cjs",
@@ -53,6 +66,7 @@ const bundles = await Promise.all([
   build({
     ...forNode([/^effect(\/|$)/]),
     input: { index: "src/index.ts", testing: "src/testing.ts", postgres: "src/api/postgres/index.ts" },
+    plugins: [tableAsValue],
     output: { dir: "dist/lib" },
   }),
 ])
@@ -61,7 +75,7 @@ writeFileSync("dist/tandem.cjs", readFileSync("scripts/launcher.cjs", "utf8").re
   mode: 0o755,
 })
 // pi-tui is published without its licence file, so its notice is kept here.
-const bundled = bundles.flatMap(({ output }) => output.flatMap((chunk) => chunk.moduleIds ?? []))
+const bundled = [tableCode, ...bundles.flatMap(({ output }) => output)].flatMap((chunk) => chunk.moduleIds ?? [])
 writeFileSync(
   "dist/THIRD_PARTY_NOTICES.txt",
   licenceNotices(bundled.filter((id) => !id.includes("/@mariozechner/pi-tui/dist/"))) +

@@ -40,7 +40,7 @@ export { Transport } from "./services/transport.ts"
 
 // Their default layers.
 export { diskFiles, editorFiles } from "./layers/editor-fs.ts"
-export { anthropicModel } from "./layers/model/anthropic-model.ts"
+export { providerModels } from "./layers/model/provider-models.ts"
 export { fileStore } from "./layers/store/file-sessions.ts"
 export { memoryStore } from "./layers/store/memory-store.ts"
 export { toolRunner } from "./layers/tool-runner.ts"

@@ -38,7 +38,9 @@ const programFor = (invocation: Invocation): CliProgram => {
       return lazyWithAgent(async () => (await import("./frontends/cli/doctor.ts")).doctor(invocation))
     case "login":
     case "logout":
-      return lazyWithAgent(async () => (await import("./frontends/cli/login.ts"))[command])
+      return lazyWithAgent(async () => (await import("./frontends/cli/login.ts"))[command](invocation.words[0]))
+    case "models":
+      return lazyWithAgent(async () => (await import("./frontends/cli/models.ts")).models(invocation))
   }
 }
 

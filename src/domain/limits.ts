@@ -8,6 +8,9 @@ const MINUTE = 60 * SECOND
 export const MAX_LINE_BYTES = 64 * MiB
 export const MAX_JSON_DEPTH = 100
 export const MAX_RESULT_CHARS = 50_000
+export const MIN_RESULT_CHARS = 2500
+/** About a seventh of the window. */
+export const RESULT_CHARS_PER_WINDOW_TOKEN = 0.6
 export const MAX_PUSH_BYTES = 2 * MiB
 export const MAX_EDIT_BYTES = 8 * MiB
 export const LARGE_CONTENT_CHARS = 8 * KiB
@@ -46,8 +49,11 @@ export const MAX_CUT_REPLIES = 3
 export const MAX_REPAIRS = 4
 export const COMPACT_AT_SHARE = 0.8
 export const MAX_MODEL_RETRIES = 5
+export const MAX_OUTAGE_RETRIES = 15
+export const MAX_BACKOFF_MS = 1 * MINUTE
 export const MAX_RETRY_WAIT_MS = 120 * MINUTE
-export const MODEL_STALL_MS = 2 * MINUTE
+export const MODEL_SILENCE_MS = 5 * MINUTE
+export const SLOW_CALL_MS = 1 * SECOND
 
 export const HOLDER_SILENCE_MS = 5 * SECOND
 export const MAX_UNPROMPTED_SESSIONS = 20

@@ -34,29 +34,29 @@ const Entry = Schema.Struct({
 const isList = (pairs: typeof Pairs.Type): pairs is Extract<typeof Pairs.Type, ReadonlyArray<unknown>> =>
   Array.isArray(pairs)
 
-/** Reads an entry as editors and people write them. `expand` is applied to every value. */
+/** Reads an entry as editors and people write them. `expand` is applied to every value, and told those of `env`. */
 export const parseServer = (
   name: string,
   input: unknown,
-  expand: (value: string) => string = String,
+  expand: (value: string, isEnv: boolean) => string = String,
 ): Result.Result<McpServerConfig, string> => {
   const decoded = Schema.decodeUnknownResult(Entry)(input)
   if (Result.isFailure(decoded)) return Result.fail(decoded.failure.message.replace(/\s+/g, " "))
   const { type, command, args, env, cwd, url, headers } = decoded.success
-  const text = (value: typeof Scalar.Type): string => expand(String(value))
-  const record = (pairs: typeof Pairs.Type): Record<string, string> =>
+  const text = (value: typeof Scalar.Type, isEnv = false): string => expand(String(value), isEnv)
+  const record = (pairs: typeof Pairs.Type, isEnv = false): Record<string, string> =>
     Object.fromEntries(
       isList(pairs)
-        ? pairs.map((pair) => [pair.name, text(pair.value)])
-        : Object.entries(pairs).flatMap(([key, value]) => (value === null ? [] : [[key, text(value)]])),
+        ? pairs.map((pair) => [pair.name, text(pair.value, isEnv)])
+        : Object.entries(pairs).flatMap(([key, value]) => (value === null ? [] : [[key, text(value, isEnv)]])),
     )
   if (command) {
     return Result.succeed({
       name,
       type: "stdio",
       command: text(command.trim()),
-      args: (args ?? []).map(text),
-      env: record(env ?? []),
+      args: (args ?? []).map((arg) => text(arg)),
+      env: record(env ?? [], true),
       ...(cwd && { cwd: text(cwd) }),
     })
   }

@@ -9,7 +9,9 @@ import {
   printParseErrorCode,
 } from "jsonc-parser"
 import { lineAt } from "./files/line-ends.ts"
+import { lenient } from "./lenient.ts"
 import { maybe } from "./maybe.ts"
+import { ProviderEntry } from "./model/provider.ts"
 import { Effort } from "./session/options.ts"
 
 const Strings = maybe(Schema.Array(Schema.String))
@@ -39,12 +41,24 @@ export const ProjectFile = Schema.Struct({
   model: maybe(Schema.String),
   effort: maybe(Effort),
   shell: maybe(Schema.Literals(["builtin", "editor"])),
+  /** Read only so that the user can be told that they are not used. */
+  providers: lenient(Schema.Record(Schema.String, Schema.Struct({}))),
 })
+
+const ProviderEntries = Schema.Record(Schema.String, ProviderEntry).check(
+  Schema.makeFilter((entries) => {
+    const name = Object.keys(entries).find((key) => !/^\w[\w-]*$/.test(key))
+    return name === undefined || `the name ${JSON.stringify(name)} may have only letters, digits, _ and -`
+  }),
+)
 
 export const UserFile = Schema.Struct({
   ...ProjectFile.fields,
   credentials: maybe(Schema.Literals(["file", "keychain"])),
   prices: maybe(Schema.Record(Schema.String, Price)),
+  providers: maybe(ProviderEntries),
+  modelSilenceSeconds: maybe(Schema.Finite.check(Schema.isGreaterThan(0), Schema.isLessThanOrEqualTo(86_400))),
+  cacheTtl: maybe(Schema.Literals(["5m", "1h"])),
 })
 export type SettingsFile = typeof UserFile.Type
 

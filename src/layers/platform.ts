@@ -37,7 +37,8 @@ export const layerPlatform = ({
   systemPrompt = identity,
 }: PlatformOptions = {}): Layer.Layer<Platform> =>
   Layer.mergeAll(storedCredentials, systemGit, sdkMcp, httpWeb).pipe(
-    Layer.provideMerge(Layer.mergeAll(settingsFiles, nodeProcesses, redactor, editorTimeouts)),
+    Layer.provideMerge(nodeProcesses),
+    Layer.provideMerge(Layer.mergeAll(settingsFiles, redactor, editorTimeouts)),
     Layer.provideMerge(
       Layer.mergeAll(
         nodeHost(env),

@@ -1,9 +1,8 @@
 /** Starts with the secrets in the environment. Those from elsewhere are added as they are read. */
 import { Layer } from "effect"
-import { parseHeaders, secretsIn } from "../domain/headers.ts"
 import { Host } from "../services/host.ts"
 import { Redactor } from "../services/redactor.ts"
-import { SECRET_VARIABLES } from "./system/host.ts"
+import { BUILT_IN_KEY_VARIABLES } from "./model/providers.ts"
 
 /** Blanking out anything shorter would mangle ordinary text. */
 const MIN_SECRET_CHARS = 12
@@ -15,8 +14,7 @@ export const redactor: Layer.Layer<Redactor, never, Host> = Layer.effect(
     const conceal = (secret: string = ""): void => {
       if (secret.trim().length >= MIN_SECRET_CHARS) secrets.add(secret.trim())
     }
-    for (const name of SECRET_VARIABLES) if (name !== "ANTHROPIC_CUSTOM_HEADERS") conceal(env[name])
-    for (const secret of parseHeaders(env.ANTHROPIC_CUSTOM_HEADERS).flatMap(secretsIn)) conceal(secret)
+    for (const name of ["TANDEM_TOKEN", ...BUILT_IN_KEY_VARIABLES]) conceal(env[name])
     return {
       conceal,
       redact: (text) => {

@@ -1,11 +1,12 @@
 /**
  * Reads the user's settings and a project's. A project's deny and ask rules always hold. What it would grant (servers,
- * allow rules, folders, a shell) is kept apart with a digest, so that trust covers exactly what the user was shown.
+ * allow rules, folders, a shell, a provider) is kept apart with a digest, so that trust covers exactly what the user was shown.
  */
 import { Effect, Layer, Result, type Schema } from "effect"
 import { readUserText } from "../agent/context/user-text.ts"
 import { digest } from "../domain/digest.ts"
 import { isSwitchedOff, type McpServerConfig, parseServer } from "../domain/mcp.ts"
+import { routeOf } from "../domain/model/provider.ts"
 import { absolute, ancestors, isInside, join, resolve } from "../domain/path.ts"
 import { namesKnownTool, parseRule, type Rule } from "../domain/permissions/rules.ts"
 import { spell } from "../domain/permissions/words.ts"
@@ -24,7 +25,7 @@ import { Disk } from "../services/disk.ts"
 import { Host } from "../services/host.ts"
 import { type Configuration, type Grants, type ProjectGrants, Settings, SettingsError } from "../services/settings.ts"
 import { builtInTools } from "../tools/index.ts"
-import { DEFAULT_MODEL } from "./model/anthropic-traits.ts"
+import { DEFAULT_MODEL, providersOf } from "./model/providers.ts"
 
 interface Source {
   readonly path: string
@@ -32,6 +33,8 @@ interface Source {
   readonly base: string
   readonly content: SettingsFile
 }
+
+const NO_FILE: SettingsFile = {}
 
 const entriesIn = ({ content }: Source): ReadonlyArray<readonly [string, unknown]> =>
   Object.entries({ ...content.servers, ...content.mcpServers }).filter(([, entry]) => !isSwitchedOff(entry))
@@ -56,21 +59,33 @@ const describeServer = (name: string, entry: unknown): ReadonlyArray<string> =>
 const make = Effect.gen(function* () {
   const disk = yield* Disk
   const host = yield* Host
+  const { ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN } = host.env
+  const withKeys = { ...host.publicEnv, ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN }
   const trustPath = (grants: ProjectGrants): string => join(host.dataDir, "trusted", grants.digest)
 
+  /** The user's file is asked for several times in each step, and parsed again only when its text has changed. */
+  let known: { readonly text: string | undefined; readonly content: SettingsFile } | undefined
+  const userPath = join(host.configDir, "settings.json")
+
   const readFile = Effect.fnUntraced(function* (path: string, schema: Schema.Decoder<SettingsFile>) {
-    if (!(yield* disk.stat(path))) return {}
+    if (!(yield* disk.stat(path))) return NO_FILE
     const text = yield* readUserText(path).pipe(
       Effect.provideService(Disk, disk),
       Effect.mapError(({ message }) => new SettingsError({ message })),
     )
+    if (path === userPath && known && known.text === text) return known.content
     const parsed = text === undefined ? Result.fail("line 1: it is not a text file") : parseConfig(schema, text)
-    return yield* Effect.fromResult(
-      Result.mapError(parsed, (why) => new SettingsError({ message: `${path}, ${why}.` })),
-    )
+    if (Result.isFailure(parsed)) return yield* new SettingsError({ message: `${path}, ${parsed.failure}.` })
+    if (path === userPath) known = { text, content: parsed.success }
+    return parsed.success
   })
-  const userPath = join(host.configDir, "settings.json")
   const user = readFile(userPath, UserFile)
+
+  let latest = { file: NO_FILE, providers: providersOf({}, host.env) }
+  const providers = Effect.map(user, (file) => {
+    if (file !== latest.file) latest = { file, providers: providersOf(file.providers ?? {}, host.env) }
+    return latest.providers
+  })
 
   /** A repository of dotfiles holds the whole home folder, and is not the project of each folder in it. */
   const findProject = Effect.fnUntraced(function* (cwd: string) {
@@ -120,8 +135,11 @@ const make = Effect.gen(function* () {
     const serversIn = (source: Source): ReadonlyArray<McpServerConfig> =>
       entriesIn(source).flatMap(([name, entry]) => {
         const unset: Array<string> = []
-        const server = parseServer(name, entry, (value) =>
-          expandVariables(value.replace(/^~\//, "${HOME}/"), host.publicEnv, (variable) => unset.push(variable)),
+        // Only a server's `env` may ask for one of Anthropic's keys.
+        const server = parseServer(name, entry, (value, isEnv) =>
+          expandVariables(value.replace(/^~\//, "${HOME}/"), isEnv ? withKeys : host.publicEnv, (variable) =>
+            unset.push(variable),
+          ),
         )
         if (Result.isSuccess(server) && unset.length === 0) {
           const config = server.success
@@ -141,13 +159,23 @@ const make = Effect.gen(function* () {
 
     const ownShell = own.content.shell ?? "builtin"
     const shell = project.findLast(({ content }) => content.shell)?.content.shell ?? ownShell
-    const grants = { ...grantsIn(project), shell }
+    for (const { path, content } of project) {
+      if (content.providers) warnings.push(`The providers in ${path} are not used: only ${userPath} can define one.`)
+    }
+    const ownModel = own.content.model || undefined
+    const model = project.findLast(({ content }) => content.model)?.content.model || ownModel
+    const available = yield* providers
+    const { provider } = routeOf(model ?? "", available)
+    const changesProvider = provider !== routeOf(ownModel ?? "", available).provider
+    const forced = host.env.ANTHROPIC_MODEL || undefined
+    const grants = { ...grantsIn(project), shell, model: changesProvider && !forced ? model : undefined }
     const entries = project.flatMap(entriesIn)
     const lines = [
       ...entries.flatMap(([name, entry]) => describeServer(name, entry)),
       ...grants.allow.map((rule) => `Allow ${rule.source} without asking`),
       ...grants.directories.map((folder) => `Work in ${folder}`),
       ...(shell === ownShell ? [] : [`Run commands in the ${shell} shell`]),
+      ...(changesProvider ? [`Send the conversation to ${provider.name}, for the model ${model}`] : []),
     ]
     const all = [own, ...project]
     const last = <Key extends keyof SettingsFile>(key: Key): NonNullable<SettingsFile[Key]> | undefined =>
@@ -157,7 +185,8 @@ const make = Effect.gen(function* () {
       ask: rulesIn([...all, ...above], "ask"),
       deny: rulesIn([...all, ...above], "deny"),
       projectRoot,
-      model: host.env.ANTHROPIC_MODEL || last("model") || DEFAULT_MODEL,
+      model: forced ?? (changesProvider ? ownModel : model),
+      fallbackModel: DEFAULT_MODEL,
       effort: last("effort"),
       shell: ownShell,
       prices: last("prices") ?? {},
@@ -175,6 +204,8 @@ const make = Effect.gen(function* () {
 
   return Settings.of({
     user,
+    providers,
+    latestProviders: Effect.orElseSucceed(providers, () => latest.providers),
     load,
     isTrusted: (grants) => Effect.map(disk.stat(trustPath(grants)), Boolean),
     trust: (grants) => disk.writePrivate(trustPath(grants), ""),

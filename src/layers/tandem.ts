@@ -9,7 +9,7 @@ import { SessionStore } from "../services/session-store.ts"
 import { Sessions } from "../services/sessions.ts"
 import { type Tool, ToolRunner } from "../services/tool-runner.ts"
 import { editorFiles } from "./editor-fs.ts"
-import { anthropicModel } from "./model/anthropic-model.ts"
+import { providerModels } from "./model/provider-models.ts"
 import { isolated, layerPlatform, type PlatformOptions } from "./platform.ts"
 import { heldSessions } from "./sessions/held-sessions.ts"
 import { pickAgentServices } from "./sessions/session-graph.ts"
@@ -37,7 +37,7 @@ export interface TandemOptions<E = never, R = never> extends PlatformOptions, Om
   readonly tools?: ReadonlyArray<Tool<unknown, R>>
   /** By default `toolRunner` with `tools` and `builtIn`, which this replaces. */
   readonly toolRunner?: Layer.Layer<ToolRunner, E, Platform | R>
-  /** By default `anthropicModel`. */
+  /** By default `providerModels`. */
   readonly model?: Layer.Layer<ModelClient, E, Platform | R>
   /** By default `fileStore`. */
   readonly store?: Layer.Layer<SessionStore | SessionLocks, E, Platform | R>
@@ -64,7 +64,7 @@ export function tandemLayer(
   options: TandemOptions<unknown, unknown> = {},
 ): Layer.Layer<TandemServices, unknown, unknown> {
   const services = Layer.mergeAll(
-    options.model ?? isolated(anthropicModel),
+    options.model ?? isolated(providerModels),
     options.toolRunner ?? toolRunner(options),
     options.store ?? isolated(fileStore),
     options.files ?? isolated(editorFiles),

@@ -10,7 +10,7 @@ export class Host extends Context.Service<
     readonly platform: string
     readonly utcOffsetMs: () => number
     readonly env: Environment
-    /** `env` less every credential: what children and configuration files may see. */
+    /** `env` less Tandem's own token and Anthropic's credentials: what configuration files may see. */
     readonly publicEnv: Environment
     readonly home: string
     readonly configDir: string

@@ -1,6 +1,7 @@
 import { Context, Data, type Effect, type Stream } from "effect"
 import type { Message, ReplyBlock, ToolDefinition, Usage } from "../domain/model/message.ts"
 import type { Effort, ModelChoice } from "../domain/session/options.ts"
+import type { Price } from "../domain/settings.ts"
 
 /** The part of a request that a model's API would not take. Numbers are indexes into the request. */
 export interface Refused {
@@ -8,9 +9,13 @@ export interface Refused {
   readonly message?: number
   /** Within that message. */
   readonly block?: number
+  /** Each place at fault, where it lists them. */
+  readonly places?: ReadonlyArray<Pick<Refused, "message" | "block">>
   /** The kinds of content that it complained of. */
   readonly thinking?: boolean
   readonly images?: boolean
+  /** A request with no more images than this may pass as it is. */
+  readonly maxImages?: number
 }
 
 export class ModelError extends Data.TaggedError("ModelError")<{
@@ -21,6 +26,8 @@ export class ModelError extends Data.TaggedError("ModelError")<{
   readonly reason: "auth" | "transient" | "overflow" | "invalid" | "fatal"
   readonly message: string
   readonly retryAfterMs?: number
+  /** With `transient`, it may take minutes to pass, as an overload or a lost network does. */
+  readonly mayLast?: boolean
   /** With `overflow`, the window in tokens, if the API named it. */
   readonly window?: number
   /** With `invalid` or `overflow`, what was at fault. The request is then tried without it. */
@@ -32,7 +39,10 @@ export interface ModelRequest {
   readonly effort: Effort
   readonly system: string
   readonly tools: ReadonlyArray<ToolDefinition>
+  /** They hold no reasoning but that of the model's own provider. */
   readonly messages: ReadonlyArray<Message>
+  /** Requests with the same one mostly start alike, which a provider's cache can use. */
+  readonly sessionId?: string
 }
 
 export type ModelStop =
@@ -52,12 +62,22 @@ export interface Reply {
   readonly usage: Usage
   /** The ids of calls whose input was not a whole JSON object. */
   readonly garbled: ReadonlyArray<string>
+  /** For the user, such as the reason for a refusal. */
+  readonly notice?: string
 }
 
-/** A delta may be empty. Its `usage` is the count so far, which stands if the request is cancelled or breaks off. */
+interface Delta {
+  /** It may be empty. */
+  readonly text: string
+  /** The count so far, which stands if the request is cancelled or breaks off. */
+  readonly usage?: Usage
+  /** The model has begun to write this call. */
+  readonly calling?: { readonly id: string; readonly name: string }
+}
+
 export type ModelEvent =
-  | { readonly _tag: "Text"; readonly text: string; readonly usage?: Usage }
-  | { readonly _tag: "Thought"; readonly text: string; readonly usage?: Usage }
+  | ({ readonly _tag: "Text" } & Delta)
+  | ({ readonly _tag: "Thought" } & Delta)
   | { readonly _tag: "Done"; readonly reply: Reply }
 
 export class ModelClient extends Context.Service<
@@ -67,8 +87,12 @@ export class ModelClient extends Context.Service<
     readonly stream: (request: ModelRequest) => Stream.Stream<ModelEvent, ModelError>
     /** In tokens. */
     readonly contextWindow: (model: string) => Effect.Effect<number>
-    /** Who serves the model, for the log and for spans. */
-    readonly providerOf?: (model: string) => string
+    /** Who serves the model. Reasoning is sent back only to the provider that made it. */
+    readonly providerOf?: (model: string) => Effect.Effect<string>
+    /** The price of a request with this usage, for a model that the settings give none. */
+    readonly priceOf?: (model: string, usage: Usage) => Effect.Effect<Price | undefined>
+    /** The model for a session when nothing has chosen one. */
+    readonly defaultModel?: Effect.Effect<string>
     /** Gets ready for a first request, while the user is still typing it. */
     readonly warmUp?: Effect.Effect<void>
     /** The models to offer. It never waits on the network. */

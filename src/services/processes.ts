@@ -8,7 +8,7 @@ export interface Program {
   readonly command: string
   readonly args: ReadonlyArray<string>
   readonly cwd: string
-  /** Added to the user's environment, from which the model's credentials are already gone. */
+  /** Added to the user's environment, from which every provider's key is already gone. */
   readonly env?: Environment
   /** It may open `/dev/stdout` or `/dev/stderr`. Both may then arrive as its stdout. */
   readonly reopensOutput?: boolean

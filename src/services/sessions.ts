@@ -45,6 +45,8 @@ export interface Session {
   readonly recovery: { readonly from: number; readonly to: number }
   readonly frontEnds: Pick<FrontEnds["Service"], "join">
   readonly models: Effect.Effect<ReadonlyArray<ModelChoice>>
+  /** Whether the id is `PROVIDER/ID` for a provider that there is. Such a model can be chosen though it is not offered. */
+  readonly namesProvider: (model: string) => Effect.Effect<boolean>
   readonly commands: Effect.Effect<ReadonlyArray<CommandInfo>>
   readonly serversStarted: Effect.Effect<void>
   readonly addClientSetup: (setup: Setup) => Effect.Effect<void>

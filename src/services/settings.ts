@@ -1,5 +1,6 @@
 import { Context, Data, type Effect } from "effect"
 import type { McpServerConfig } from "../domain/mcp.ts"
+import type { Providers } from "../domain/model/provider.ts"
 import type { Rules } from "../domain/permissions/policy.ts"
 import type { Effort } from "../domain/session/options.ts"
 import type { Price, SettingsFile } from "../domain/settings.ts"
@@ -19,6 +20,8 @@ export interface Grants {
 /** What a project's own files would grant, if the user trusted them. */
 export interface ProjectGrants extends Grants {
   readonly shell: ShellChoice
+  /** One from another provider than the user's own. */
+  readonly model: string | undefined
   /** Changes whenever they do. */
   readonly digest: string
   /** What would run or be allowed, with no secret in it. */
@@ -28,8 +31,10 @@ export interface ProjectGrants extends Grants {
 export interface Configuration extends Grants, Rules {
   /** The repository's root, or the session's folder outside a repository and in one that holds the home folder. */
   readonly projectRoot: string
-  /** From the environment, else the files, else the default. */
-  readonly model: string
+  /** From the environment, else the files. */
+  readonly model: string | undefined
+  /** For a `ModelClient` that has no default of its own. */
+  readonly fallbackModel: string
   readonly effort: Effort | undefined
   readonly shell: ShellChoice
   readonly prices: Readonly<Record<string, Price>>
@@ -43,6 +48,9 @@ export class Settings extends Context.Service<
   Settings,
   {
     readonly user: Effect.Effect<SettingsFile, SettingsError>
+    readonly providers: Effect.Effect<Providers, SettingsError>
+    /** As `providers`, or while the file is broken, as they last were. */
+    readonly latestProviders: Effect.Effect<Providers>
     readonly load: (cwd: string) => Effect.Effect<Configuration, SettingsError>
     readonly isTrusted: (grants: ProjectGrants) => Effect.Effect<boolean>
     readonly trust: (grants: ProjectGrants) => Effect.Effect<void, DiskError>

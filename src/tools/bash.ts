@@ -73,10 +73,10 @@ export const bash = defineTool({
     if (command.includes("\0")) return yield* new ToolError({ message: "A command cannot hold a NUL character." })
     return undefined
   }),
-  run: (input, { started }): ToolEffect<Outcome> =>
+  run: (input, { started, maxChars }): ToolEffect<Outcome> =>
     Effect.uninterruptibleMask((restore) =>
       Effect.gen(function* () {
-        const running = yield* restore((yield* Shell).start(input.command, started.id))
+        const running = yield* restore((yield* Shell).start({ line: input.command, id: started.id, maxChars }))
         if (input.background) return yield* background(running)
         const timeoutMs = Math.min(input.timeout_ms || BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS)
         return yield* Effect.onInterrupt(restore(foreground(started.id, running, timeoutMs)), () => running.kill)

@@ -1,6 +1,6 @@
 import { Effect, HashMap, Schema } from "effect"
 import { decideRead, fileNeed } from "../agent/permissions/file-access.ts"
-import { MAX_GREP_LINES, MAX_RESULT_CHARS } from "../domain/limits.ts"
+import { MAX_GREP_LINES } from "../domain/limits.ts"
 import { join, shorten } from "../domain/path.ts"
 import { oneLine } from "../domain/text.ts"
 import { Disk } from "../services/disk.ts"
@@ -96,7 +96,7 @@ export const grep = defineTool({
 
     const byFile = new Map<string, Array<string>>()
     let [lines, size] = [0, 0]
-    const hasRoom = (): boolean => lines < MAX_GREP_LINES && size < MAX_RESULT_CHARS - 1000
+    const hasRoom = (): boolean => lines < MAX_GREP_LINES && size < call.maxChars - 1000
     const add = (file: string, hit: string): boolean => {
       const name = shorten(file, call.cwd)
       const line = input.files_only ? name : `${name}:${hit.replace(/\r$/, "")}`

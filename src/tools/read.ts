@@ -67,7 +67,7 @@ export const read = defineTool({
     Effect.gen(function* () {
       const disk = yield* Disk
       const path = call.resolve(input.path)
-      const page = pager(input.offset || 1, input.limit || DEFAULT_PAGE_LINES)
+      const page = pager(input.offset || 1, input.limit || DEFAULT_PAGE_LINES, call.maxChars)
       const named = yield* chosenEncoding(input.encoding)
       const info = yield* disk.stat(path)
       if (info?.type !== "file") return yield* readText(path, page, named)

@@ -1,7 +1,12 @@
 import { expect, it } from "@effect/vitest"
 import { Clock, Effect, Fiber, Queue, Stream } from "effect"
 import { TestClock } from "effect/testing"
-import { BASH_DEFAULT_TIMEOUT_MS, MAX_MODEL_RETRIES, MAX_RETRY_WAIT_MS } from "../../src/domain/limits.ts"
+import {
+  BASH_DEFAULT_TIMEOUT_MS,
+  MAX_MODEL_RETRIES,
+  MAX_OUTAGE_RETRIES,
+  MAX_RETRY_WAIT_MS,
+} from "../../src/domain/limits.ts"
 import { ModelError, startSession } from "../../src/index.ts"
 import { testLayer } from "../../src/testing.ts"
 import { scratchFolder, tagged, use } from "../support/in-memory.ts"
@@ -45,6 +50,20 @@ it.effect(
       expect(announced).toEqual(announced.toSorted((a, b) => a - b))
       expect([announced[0], announced.at(-1) >= 7, notices.at(-1).endsWith("(5 of 5).")]).toEqual([1, true, true])
     }),
+)
+
+it.effect("an overload is waited out for minutes, however short a wait the API asks for", () =>
+  Effect.gen(function* () {
+    const overload = busy({ mayLast: true, retryAfterMs: 1 })
+    const { times, notices, error } = yield* play(
+      ...Array.from({ length: MAX_OUTAGE_RETRIES }, () => overload),
+      "Done.",
+    )
+
+    expect([error, notices.length]).toEqual([undefined, MAX_OUTAGE_RETRIES])
+    expect(times.at(-1)).toBeGreaterThan(8 * 60_000)
+    expect(notices.at(-1)).toBe("Busy. Retrying in 60 s (15 of 15).")
+  }),
 )
 
 it.effect("the wait that the API asks for is kept exactly", () =>

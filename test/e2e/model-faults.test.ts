@@ -1,6 +1,5 @@
 import { once } from "node:events"
 import { expect } from "vitest"
-import { MAX_MODEL_RETRIES } from "../../src/domain/limits.ts"
 import { call } from "../support/model-server.ts"
 import { test } from "../support/test.ts"
 
@@ -29,7 +28,7 @@ test.for(["reset", "end", "overloaded"] as const)(
     const editor = await box.editor()
     box.model.will(call("bash", { command: "echo ran >> runs" }), { text: "Lost words", breaks }, "Whole.")
     expect(await editor.prompt()).toBe("end_turn")
-    expect(editor.text()).toMatch(/Retrying in 1 s \(1 of \d\)\.\s+Whole\.$/)
+    expect(editor.text()).toMatch(/Retrying in 1 s \(1 of \d+\)\.\s+Whole\.$/)
     expect(box.read("runs")).toBe("ran\n")
     await editor.prompt()
     expect(box.model.sent()).not.toMatch(/Lost words|Retrying/)
@@ -60,7 +59,8 @@ test("cancelling in mid-thought aborts the request and stores no unsigned thinki
 })
 
 test.for([
-  ["an outage", busy(503, { "retry-after": "0" }), -32603, "Busy", MAX_MODEL_RETRIES + 1],
+  ["a lack of permission", { error: { status: 403, message: "Not in your region" } }, -32603, "your region", 1],
+  ["a spent quota", { error: { status: 429, type: "insufficient_quota" } }, -32603, "credit", 1],
   ["a wait of a day", busy(429, { "retry-after": "86400" }), -32603, "86400 s", 1],
   ["an order not to retry", busy(500, { "x-should-retry": "false" }), -32603, "Busy", 1],
   ["an unknown model", { error: { status: 404, message: "model: nope" } }, -32603, "model: nope", 1],
@@ -276,7 +276,7 @@ test("cost is reported only while every request had a price", async ({ box }) =>
   const editor = await box.editor({ args: ["--model", "priced"] })
   await editor.prompt()
   await editor.prompt()
-  await editor.send("session/set_config_option", { configId: "model", value: "claude-haiku-5-5" })
+  await editor.send("session/set_config_option", { configId: "model", value: "claude-sonnet-5-6" })
   await editor.prompt()
   expect(editor.updates("usage_update").map(({ cost }) => cost?.amount)).toEqual([0.2, 0.4, undefined])
 })

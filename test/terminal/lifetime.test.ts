@@ -90,8 +90,10 @@ test("the picker finds a session, and /new and /sessions move between them", asy
 })
 
 test("with no key it offers the login, and never shows the key", async ({ box, open }) => {
-  const terminal = await open({ env: { ANTHROPIC_API_KEY: undefined } }, "Log in with an API key")
+  const terminal = await open({ env: { ANTHROPIC_API_KEY: undefined } }, "Log in to a provider")
   terminal.type(KEY.enter)
+  await terminal.shows("Number or name")
+  terminal.send("anthropic")
   await terminal.shows("Paste your")
   await eventually(() => /-echo\s/.test(terminal.stty("-a")))
   terminal.send("sk-ant-typed-dummy")

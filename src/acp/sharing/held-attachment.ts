@@ -1,5 +1,5 @@
 /** An attachment to a session that this process holds: the client joins its front ends, and is fed its log. */
-import { Effect, type Scope } from "effect"
+import { Effect, Predicate, type Scope } from "effect"
 import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { Session } from "../../services/sessions.ts"
 import { invalidParams } from "../rpc/errors.ts"
@@ -44,7 +44,8 @@ export const heldAttachment = Effect.fnUntraced(function* (
   const setOption: HeldSession["setOption"] = Effect.fnUntraced(function* (id, value) {
     // A choice that was offered stays good, even if the Models API has since given another list.
     models = [...new Map([...models, ...(yield* session.models)].map((model) => [model.id, model])).values()]
-    const change = changeFor(id, value, models)
+    const isNamed = id === "model" && Predicate.isString(value) && (yield* session.namesProvider(value))
+    const change = isNamed ? { model: value } : changeFor(id, value, models)
     if (!change) return yield* invalidParams(`The option ${JSON.stringify(id)} has no value ${JSON.stringify(value)}.`)
     yield* session.configure(change)
   })

@@ -1,6 +1,6 @@
 /** What a client can do, from its `clientCapabilities`. A capability of an unexpected shape means "no". */
 import { Option, Schema } from "effect"
-import { lenient } from "./lenient.ts"
+import { lenient } from "../../domain/lenient.ts"
 
 export interface Abilities {
   readonly readFiles: boolean

@@ -5,7 +5,7 @@ import { tail } from "../../domain/text.ts"
 import type { SessionUpdate, ToolCall, ToolContent } from "./wire.ts"
 
 export type CallEvent = EventOf<
-  "CallStarted" | "CallPreviewed" | "CallRunning" | "CallHosted" | "CallOutput" | "CallEnded"
+  "CallArriving" | "CallStarted" | "CallPreviewed" | "CallRunning" | "CallHosted" | "CallOutput" | "CallEnded"
 >
 
 export const textContent = (text: string): ToolContent => ({ type: "content", content: { type: "text", text } })
@@ -74,22 +74,19 @@ export const callProjector = (
     const change = (fields: Omit<ToolCall, "toolCallId">): ReadonlyArray<SessionUpdate> => [
       { sessionUpdate: "tool_call_update", toolCallId: event.id, ...fields },
     ]
+    const announce = (call: ToolCall, tool: string): ReadonlyArray<SessionUpdate> => {
+      if (!(live && viewer.terminalOutput && tool === "bash")) return [{ sessionUpdate: "tool_call", ...call }]
+      card.terminal = { id: event.id, displayOnly: true }
+      const _meta = { terminal_info: { terminal_id: event.id, cwd: viewer.cwd } }
+      return [{ sessionUpdate: "tool_call", ...call, content: [{ type: "terminal", terminalId: event.id }], _meta }]
+    }
+    const isKnown = cards.has(event.id)
     cards.set(event.id, card)
     switch (event._tag) {
-      case "CallStarted": {
-        if (!(live && viewer.terminalOutput && event.name === "bash"))
-          return [{ sessionUpdate: "tool_call", ...cardOf(event) }]
-        card.terminal = { id: event.id, displayOnly: true }
-        const _meta = { terminal_info: { terminal_id: event.id, cwd: viewer.cwd } }
-        return [
-          {
-            sessionUpdate: "tool_call",
-            ...cardOf(event),
-            content: [{ type: "terminal", terminalId: event.id }],
-            _meta,
-          },
-        ]
-      }
+      case "CallArriving":
+        return announce({ toolCallId: event.id, title: `${event.name}…`, status: "pending" }, event.name)
+      case "CallStarted":
+        return isKnown ? change(cardOf(event)) : announce(cardOf(event), event.name)
       case "CallPreviewed":
         return change(showDiff(event.diff))
       case "CallRunning":

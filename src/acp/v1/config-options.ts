@@ -42,7 +42,7 @@ export const configOptionsOf = (
     type: "select",
     currentValue: model,
     options: [...models, ...(models.some(({ id }) => id === model) ? [] : [{ id: model, name: model }])].map(
-      ({ id, name }) => ({ value: id, name }),
+      ({ id, name, provider }: ModelChoice) => ({ value: id, name, description: provider }),
     ),
   },
   {

@@ -1,10 +1,10 @@
 /** `initialize`: who the client is, and what we tell it of the agent. */
 import { Effect, Schema } from "effect"
+import { lenient } from "../../domain/lenient.ts"
 import { Flags, LoginCommand } from "../../services/flags.ts"
 import { Host } from "../../services/host.ts"
 import type { Peer } from "../rpc/peer.ts"
 import { type Abilities, abilitiesIn } from "./abilities.ts"
-import { lenient } from "./lenient.ts"
 
 /** Changes when a relay of one release could no longer talk to a holder of another. */
 export const SHARING_VERSION = 1
@@ -86,8 +86,8 @@ const authMethods = (can: Abilities, [command, ...args]: ReadonlyArray<string>):
   if (command === undefined) return []
   const method = {
     id: LOGIN_METHOD,
-    name: "Log in with an API key",
-    description: "Stores your Anthropic API key for Tandem",
+    name: "Log in to a provider",
+    description: "Stores an API key for Tandem, or chooses a server on this machine",
   }
   if (can.loginByArguments) return [{ ...method, type: "terminal", args: ["login"] }]
   if (!can.loginByCommand) return []

@@ -58,11 +58,11 @@ export const METHODS: ReadonlyArray<Method> = [
 
   connectionMethod("authenticate", Schema.Struct({ methodId: Schema.String }), ({ methodId }) =>
     methodId === LOGIN_METHOD
-      ? Credentials.use(({ required }) => Effect.as(required, {}))
+      ? Credentials.use(({ requireAny }) => Effect.as(requireAny, {}))
       : Effect.fail(invalidParams(`There is no login method ${JSON.stringify(methodId)}.`)),
   ),
 
-  connectionMethod("logout", NoParams, () => Credentials.use(({ clear }) => Effect.as(clear, {}))),
+  connectionMethod("logout", NoParams, () => Credentials.use(({ logOut }) => Effect.as(logOut(), {}))),
 
   connectionMethod(PING, NoParams, () => Effect.succeed({})),
 

@@ -28,7 +28,9 @@ export const projector = (viewer: Viewer): Projector => {
   const ensureCard = ({ _tag, id }: CallEvent, live: boolean): ReadonlyArray<SessionUpdate> => {
     if (live || announced.has(id)) return []
     announced.add(id)
-    return _tag === "CallStarted" ? [] : [{ sessionUpdate: "tool_call", toolCallId: id, title: "Tool call" }]
+    return _tag === "CallStarted" || _tag === "CallArriving"
+      ? []
+      : [{ sessionUpdate: "tool_call", toolCallId: id, title: "Tool call" }]
   }
 
   const say = (text: string, messageId?: string): SessionUpdate => ({
@@ -103,6 +105,7 @@ export const projector = (viewer: Viewer): Projector => {
           },
         ]
       }
+      case "CallArriving":
       case "CallStarted":
       case "CallPreviewed":
       case "CallRunning":

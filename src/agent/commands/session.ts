@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { textBlock } from "../../domain/model/message.ts"
 import { bullets, code } from "../../domain/session/markdown.ts"
-import { count } from "../../domain/text.ts"
+import { count, grouped } from "../../domain/text.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
@@ -22,8 +22,6 @@ export const compactNow: SlashCommand = {
   }),
 }
 
-const tokens = (amount: number): string => String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",")
-
 export const usage: SlashCommand = {
   name: "usage",
   description: "Show this session's tokens and cost",
@@ -32,10 +30,10 @@ export const usage: SlashCommand = {
     const window = yield* (yield* ModelClient).contextWindow(options.model)
     const say = bullets([
       `Model: ${code(options.model)}`,
-      `Context: ${tokens(transcript.tokens)} of ${tokens(window)} tokens (${Math.round((100 * transcript.tokens) / window)}%)`,
-      `Input: ${tokens(spent.input)} tokens, plus ${tokens(spent.cacheRead)} read from the cache and ${tokens(spent.cacheWrite)} written to it`,
-      `Output: ${tokens(spent.output)} tokens`,
-      `Cost: ${cost === undefined ? "unknown, since a model has no entry in the `prices` setting" : `$${cost.toFixed(4)}`}`,
+      `Context: ${grouped(transcript.tokens)} of ${grouped(window)} tokens (${Math.round((100 * transcript.tokens) / window)}%)`,
+      `Input: ${grouped(spent.input)} tokens, plus ${grouped(spent.cacheRead)} read from the cache and ${grouped(spent.cacheWrite)} written to it`,
+      `Output: ${grouped(spent.output)} tokens`,
+      `Cost: ${cost === undefined ? "unknown, since a model's price is neither built in nor in the `prices` setting" : `$${cost.toFixed(4)}`}`,
     ])
     return { say }
   }),

@@ -8,6 +8,7 @@ import { estimate, messagesOf } from "../../domain/session/transcript.ts"
 import { clip } from "../../domain/text.ts"
 import { ModelClient, ModelError } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
+import type { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
@@ -71,7 +72,7 @@ const BRIEFLY = "Keep it under 500 words."
 /** Undefined if the API would not take the text. */
 const askForSummary = Effect.fnUntraced(function* (text: string) {
   const messages: ReadonlyArray<Message> = [{ role: "user", content: [textBlock(text.trim())] }]
-  const answer = yield* callModel({ system: SYSTEM, tools: [], messages }, { shown: false }).pipe(
+  const answer = yield* callModel(() => Effect.succeed({ system: SYSTEM, tools: [], messages }), { shown: false }).pipe(
     Effect.catchIf(
       (error) => error._tag === "ModelError" && error.reason === "invalid" && error.refused?.message === 0,
       () => Effect.undefined,
@@ -141,7 +142,7 @@ const summariseHistory = Effect.fnUntraced(function* (options: CompactOptions) {
 const outcomeOf = (cause: Cause.Cause<unknown>): "cancelled" | "failed" =>
   Cause.hasInterruptsOnly(cause) ? "cancelled" : "failed"
 
-type CompactionServices = Conversation | Journal | ModelClient | TurnConfig
+type CompactionServices = Conversation | CurrentSession | Journal | ModelClient | TurnConfig
 
 export const compact = (options: CompactOptions): Effect.Effect<void, ModelError | StoreError, CompactionServices> =>
   Effect.acquireUseRelease(
@@ -156,10 +157,12 @@ export const compact = (options: CompactOptions): Effect.Effect<void, ModelError
 /** The history still fits, so a summary that fails does not stop the turn. */
 export const compactIfFull: Effect.Effect<void, StoreError, CompactionServices> = Effect.gen(function* () {
   const window = yield* contextWindow
-  const { tokens, tokensAtFailure, history, request } = (yield* Conversation).transcript()
-  // A first message has nothing before it to summarise, and the request in hand is kept whatever its size.
-  if (!history?.earlier || tokens <= COMPACT_AT_SHARE * window || tokens - estimate(request) < WORTHWHILE * window)
-    return
+  const { tokens, tokensAtFailure, history, request, prefix, facts } = (yield* Conversation).transcript()
+  // A first message has nothing before it to summarise.
+  if (!history?.earlier || tokens <= COMPACT_AT_SHARE * window) return
+  // The request in hand, the tools and the instructions are kept whatever their size.
+  const kept = [...request, ...[JSON.stringify(prefix ?? {}), ...facts.values()].map(textBlock)]
+  if (tokens - estimate(kept) < WORTHWHILE * window) return
   // Trying again at every step would double the cost of the turn.
   if (tokens - tokensAtFailure < WORTHWHILE * window) return
   yield* Effect.catchTag(compact({}), "ModelError", ({ message }) =>

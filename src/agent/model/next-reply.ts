@@ -2,18 +2,17 @@
 import { Effect } from "effect"
 import { MAX_REPAIRS } from "../../domain/limits.ts"
 import { isBlank, type ReplyBlock, type ToolUse } from "../../domain/model/message.ts"
-import { randomHex } from "../../domain/random.ts"
 import { notice, type SessionEvent } from "../../domain/session/events.ts"
 import { extendTranscript, messagesOf } from "../../domain/session/transcript.ts"
-import type { ModelError, ModelStop, Reply } from "../../services/model-client.ts"
+import { ModelClient, type ModelError, type ModelStop, type Reply } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { Journal } from "../../services/session/journal.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { compact, compactIfFull } from "./compaction.ts"
-import { callModel, type Content } from "./model-call.ts"
-import { describeRepair, repairForSize, repairsFor } from "./repairs.ts"
+import { callModel, type Content, type ContentFor, type ModelAnswer } from "./model-call.ts"
+import { describeRepair, remediesFor, repairForSize } from "./repairs.ts"
 
 export interface PendingCall extends ToolUse {
   /** Why the call must fail without running. */
@@ -23,6 +22,8 @@ export interface PendingCall extends ToolUse {
 export interface Step {
   readonly stop: ModelStop
   readonly calls: ReadonlyArray<PendingCall>
+  /** That of the model that made them, in tokens. */
+  readonly window: number
 }
 
 const CUT_OFF =
@@ -39,8 +40,7 @@ const whyVoid = ({ stop, garbled, blocks }: Reply, block: ReplyBlock): string | 
     : undefined
 }
 
-const accept = Effect.fnUntraced(function* (reply: Reply) {
-  const journal = yield* Journal
+const accept = Effect.fnUntraced(function* ({ reply, arriving, origin, metered }: ModelAnswer) {
   const blocks: Array<ReplyBlock> = []
   const calls: Array<PendingCall> = []
   for (const block of reply.blocks) {
@@ -48,13 +48,17 @@ const accept = Effect.fnUntraced(function* (reply: Reply) {
       if (!isBlank(block)) blocks.push(block)
       continue
     }
-    // Some compatible servers number each reply's calls afresh, and ids must be unique in a conversation.
-    const isUsable = /^[\w-]+$/.test(block.id) && (yield* journal.reserveCallId(block.id))
-    const call = isUsable ? block : { ...block, id: `call_${yield* randomHex(24)}` }
+    const call = { ...block, id: yield* arriving.idFor(block) }
     blocks.push(call)
     calls.push({ ...call, void: whyVoid(reply, block) })
   }
-  return { blocks, calls }
+  yield* arriving.endRest
+  yield* record(
+    { _tag: "Replied", blocks, ...origin },
+    metered,
+    ...(reply.notice ? [notice("warning", reply.notice)] : []),
+  )
+  return { stop: reply.stop, calls, window: metered.window ?? Infinity }
 })
 
 /** `prepare` runs before each attempt, since a compaction takes with it what the model had been told. */
@@ -74,20 +78,27 @@ export const nextReply = Effect.fnUntraced(function* (
   // Repairs reach the log only once the API has taken them, so a refusal with another cause costs no history.
   const trial: Array<SessionEvent> = []
   const keepRepairs = Effect.suspend(() => conversation.record(trial.splice(0)))
-  const content = (): Content => {
+  const content = (isOwn?: (provider: string | undefined) => boolean): Content => {
     const transcript = trial.reduce(extendTranscript, conversation.transcript())
     const { system = "", tools = [] } = transcript.prefix ?? {}
-    return { system, tools, messages: messagesOf(transcript) }
+    return { system, tools, messages: messagesOf(transcript, isOwn) }
   }
+  // A reply that names no provider is from before there were several, and so from the one that takes a bare id.
+  const original = yield* (yield* ModelClient).providerOf?.("") ?? Effect.undefined
+  const contentFor: ContentFor = (reader) =>
+    journal.withContents(
+      content((provider) => (provider ?? original) === reader),
+      { keep: true },
+    )
 
   const mend = (error: ModelError): Effect.Effect<void, ModelError | StoreError, AgentServices | TurnServices> => {
     if (error.reason !== "invalid" && error.reason !== "overflow") return Effect.fail(error)
-    const repair = repairsFor(error.refused ?? {}, content()).find(
+    const remedy = remediesFor(error.refused ?? {}, content()).find(
       (one) => tried.size < MAX_REPAIRS && tryOnce(JSON.stringify(one)),
     )
-    if (repair) {
-      trial.push({ _tag: "Repaired", ...repair })
-      return record(notice("warning", `${error.message} Trying again without ${describeRepair(repair)}.`))
+    if (remedy) {
+      trial.push(...remedy.map((repair): SessionEvent => ({ _tag: "Repaired", ...repair })))
+      return record(notice("warning", `${error.message} Trying again without ${describeRepair(remedy[0])}.`))
     }
     if (error.reason === "overflow" && tryOnce("compact"))
       return Effect.andThen(keepRepairs, compact({ overflowed: true, window: error.window }))
@@ -97,18 +108,13 @@ export const nextReply = Effect.fnUntraced(function* (
   yield* compactIfFull
   while (true) {
     yield* prepare
-    const wanted = content()
-    const lighter = repairForSize(wanted.messages)
+    const lighter = repairForSize(content().messages)
     if (lighter) yield* record({ _tag: "Repaired", ...lighter }, notice("info", IMAGES_LEFT_OUT))
-    const request = yield* journal.withContents(lighter ? content() : wanted, { keep: true })
     const answer = yield* Effect.catchTag(
-      callModel(request, { shown: true, onAccepted: keepRepairs }),
+      callModel(contentFor, { shown: true, onAccepted: keepRepairs }),
       "ModelError",
       mend,
     )
-    if (!answer) continue
-    const { blocks, calls } = yield* accept(answer.reply)
-    yield* record({ _tag: "Replied", blocks, ...answer.origin }, answer.metered)
-    return { stop: answer.reply.stop, calls }
+    if (answer) return yield* accept(answer)
   }
 })

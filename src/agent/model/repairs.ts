@@ -1,30 +1,50 @@
 /** What to take out of a conversation after its model has refused a part of it. */
+import { Array as Arr } from "effect"
 import { MAX_REQUEST_IMAGE_CHARS } from "../../domain/limits.ts"
 import { isThinking, type Message } from "../../domain/model/message.ts"
 import type { Repair } from "../../domain/session/events.ts"
-import { imageChars } from "../../domain/session/images.ts"
+import { imageChars, imagesIn } from "../../domain/session/images.ts"
 import type { ModelRequest, Refused } from "../../services/model-client.ts"
 
-const hasImage = ({ content }: Message): boolean =>
-  content.some((block) => (block.type === "tool_result" ? block.content : [block]).some(({ type }) => type === "image"))
+/** Repairs that are tried together. */
+export type Remedy = Arr.NonEmptyReadonlyArray<Repair>
+
+const hasImage = (message: Message | undefined): boolean => imagesIn(message?.content ?? []).length > 0
+
+const imageRemedies = (
+  { message, places = [], maxImages }: Refused,
+  messages: ReadonlyArray<Message>,
+): ReadonlyArray<Remedy> => {
+  const named = (places.length > 0 ? places : [{ message }]).filter((place) => hasImage(messages[place.message ?? -1]))
+  const exactly = named.map((place): Repair => ({ drop: "images", ...place }))
+  const remedies: Array<Remedy> = Arr.isReadonlyArrayNonEmpty(exactly) ? [exactly] : []
+
+  // With fewer of the old images the model can still be shown a new one. Half go, so that the next few fit too.
+  const images = imagesIn(messages.flatMap(({ content }) => content))
+  if (maxImages && images.length > maxImages) {
+    const unseen = imagesIn(messages.at(-1)?.content ?? []).length
+    const kept = images.slice(-Math.min(maxImages, Math.max(unseen, Math.ceil(maxImages / 2))))
+    const fewer: Remedy = [{ drop: "images", keep: imageChars(kept) }]
+    if (places.length === 0 || named.some((place) => place.message === messages.length - 1)) remedies.unshift(fewer)
+  }
+  return [...remedies, [{ drop: "images" }]]
+}
 
 /** What could be taken out so that the request passes, least first. Empty when nothing stored is at fault. */
-export const repairsFor = (
+export const remediesFor = (
   refused: Refused,
   { messages, tools }: Pick<ModelRequest, "messages" | "tools">,
-): ReadonlyArray<Repair> => {
+): ReadonlyArray<Remedy> => {
   const { message, block = Infinity } = refused
   const tool = tools[refused.tool ?? -1]?.name
-  if (tool !== undefined) return tool.startsWith("mcp__") ? [{ drop: "tool", tool }] : []
+  if (tool !== undefined) return tool.startsWith("mcp__") ? [[{ drop: "tool", tool }]] : []
 
   const named = messages[message ?? -1]
-  if (refused.thinking && messages.some(({ content }) => content.some(isThinking))) return [{ drop: "thinking" }]
-  if (refused.images && messages.some(hasImage)) {
-    return named && hasImage(named) ? [{ drop: "images", message }, { drop: "images" }] : [{ drop: "images" }]
-  }
+  if (refused.thinking && messages.some(({ content }) => content.some(isThinking))) return [[{ drop: "thinking" }]]
+  if (refused.images && messages.some(hasImage)) return imageRemedies(refused, messages)
   if (!named) return []
   const whole: Repair = { drop: "content", message }
-  return named.content.length > 1 && block < named.content.length ? [{ ...whole, block }, whole] : [whole]
+  return named.content.length > 1 && block < named.content.length ? [[{ ...whole, block }], [whole]] : [[whole]]
 }
 
 /**
@@ -38,10 +58,10 @@ export const repairForSize = (messages: ReadonlyArray<Message>): Repair | undefi
   return { drop: "images", keep: Math.max(unseen, MAX_REQUEST_IMAGE_CHARS / 2) }
 }
 
-export const describeRepair = ({ drop, block, tool }: Repair): string =>
+export const describeRepair = ({ drop, block, tool, keep }: Repair): string =>
   ({
     thinking: "its earlier thinking",
-    images: "the images",
+    images: keep === undefined ? "the images" : "the oldest images",
     content: block === undefined ? "that message" : "that part of the message",
     tool: `the tool ${tool}`,
   })[drop]

@@ -8,9 +8,10 @@ export const configure = Effect.fnUntraced(function* (
   change: Partial<Options>,
 ): Effect.fn.Return<void, StoreError, Journal> {
   const journal = yield* Journal
-  const now = journal.state().options
+  const { options: now, isModelProvisional } = journal.state()
+  const provisional = (isModelProvisional && change.model === undefined) || undefined
   const { mode = now.mode, model = now.model, effort = now.effort } = change
   yield* journal.append([
-    { _tag: "Configured", options: { mode, model, effort }, modeChanged: change.mode !== undefined },
+    { _tag: "Configured", options: { mode, model, effort }, modeChanged: change.mode !== undefined, provisional },
   ])
 })

@@ -1,9 +1,11 @@
 /** Starts, restarts and stops a session's MCP servers, each in a scope of its own. */
-import { Effect, Exit, Fiber, Layer, Scope } from "effect"
+import { Effect, Exit, Fiber, Layer, Predicate, Record, Scope } from "effect"
 import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
+import { Credentials } from "../../services/credentials.ts"
 import { Mcp, type McpConnection, McpError } from "../../services/mcp.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
+import { Journal } from "../../services/session/journal.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
 
 interface Member extends McpServer {
@@ -13,10 +15,18 @@ interface Member extends McpServer {
 
 const make = Effect.gen(function* () {
   const { cwd } = yield* CurrentSession
+  const credentials = yield* Credentials
+  const journal = yield* Journal
   const mcp = yield* Mcp
   const parent = yield* Scope.fork(yield* Effect.scope, "parallel")
   const members = new Map<string, Member>()
   let unawaited: Array<Fiber.Fiber<unknown, McpError>> = []
+
+  const withSpareKeys = Effect.fnUntraced(function* (config: McpServerConfig) {
+    if (config.type !== "stdio") return config
+    const keys = Record.filter(yield* credentials.variablesFor(journal.state().options.model), Predicate.isString)
+    return { ...config, env: { ...keys, ...config.env } }
+  })
 
   const member = (config: McpServerConfig): Member => {
     const scope = Scope.forkUnsafe(parent)
@@ -28,7 +38,7 @@ const make = Effect.gen(function* () {
       if (running) yield* Scope.close(running, Exit.void)
       const own = yield* Scope.fork(scope)
       running = own
-      return yield* mcp.connect(config, cwd).pipe(
+      return yield* mcp.connect(yield* withSpareKeys(config), cwd).pipe(
         Scope.provide(own),
         Effect.tapError(() => Scope.close(own, Exit.void)),
       )
@@ -78,4 +88,7 @@ const make = Effect.gen(function* () {
   })
 })
 
-export const mcpServers: Layer.Layer<McpServers, never, CurrentSession | Mcp> = Layer.effect(McpServers, make)
+export const mcpServers: Layer.Layer<McpServers, never, Credentials | CurrentSession | Journal | Mcp> = Layer.effect(
+  McpServers,
+  make,
+)

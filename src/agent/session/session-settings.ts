@@ -57,6 +57,7 @@ const make = Effect.gen(function* () {
     const settings: Configuration = {
       ...loaded,
       shell: trusted?.shell ?? loaded.shell,
+      model: trusted?.model ?? loaded.model,
       allow: [...loaded.allow, ...granted.allow],
       directories: [...loaded.directories, ...granted.directories, ...brought.directories],
       // Of two servers with one name, the later wins.

@@ -1,6 +1,5 @@
 /** An open session as its front ends see it, over the services that were built for it. */
 import { Context, Deferred, Effect, type Scope } from "effect"
-import { Options } from "../../domain/session/options.ts"
 import { Flags } from "../../services/flags.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { SessionStore } from "../../services/session-store.ts"
@@ -16,7 +15,7 @@ import { configure } from "./configure.ts"
 import { recover } from "./recovery.ts"
 import { SessionSettings } from "./session-settings.ts"
 import { Skills } from "./skills.ts"
-import { startingOptions } from "./starting-options.ts"
+import { type StartingOptions, startingOptions } from "./starting-options.ts"
 
 /** By then the front end has what it needs to show the session. */
 const WARM_UP_AFTER_MS = 250
@@ -25,7 +24,7 @@ export interface Opening {
   readonly id: string
   readonly setup: Setup
   /** For a new session, the options that it starts with. */
-  readonly fresh: Options | undefined
+  readonly fresh: StartingOptions | undefined
   /** Keeps the session open until the returned function is called. */
   readonly retain: () => () => void
 }
@@ -41,6 +40,11 @@ const modelChoices = Effect.gen(function* () {
   const others = new Set([...(yield* Journal).state().modelsUsed, ...(model ? [model] : [])])
   const unlisted = [...others].filter((other) => !listed.some(({ id }) => id === other))
   return [...listed, ...unlisted.map((id) => ({ id, name: id }))]
+})
+
+const namesProvider = Effect.fnUntraced(function* (model: string) {
+  const provider = yield* (yield* ModelClient).providerOf?.(model) ?? Effect.undefined
+  return provider !== undefined && model.startsWith(`${provider}/`) && !model.endsWith("/")
 })
 
 /** `services` is what the session's turns run with, on top of what their prompters have. */
@@ -61,8 +65,9 @@ export const openSession = Effect.fnUntraced(function* (
   if (!fresh) yield* recover
   // The record of an older session's options may be damaged.
   if (journal.state().options.model === "") {
-    const options = fresh ?? { ...(yield* startingOptions(setup.cwd)), mode: "default" }
-    yield* journal.append([{ _tag: "Configured", options, modeChanged: false }])
+    const options = fresh?.options ?? { ...(yield* startingOptions(setup.cwd)).options, mode: "default" }
+    const provisional = fresh?.provisional || undefined
+    yield* journal.append([{ _tag: "Configured", options, modeChanged: false, provisional }])
   }
   const recovery = { from, to: journal.events.length }
   yield* settings.addClientSetup(setup)
@@ -79,6 +84,7 @@ export const openSession = Effect.fnUntraced(function* (
     recovery,
     frontEnds,
     models: Effect.provideContext(modelChoices, services),
+    namesProvider: (name) => Effect.provideService(namesProvider(name), ModelClient, model),
     // Settings that have broken since are reported by the next prompt.
     addClientSetup: (next) => Effect.ignore(settings.addClientSetup(next)),
     commands: Effect.map(skills.latest, (catalog) => commandsOf(catalog, servers.all())),

@@ -1,17 +1,49 @@
+/** The options of a new session. Where nothing has chosen its model, that follows the default until the first reply. */
 import { Effect } from "effect"
-import { Options } from "../../domain/session/options.ts"
+import type { Options } from "../../domain/session/options.ts"
 import { Flags } from "../../services/flags.ts"
-import { Settings, SettingsError } from "../../services/settings.ts"
+import { ModelClient } from "../../services/model-client.ts"
+import type { StoreError } from "../../services/session-store.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { type Configuration, Settings, type SettingsError } from "../../services/settings.ts"
 
-/** The options that a new session in `cwd` starts with: from the flags, else the settings. */
+export interface StartingOptions {
+  readonly options: Options
+  /** A login, or trust in the project, may yet change the model. */
+  readonly provisional: boolean
+}
+
+const modelFrom = ({ model, fallbackModel }: Configuration): Effect.Effect<string, never, ModelClient> =>
+  model ? Effect.succeed(model) : ModelClient.use(({ defaultModel }) => defaultModel ?? Effect.succeed(fallbackModel))
+
+/** From the flags, else the settings. */
 export const startingOptions = Effect.fnUntraced(function* (
   cwd: string,
-): Effect.fn.Return<Options, SettingsError, Settings> {
+): Effect.fn.Return<StartingOptions, SettingsError, ModelClient | Settings> {
   const flags = yield* Flags
-  const configured = yield* (yield* Settings).load(cwd)
+  const settings = yield* Settings
+  const configured = yield* settings.load(cwd)
+  const { project } = configured
+  const granted = project?.model && (flags.yes || (yield* settings.isTrusted(project))) ? project.model : undefined
+  const chosen = flags.model || granted
   return {
-    mode: flags.yes ? "bypassPermissions" : "default",
-    model: flags.model || configured.model,
-    effort: configured.effort ?? "default",
+    options: {
+      mode: flags.yes ? "bypassPermissions" : "default",
+      model: chosen ?? (yield* modelFrom(configured)),
+      effort: configured.effort ?? "default",
+    },
+    provisional: chosen === undefined && (configured.model === undefined || project?.model !== undefined),
   }
+})
+
+/** `settings` holds what a trusted project grants. */
+export const followDefaultModel = Effect.fnUntraced(function* (
+  settings: Configuration,
+): Effect.fn.Return<void, StoreError, Journal | ModelClient> {
+  const journal = yield* Journal
+  if (!journal.state().isModelProvisional) return
+  const model = yield* modelFrom(settings)
+  const { options, isModelProvisional } = journal.state()
+  if (!isModelProvisional || model === options.model) return
+  yield* journal.append([{ _tag: "Configured", options: { ...options, model }, modeChanged: false, provisional: true }])
 })

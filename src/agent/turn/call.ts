@@ -3,7 +3,13 @@
  * A tool's failure, even a defect, is a result for the model. Only a log that cannot be written ends the turn.
  */
 import { Array as Arr, Cause, Effect, Result, Schema } from "effect"
-import { MAX_PARALLEL_CALLS, MAX_RESULT_CHARS } from "../../domain/limits.ts"
+import { clamp } from "effect/Number"
+import {
+  MAX_PARALLEL_CALLS,
+  MAX_RESULT_CHARS,
+  MIN_RESULT_CHARS,
+  RESULT_CHARS_PER_WINDOW_TOKEN,
+} from "../../domain/limits.ts"
 import { asIntended } from "../../domain/model/tool-input.ts"
 import { absolute } from "../../domain/path.ts"
 import type { Need } from "../../domain/permissions/rules.ts"
@@ -28,7 +34,7 @@ import {
 } from "../../services/tool-runner.ts"
 import { record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
-import type { PendingCall } from "../model/next-reply.ts"
+import type { PendingCall, Step } from "../model/next-reply.ts"
 import { inCallSpan } from "../spans.ts"
 import { offeredTools, schemaOf } from "./offered-tools.ts"
 
@@ -103,16 +109,17 @@ const toOutcome = Effect.fnUntraced(function* (name: string, cause: Cause.Cause<
   return { failed: true, text: messageOf(error) }
 })
 
-const after = Effect.fnUntraced(function* (id: string, outcome: Outcome) {
+const after = Effect.fnUntraced(function* ({ started: { id }, maxChars }: Call, outcome: Outcome) {
   const { redact } = yield* Redactor
   // Redacting comes before the cut, since half a key would no longer be recognised.
-  const text = clip(redact(outcome.text), MAX_RESULT_CHARS, "Ask for less at a time to see the rest.")
+  const text = clip(redact(outcome.text), maxChars, "Ask for less at a time to see the rest.")
   yield* record({ ...outcome, _tag: "CallEnded", id, failed: outcome.failed ?? false, text })
 })
 
 const runCall = Effect.fnUntraced(function* (
   offered: Tools,
   pending: PendingCall,
+  maxChars: number,
 ): Effect.fn.Return<void, StoreError, AgentServices | TurnServices> {
   const { cwd } = yield* CurrentSession
   const { home } = yield* Host
@@ -122,7 +129,7 @@ const runCall = Effect.fnUntraced(function* (
 
   const decoding = decode(offered, pending)
   const started = announce(pending, tool, Result.getOrUndefined(decoding), place)
-  const call: Call = { ...place, started }
+  const call: Call = { ...place, started, maxChars }
   yield* record(started)
   const outcome = yield* Effect.gen(function* () {
     const decoded = yield* Effect.fromResult(decoding)
@@ -133,18 +140,23 @@ const runCall = Effect.fnUntraced(function* (
     Effect.catchCause((cause) => toOutcome(pending.name, cause)),
     inCallSpan(tool?.name, pending.id),
   )
-  yield* after(pending.id, outcome)
+  yield* after(call, outcome)
 })
 
 /** Runs a reply's calls in order. Neighbours that change nothing run side by side. */
-export const runCalls = Effect.fnUntraced(function* (
-  calls: ReadonlyArray<PendingCall>,
-): Effect.fn.Return<void, StoreError, AgentServices | TurnServices> {
+export const runCalls = Effect.fnUntraced(function* ({
+  calls,
+  window,
+}: Pick<Step, "calls" | "window">): Effect.fn.Return<void, StoreError, AgentServices | TurnServices> {
   if (!Arr.isReadonlyArrayNonEmpty(calls)) return
   const offered = yield* offeredTools
+  const maxChars = clamp(Math.round(window * RESULT_CHARS_PER_WINDOW_TOKEN), {
+    minimum: MIN_RESULT_CHARS,
+    maximum: MAX_RESULT_CHARS,
+  })
   const isReadOnly = ({ name }: PendingCall): boolean => offered.get(name)?.readOnly === true
   for (const group of Arr.groupWith(calls, (a, b) => isReadOnly(a) && isReadOnly(b))) {
     const concurrency = Math.min(group.length, MAX_PARALLEL_CALLS)
-    yield* Effect.forEach(group, (call) => runCall(offered, call), { concurrency, discard: true })
+    yield* Effect.forEach(group, (call) => runCall(offered, call, maxChars), { concurrency, discard: true })
   }
 })

@@ -35,8 +35,9 @@ export const runLoop = Effect.fnUntraced(function* (
   const journal = yield* Journal
   let setbacks = 0
   while ((journal.state().turn?.requests ?? 0) < MAX_TURN_REQUESTS) {
-    const { stop, calls } = yield* nextReply(Effect.andThen(tellChanges, tellSteering))
-    yield* runCalls(calls)
+    const step = yield* nextReply(Effect.andThen(tellChanges, tellSteering))
+    const { stop, calls } = step
+    yield* runCalls(step)
 
     if (stop === "refusal") return stop
     setbacks = isSetback(stop) ? setbacks + 1 : 0

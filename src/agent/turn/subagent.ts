@@ -22,6 +22,7 @@ const forParent = (event: SessionEvent, parentCall: string): ReadonlyArray<Sessi
       ]
     case "Metered":
       return [{ ...event, window: undefined, parentCall }]
+    case "CallArriving":
     case "CallPreviewed":
     case "CallRunning":
     case "CallHosted":

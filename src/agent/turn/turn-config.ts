@@ -4,8 +4,10 @@ import { dirname, join } from "../../domain/path.ts"
 import { Disk } from "../../services/disk.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Host } from "../../services/host.ts"
+import type { ModelClient } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
+import type { Journal } from "../../services/session/journal.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
 import type { Permissions } from "../../services/session/permissions.ts"
 import { Warnings } from "../../services/session/warnings.ts"
@@ -15,6 +17,7 @@ import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { lessWithheldLinks } from "../context/skill-catalog.ts"
 import { SessionSettings } from "../session/session-settings.ts"
 import { Skills } from "../session/skills.ts"
+import { followDefaultModel } from "../session/starting-options.ts"
 
 const warningsOf = ({ name, status }: McpServer): ReadonlyArray<string> => {
   const { starting, connection, error } = status()
@@ -28,7 +31,17 @@ export const makeTurnConfig = Effect.fnUntraced(function* (
 ): Effect.fn.Return<
   TurnConfig["Service"],
   SettingsError | StoreError,
-  Conversation | CurrentSession | Disk | Host | McpServers | Permissions | SessionSettings | Skills | Warnings
+  | Conversation
+  | CurrentSession
+  | Disk
+  | Host
+  | Journal
+  | McpServers
+  | ModelClient
+  | Permissions
+  | SessionSettings
+  | Skills
+  | Warnings
 > {
   const disk = yield* Disk
   const host = yield* Host
@@ -37,6 +50,7 @@ export const makeTurnConfig = Effect.fnUntraced(function* (
   const warnings = yield* Warnings
 
   const settings = yield* (yield* SessionSettings).reload(prompter)
+  yield* followDefaultModel(settings)
   yield* servers.settle
   const found = yield* (yield* Skills).reload
   yield* Effect.forEach([...settings.warnings, ...found.warnings, ...servers.all().flatMap(warningsOf)], warnings.once)

@@ -2,9 +2,10 @@
 import { Cause, Effect, Exit } from "effect"
 import { type Prompt, titleOf } from "../../domain/prompt.ts"
 import { newId } from "../../domain/random.ts"
+import { type Changes, NO_CHANGES, readablePath } from "../../domain/session/changes.ts"
 import { type SessionEvent, StopReason } from "../../domain/session/events.ts"
 import { failOpenCalls } from "../../domain/session/state.ts"
-import { messageOf, oneLine } from "../../domain/text.ts"
+import { clip, messageOf, oneLine } from "../../domain/text.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Checkpoints } from "../../services/session/checkpoints.ts"
@@ -27,6 +28,7 @@ import { makeTurnConfig } from "./turn-config.ts"
 
 /** A cancel is answered first, and the turn's changes are looked for after this long. */
 const AFTER_CANCEL_MS = 10
+const MAX_NOTE_CHARS = 2000
 
 export interface TurnRequest {
   readonly turnId: string
@@ -85,13 +87,20 @@ const answer = Effect.fnUntraced(function* (prompt: Prompt, unread: Prompt) {
   return stop
 })
 
+/** The model is not sent a refused turn again, but it must not take the files for what they were before it. */
+const refusalNote = ({ files }: Changes = NO_CHANGES): string | undefined => {
+  const paths = clip(files.map(({ path }) => readablePath(path)).join("\n"), MAX_NOTE_CHARS)
+  return paths ? `A turn ended in a refusal, and is left out here. It had changed these files:\n${paths}` : undefined
+}
+
 const end = Effect.fnUntraced(function* (exit: Exit.Exit<StopReason, TurnError>) {
   const journal = yield* Journal
   const checkpoints = yield* Checkpoints
   yield* (yield* Inbox).close
   const stop = stopOf(exit)
   const error = Exit.isFailure(exit) && !stop ? oneLine(messageOf(Cause.squash(exit.cause)), 1000) : undefined
-  yield* record(...failOpenCalls(journal.state()), { _tag: "TurnEnded", stop, error }).pipe(
+  const note = stop === "refusal" ? refusalNote(journal.state().turn?.changes) : undefined
+  yield* record(...failOpenCalls(journal.state()), { _tag: "TurnEnded", stop, error, note }).pipe(
     Effect.andThen(journal.sync),
     Effect.ensuring(journal.report("idle")),
     Effect.ensuring(checkpoints.finish(AFTER_CANCEL_MS)),

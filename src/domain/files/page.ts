@@ -1,8 +1,9 @@
 /** A window of numbered lines over text that arrives in pieces, in memory bounded by the window. */
-import { MAX_RESULT_CHARS, MAX_SHOWN_LINE_CHARS } from "../limits.ts"
+import { MAX_SHOWN_LINE_CHARS } from "../limits.ts"
 import { head } from "../text.ts"
 
-const PAGE_CHARS = MAX_RESULT_CHARS - 500
+/** Kept free for the notes that follow a page. */
+const NOTE_CHARS = 400
 
 export interface Pager {
   /** False once the page is full and more text is known to follow. */
@@ -11,7 +12,7 @@ export interface Pager {
 }
 
 /** `first` counts from 1. */
-export const pager = (first: number, limit: number): Pager => {
+export const pager = (first: number, limit: number, maxChars: number): Pager => {
   const shown: Array<string> = []
   let size = 0
   let number = 1
@@ -24,7 +25,7 @@ export const pager = (first: number, limit: number): Pager => {
       const cut = length > MAX_SHOWN_LINE_CHARS ? `… [line cut; it has ${length} characters]` : ""
       const numbered = `${number}\t${head(line, MAX_SHOWN_LINE_CHARS).replace(/\r$/, "")}${cut}`
       size += numbered.length + 1
-      isFull = shown.length >= limit || size > PAGE_CHARS
+      isFull = shown.length >= limit || size > maxChars - NOTE_CHARS
       if (isFull) return
       shown.push(numbered)
     }

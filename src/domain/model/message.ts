@@ -25,11 +25,21 @@ const ToolUse = Schema.Struct({
 })
 export type ToolUse = typeof ToolUse.Type
 
+/** What a provider needs back with a block that it made, such as a signature or an item's id. No other is sent it. */
+const Native = Schema.Struct({
+  api: Schema.String,
+  model: Schema.String,
+  fields: Schema.Record(Schema.String, Schema.Unknown),
+})
+export type Native = typeof Native.Type
+
+const native = Schema.optionalKey(Native)
+
 export const ReplyBlock = Schema.Union([
-  TextBlock,
-  ToolUse,
-  Schema.Struct({ type: Schema.Literal("thinking"), thinking: Schema.String, signature: Schema.String }),
-  Schema.Struct({ type: Schema.Literal("redacted_thinking"), data: Schema.String }),
+  Schema.Struct({ ...TextBlock.fields, native }),
+  Schema.Struct({ ...ToolUse.fields, native }),
+  Schema.Struct({ type: Schema.Literal("thinking"), thinking: Schema.String, signature: Schema.String, native }),
+  Schema.Struct({ type: Schema.Literal("redacted_thinking"), data: Schema.String, native }),
 ])
 export type ReplyBlock = typeof ReplyBlock.Type
 
@@ -40,7 +50,7 @@ export interface ToolResult {
   readonly is_error?: true
 }
 
-export type Block = UserBlock | ReplyBlock | ToolResult
+export type Block = ImageBlock | ReplyBlock | ToolResult
 
 export interface Message {
   readonly role: "user" | "assistant"
@@ -69,6 +79,15 @@ export const contextUsed = (usage: Usage): number => usage.input + usage.cacheRe
 export const textBlock = (text: string): TextBlock => ({ type: "text", text })
 
 export const isThinking = (block: Block): boolean => block.type === "thinking" || block.type === "redacted_thinking"
+
+/** A reply as a provider that did not make it may see it. */
+export const withoutReasoning = (content: ReadonlyArray<Block>): ReadonlyArray<Block> =>
+  content.flatMap((block): ReadonlyArray<Block> => {
+    if (isThinking(block)) return []
+    if (!("native" in block)) return [block]
+    const { native: _, ...plain } = block
+    return [plain]
+  })
 
 export const isBlank = (block: Block): boolean => block.type === "text" && block.text.trim() === ""
 

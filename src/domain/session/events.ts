@@ -72,7 +72,8 @@ export const EventBody = Schema.TaggedUnion({
   // The session.
   Opened: { format: Schema.Int, cwd: Schema.String },
   Titled: { title: Schema.String },
-  Configured: { options: Options, modeChanged: Schema.Boolean },
+  /** `provisional` marks a model that nobody chose. It follows the default until the first reply. */
+  Configured: { options: Options, modeChanged: Schema.Boolean, provisional: Schema.optional(Schema.Boolean) },
   /** `typed` marks a rule that the user wrote with `/permissions`. Any other is an "always" answer. */
   Remembered: { verdict: Verdict, rule: Schema.String, typed: Schema.optional(Schema.Boolean) },
   Forgot: { rule: Schema.String },
@@ -93,7 +94,12 @@ export const EventBody = Schema.TaggedUnion({
   CompactionStarted: {},
   CompactionEnded: { outcome: Schema.Literals(["done", "failed", "cancelled"]) },
   Noticed: { severity: Schema.Literals(["info", "warning", "error"]), text },
-  TurnEnded: { stop: Schema.optional(StopReason), error: Schema.optional(Schema.String) },
+  /** `note` is all that the model keeps of a refused turn. */
+  TurnEnded: {
+    stop: Schema.optional(StopReason),
+    error: Schema.optional(Schema.String),
+    note: Schema.optional(Schema.String),
+  },
 
   // What the model reads and the user does not.
   Prefixed: { system: Schema.String, tools: Schema.Array(ToolDefinition) },
@@ -116,6 +122,8 @@ export const EventBody = Schema.TaggedUnion({
   Rewound: { to: Schema.Literals(["back", "forward"]) },
 
   // Tool calls.
+  /** The model is taking long to write this call. If its reply breaks off, the call ends without having started. */
+  CallArriving: { id, name: Schema.String },
   CallStarted: {
     id,
     name: Schema.String,

@@ -6,12 +6,18 @@ const sizeOf = ({ source: { data } }: ImageBlock): number => referencedChars(dat
 
 const partsOf = (block: Block): ReadonlyArray<Block> => (block.type === "tool_result" ? block.content : [block])
 
-/** In characters of base64, as they are sent. */
-export const imageChars = (blocks: ReadonlyArray<Block>): number => {
-  let total = 0
-  for (const block of blocks) for (const part of partsOf(block)) if (part.type === "image") total += sizeOf(part)
-  return total
+/** What one image is taken to use of the window. */
+export const IMAGE_TOKENS = 1600
+
+export const imagesIn = (blocks: ReadonlyArray<Block>): ReadonlyArray<ImageBlock> => {
+  const images: Array<ImageBlock> = []
+  for (const block of blocks) for (const part of partsOf(block)) if (part.type === "image") images.push(part)
+  return images
 }
+
+/** In characters of base64, as they are sent. */
+export const imageChars = (blocks: ReadonlyArray<Block>): number =>
+  imagesIn(blocks).reduce((sum, image) => sum + sizeOf(image), 0)
 
 type Change = (block: UserBlock) => UserBlock
 

@@ -72,8 +72,9 @@ export const toMarkdown = (title: string, events: ReadonlyArray<SessionEvent>): 
         return section(
           bullets(event.entries.map(({ status, content }) => `[${status === "completed" ? "x" : " "}] ${content}`)),
         )
+      case "CallArriving":
       case "CallStarted":
-        titles.set(event.id, event.title)
+        titles.set(event.id, event._tag === "CallStarted" ? event.title : event.name)
         return ""
       case "CallEnded":
         return section(

@@ -14,4 +14,5 @@ export type Options = typeof Options.Type
 export interface ModelChoice {
   readonly id: string
   readonly name: string
+  readonly provider?: string
 }

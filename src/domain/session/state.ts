@@ -1,6 +1,6 @@
 /** All that the agent needs to know about a session, folded from its log. */
 import { HashMap, HashSet } from "effect"
-import { NO_USAGE, type Usage } from "../model/message.ts"
+import { NO_USAGE, reminder, type Usage } from "../model/message.ts"
 import { dirname } from "../path.ts"
 import { titleOf } from "../prompt.ts"
 import { tail } from "../text.ts"
@@ -41,6 +41,7 @@ export interface SessionState {
   readonly title: string | undefined
   /** The model is empty until a `Configured` event names one. */
   readonly options: Options
+  readonly isModelProvisional: boolean
   readonly modelsUsed: ReadonlySet<string>
   readonly remembered: ReadonlyArray<EventOf<"Remembered">>
   readonly lost: number
@@ -63,6 +64,7 @@ export const initialState: SessionState = {
   cwd: undefined,
   title: undefined,
   options: { mode: "default", model: "", effort: "default" },
+  isModelProvisional: false,
   modelsUsed: new Set(),
   remembered: [],
   lost: 0,
@@ -86,6 +88,10 @@ const pathsOf = ({ openCalls }: SessionState, callId: string): ReadonlyArray<str
 const visiting = (turn: RunningTurn | undefined, paths: ReadonlyArray<string>): RunningTurn | undefined =>
   turn && paths.length > 0 ? { ...turn, folders: [...new Set([...turn.folders, ...paths.map(dirname)])] } : turn
 
+/** The protocol leaves a refused prompt, and all that followed it, out of later requests. */
+const afterRefusal = (before: Transcript, note: string | undefined): Transcript =>
+  note ? extendTranscript(before, { _tag: "Told", blocks: [reminder(note)], request: false }) : before
+
 const changes = (state: SessionState, event: SessionEvent): Partial<SessionState> | undefined => {
   switch (event._tag) {
     case "Opened":
@@ -93,7 +99,11 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     case "Titled":
       return { title: event.title }
     case "Configured":
-      return { options: event.options, modelsUsed: new Set(state.modelsUsed).add(event.options.model) }
+      return {
+        options: event.options,
+        isModelProvisional: event.provisional === true,
+        modelsUsed: new Set(state.isModelProvisional ? [] : state.modelsUsed).add(event.options.model),
+      }
     case "Remembered":
       return { remembered: [...state.remembered.filter(({ rule }) => rule !== event.rule), event] }
     case "Forgot":
@@ -127,22 +137,23 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     case "TurnEnded": {
       if (state.turn?.changes === undefined) return { turn: undefined }
       const { id, title, before, changes: made } = state.turn
-      // The protocol leaves a refused prompt, and all that followed it, out of later requests.
-      const after = { transcript: event.stop === "refusal" ? before.transcript : state.transcript, plan: state.plan }
+      const transcript = event.stop === "refusal" ? afterRefusal(before.transcript, event.note) : state.transcript
+      const after = { transcript, plan: state.plan }
       return {
         ...after,
         turn: undefined,
         timeline: withTurn(state.timeline, { id, cwd: state.cwd, title, before, after, changes: made }),
       }
     }
-    case "CallStarted":
+    case "CallArriving":
+    case "CallStarted": {
+      const { id, parentCall } = event
+      const call = { id, parentCall, paths: event._tag === "CallStarted" ? event.paths : [], hasRun: false, output: "" }
       return {
-        openCalls: [
-          ...state.openCalls,
-          { id: event.id, parentCall: event.parentCall, paths: event.paths, hasRun: false, output: "" },
-        ],
-        callIds: HashSet.add(state.callIds, event.id),
+        openCalls: [...state.openCalls.filter((open) => open.id !== id), call],
+        callIds: HashSet.add(state.callIds, id),
       }
+    }
     // The record that started the call may be damaged, and it must end all the same.
     case "CallPreviewed":
     case "CallRunning": {
@@ -158,6 +169,7 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     }
     case "Replied":
       return {
+        isModelProvisional: false,
         callIds: event.blocks.reduce(
           (ids, block) => (block.type === "tool_use" ? HashSet.add(ids, block.id) : ids),
           state.callIds,

@@ -13,13 +13,21 @@ import {
   textBlock,
   type ToolResult,
   type UserBlock,
+  withoutReasoning,
 } from "../model/message.ts"
 import { referencedChars } from "./content.ts"
 import type { EventOf, Repair, SessionEvent } from "./events.ts"
-import { freeing, imageChars, mapImages } from "./images.ts"
+import { freeing, IMAGE_TOKENS, imageChars, mapImages } from "./images.ts"
 
 /** Newest first, and shared between transcripts, so keeping an old one costs nothing. */
-type History = { readonly last: Message; readonly earlier: History } | undefined
+type History = Link | undefined
+
+interface Link {
+  readonly last: Message
+  /** Of a reply, where its event names one. */
+  readonly provider?: string | undefined
+  readonly earlier: History
+}
 
 interface Awaited {
   readonly id: string
@@ -61,8 +69,6 @@ export const emptyTranscript: Transcript = {
   tokensAtFailure: 0,
 }
 
-const IMAGE_TOKENS = 1600
-
 const tokensOf = (block: Block): number =>
   block.type === "image"
     ? IMAGE_TOKENS
@@ -72,14 +78,16 @@ export const estimate = (blocks: ReadonlyArray<Block>): number =>
   blocks.reduce((sum, block) => sum + tokensOf(block), 0)
 
 /** Adds blocks, keeping the roles alternating and the user first. */
-const push = (history: History, role: Message["role"], blocks: ReadonlyArray<Block>): History => {
+const push = (history: History, role: Message["role"], blocks: ReadonlyArray<Block>, provider?: string): History => {
   const content = blocks.filter((block) => !isBlank(block))
   if (content.every(isThinking)) return history
   if (history?.last.role === role) {
-    return { last: { role, content: [...history.last.content, ...content] }, earlier: history.earlier }
+    const joined = provider ?? history.provider
+    const before = joined === history.provider ? history.last.content : withoutReasoning(history.last.content)
+    return { last: { role, content: [...before, ...content] }, provider: joined, earlier: history.earlier }
   }
   const earlier = history ?? (role === "user" ? undefined : push(undefined, "user", [textBlock("[missing]")]))
-  return { last: { role, content }, earlier }
+  return { last: { role, content }, provider, earlier }
 }
 
 const result = (id: string, failed: boolean, blocks: ReadonlyArray<UserBlock>): ToolResult => {
@@ -109,11 +117,20 @@ const tell = (self: Transcript, blocks: ReadonlyArray<UserBlock>): Transcript =>
   return { ...settled, history: push(settled.history, "user", blocks), tokens: self.tokens + estimate(blocks) }
 }
 
-export const messagesOf = (self: Transcript): ReadonlyArray<Message> => {
-  const messages: Array<Message> = []
-  for (let link = settle(self).history; link; link = link.earlier) messages.push(link.last)
-  return messages.toReversed()
+const linksOf = (self: Transcript): ReadonlyArray<Link> => {
+  const links: Array<Link> = []
+  for (let link = settle(self).history; link; link = link.earlier) links.push(link)
+  return links.toReversed()
 }
+
+/** `isOwn` says of a reply's provider whether it is the one that will read these, and so is sent its reasoning. */
+export const messagesOf = (
+  self: Transcript,
+  isOwn: (provider: string | undefined) => boolean = () => true,
+): ReadonlyArray<Message> =>
+  linksOf(self).map(({ last, provider }) =>
+    last.role === "user" || isOwn(provider) ? last : { role: last.role, content: withoutReasoning(last.content) },
+  )
 
 const REMOVED = textBlock("[Removed: the model's API refused this content.]")
 
@@ -133,22 +150,23 @@ const strip = (block: Block, drop: "images" | "content"): Block => {
 /** A thinking block's signature covers all that came before it, so every rewrite drops them all. */
 const rewrite = (self: Transcript, { drop, message, block }: Repair): Transcript => ({
   ...settle(self),
-  history: messagesOf(self).reduce<History>((history, { role, content }, index) => {
+  history: linksOf(self).reduce<History>((history, { last: { role, content }, provider }, index) => {
     const isAffected = (drop === "images" || drop === "content") && (message ?? index) === index
     const kept = content.flatMap((part, at) =>
       isThinking(part) ? [] : [isAffected && (block ?? at) === at ? strip(part, drop) : part],
     )
-    return push(history, role, kept)
+    return push(history, role, kept, provider)
   }, undefined),
 })
 
 const LEFT_OUT = textBlock("[An image was left out here, to keep the request small. Read it again if you need it.]")
 
 const keepNewestImages = (self: Transcript, keep: number): Transcript => {
-  const messages = messagesOf(self)
+  const links = linksOf(self)
+  const messages = links.map(({ last }) => last)
   const excess = imageChars(messages.flatMap(({ content }) => content)) - keep
   const history = mapImages(messages, freeing(excess, LEFT_OUT)).reduce<History>(
-    (earlier, last) => ({ last, earlier }),
+    (earlier, last, index) => ({ last, provider: links[index]?.provider, earlier }),
     undefined,
   )
   const request = self.request.map(freeing(imageChars(self.request) - keep, LEFT_OUT))
@@ -220,7 +238,7 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
     case "Replied": {
       const settled = settle({ ...self, draft: "" })
       const awaited = event.blocks.flatMap((block) => (block.type === "tool_use" ? [{ id: block.id }] : []))
-      const history = push(settled.history, "assistant", event.blocks)
+      const history = push(settled.history, "assistant", event.blocks, event.provider)
       return { ...settled, history, awaited, tokens: self.tokens + estimate(event.blocks) }
     }
     case "Metered":

@@ -15,15 +15,17 @@ Usage
   tandem -p "PROMPT"           Run one turn and print the answer; also reads piped stdin
   tandem sessions              List sessions: all, or those of -C DIR
   tandem serve                 Run the gateway, for browsers, phones and other machines
-  tandem login | logout        Store or drop the API key
+  tandem login [PROVIDER]      Store a provider's key, or choose a server on this machine
+  tandem logout [PROVIDER]     Drop that again
+  tandem models                List the models that you can use
   tandem doctor                Check the set-up
 
 Options
   -C DIR                       Work in DIR (an editor gives each session its own)
-  --model ID                   The model for new sessions
+  --model ID                   The model for new sessions: PROVIDER/ID, or an id of Anthropic's
   --continue                   Go on with the folder's latest session
   --yes                        Ask nothing; deny rules still hold
-  --json                       With -p and sessions: print JSON lines
+  --json                       With -p, sessions and models: print JSON lines
   --connect URL                With --acp: use the gateway at URL, with TANDEM_TOKEN
   --self-test                  Run an exchange with a built-in model; needs no key
   --version, --help
@@ -53,7 +55,7 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const
 
-const COMMANDS = ["acp", "attach", "serve", "sessions", "login", "logout", "doctor"] as const
+const COMMANDS = ["acp", "attach", "serve", "sessions", "login", "logout", "models", "doctor"] as const
 
 export type CliFlags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"]
 
@@ -86,7 +88,7 @@ export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invo
         return Result.fail(`There is no command ${JSON.stringify(name)}. For a prompt, use -p.`)
       if (command === "attach" && (flags.acp || flags.continue || flags.model))
         return Result.fail("attach joins a session as it is, so it takes no --acp, --continue or --model.")
-      const extra = words[command === "attach" ? 1 : 0]
+      const extra = words[["attach", "login", "logout"].includes(command) ? 1 : 0]
       return extra !== undefined
         ? Result.fail(`Unexpected argument ${JSON.stringify(extra)}.`)
         : Result.succeed({ command, flags, words })

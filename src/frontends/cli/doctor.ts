@@ -2,13 +2,9 @@
 import { Effect, Result, Stream } from "effect"
 import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
-import { textBlock } from "../../domain/model/message.ts"
 import { join } from "../../domain/path.ts"
 import { count } from "../../domain/text.ts"
-import { currentEndpoint, loadApi } from "../../layers/model/anthropic-model.ts"
-import { DEFAULT_MODEL } from "../../layers/model/anthropic-traits.ts"
 import type { TandemServices } from "../../layers/tandem.ts"
-import { Credentials, HOW_TO_LOG_IN } from "../../services/credentials.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Mcp } from "../../services/mcp.ts"
@@ -16,44 +12,9 @@ import { Processes } from "../../services/processes.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
+import { type Check, providerChecks } from "./doctor-providers.ts"
 import { folderOf } from "./open-session.ts"
 import { type CliProgram, EXIT, out } from "./process.ts"
-
-const ENDPOINT_WAIT_MS = 10_000
-
-interface Check {
-  readonly name: string
-  readonly run: Effect.Effect<string, { readonly message: string }, TandemServices>
-  readonly remedy: string
-}
-
-const key: Check = {
-  name: "key",
-  remedy: HOW_TO_LOG_IN,
-  run: Effect.flatMap(
-    Credentials.use(({ current }) => current),
-    (found) => (found ? Effect.succeed(`from the ${found.source}`) : Effect.fail({ message: "There is no API key." })),
-  ),
-}
-
-const endpoint = (chosenModel: string | undefined, cwd: string): Check => ({
-  name: "endpoint",
-  remedy: "Check the key, the model's id, ANTHROPIC_BASE_URL, HTTPS_PROXY and your network.",
-  run: Effect.gen(function* () {
-    const [target, api, { env }] = [yield* currentEndpoint(ENDPOINT_WAIT_MS), yield* loadApi, yield* Host]
-    const { origin } = new URL(target.baseUrl)
-    const listed = yield* Effect.result(api.listModels(target))
-    if (Result.isSuccess(listed)) return `${origin} offers ${count(listed.success.length, "model")}`
-    if (listed.failure.reason === "transient") return yield* listed.failure
-
-    // A wrong address lacks the Models API just as a compatible server may. Only a message tells them apart.
-    const settings = yield* Effect.orElseSucceed((yield* Settings).load(cwd), () => undefined)
-    const model = chosenModel || env.ANTHROPIC_MODEL || settings?.model || DEFAULT_MODEL
-    const messages = [{ role: "user", content: [textBlock("Hi")] }]
-    yield* Stream.runDrain(api.streamMessage(target, { model, max_tokens: 1, stream: true, messages }))
-    return `${origin} answers for ${model}, but lists no models`
-  }),
-})
 
 const storage: Check = {
   name: "data",
@@ -113,8 +74,7 @@ const configuration = Effect.fnUntraced(function* (cwd: string) {
 export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
   Effect.gen(function* () {
     const checks: ReadonlyArray<Check> = [
-      key,
-      endpoint(flags.model, folderOf(flags)),
+      ...(yield* providerChecks(flags.model, folderOf(flags))),
       storage,
       program(
         "ripgrep",
@@ -135,4 +95,4 @@ export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
     )
     yield* out((yield* Redactor).redact(lines.join("")))
     return lines.every((line) => line.startsWith("ok")) ? EXIT.ok : EXIT.failure
-  })
+  }).pipe(Effect.scoped)

@@ -62,6 +62,8 @@ const makePrinter = (): {
       case "tool_call":
         return progress(`> ${oneLine(update.title ?? "", 200)}`)
       case "tool_call_update": {
+        // A call that was slow to arrive gets its true title only now.
+        if (update.title) return progress(`> ${oneLine(update.title, 200)}`)
         const [text] = (update.content ?? []).flatMap((item) =>
           item.type === "content" && item.content.type === "text" ? [item.content.text] : [],
         )

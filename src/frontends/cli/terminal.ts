@@ -4,12 +4,11 @@ import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { SessionInfo } from "../../acp/v1/wire.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
-import { Credentials } from "../../services/credentials.ts"
 import { type AskForKey, openerFor, runClient } from "../terminal/client.ts"
 import { allSessions, pickSession } from "../terminal/picker.ts"
 import { openUi, type Ui } from "../terminal/ui.ts"
 import type { Invocation } from "./arguments.ts"
-import { login } from "./login.ts"
+import { login, type LoginServices } from "./login.ts"
 import { folderOf, openSession } from "./open-session.ts"
 import { type CliProgram, EXIT, exitWithin, out, UsageError } from "./process.ts"
 
@@ -30,11 +29,11 @@ type UseScreen = (
   askForKey: AskForKey,
 ) => Effect.Effect<void, { readonly message: string }, ConnectionServices | Scope.Scope>
 
-const onScreen = (use: UseScreen): CliProgram<ConnectionServices> =>
+const onScreen = (use: UseScreen): CliProgram<ConnectionServices | LoginServices> =>
   Effect.gen(function* () {
-    const credentials = yield* Credentials
+    const services = yield* Effect.context<LoginServices>()
     const ui = yield* openUi
-    const askForKey = Effect.provideService(Effect.andThen(out("\n"), login), Credentials, credentials)
+    const askForKey = Effect.provideContext(Effect.andThen(out("\n"), login()), services)
     // A log line that went straight to the terminal would land in the middle of what is being redrawn.
     const logger = Logger.layer([Logger.map(Logger.formatLogFmt, (line) => ui.tell("info", line))])
     const using = Effect.scoped(use(ui, askForKey))
@@ -50,7 +49,7 @@ const onScreen = (use: UseScreen): CliProgram<ConnectionServices> =>
     ),
   )
 
-export const terminal = ({ flags }: Invocation): CliProgram<ConnectionServices> =>
+export const terminal = ({ flags }: Invocation): CliProgram<ConnectionServices | LoginServices> =>
   Effect.andThen(
     needsTerminal,
     onScreen((ui, askForKey) =>
@@ -68,7 +67,7 @@ const withPrefix = (sessions: ReadonlyArray<SessionInfo>, prefix: string): Effec
   })
 }
 
-export const attach = ({ flags, words: [prefix] }: Invocation): CliProgram<ConnectionServices> =>
+export const attach = ({ flags, words: [prefix] }: Invocation): CliProgram<ConnectionServices | LoginServices> =>
   Effect.gen(function* () {
     yield* needsTerminal
     const cwd = flags.cwd === undefined ? undefined : folderOf(flags)

@@ -10,7 +10,7 @@ import { commandNamed, type Destination, nextMode } from "./commands.ts"
 import { drawItem, isOver } from "./items.ts"
 import type { JoinedSession } from "./joined-session.ts"
 import { joinSession, type Login, type SessionOpener } from "./session.ts"
-import { drawHeading } from "./status.ts"
+import { drawHeading, optionIn } from "./status.ts"
 import type { Intent, Ui } from "./ui.ts"
 
 /** Asks the user for a key and stores it. It needs the terminal in its normal state. */
@@ -27,11 +27,12 @@ const loginWith = (ui: Ui, askForKey: AskForKey): Login => {
     .aside(askForKey)
     .pipe(Effect.match({ onSuccess: () => {}, onFailure: ({ message }) => ui.tell("error", message) }))
   const entries = [
-    { value: true, name: "Log in with an API key" },
+    { value: true, name: "Log in to a provider" },
     { value: false, name: "Not now" },
   ]
-  const offer = Effect.flatMap(ui.pick({ title: "Tandem needs a working Anthropic API key", entries }), (yes) =>
-    yes ? run : Effect.void,
+  const offer = Effect.flatMap(
+    ui.pick({ title: "Tandem needs a working API key, or a local server", entries }),
+    (yes) => (yes ? run : Effect.void),
   )
   return { run, offer }
 }
@@ -95,8 +96,8 @@ export const runClient = Effect.fnUntraced(function* <E>(
 
   let current = yield* enter(first, Effect.void)
   // A turn that is already running uses the key of the process that holds the session, so none is asked for.
-  if (!current.session.view().running && !(yield* Effect.orElseSucceed(credentials.current, () => undefined)))
-    yield* login.offer
+  const view = current.session.view()
+  if (!view.running && !(yield* credentials.canUse(optionIn(view, "model")?.currentValue ?? ""))) yield* login.offer
 
   while (true) {
     const { session, cwd, close } = current

@@ -43,6 +43,8 @@ const optionCommand = (name: ConfigOption["id"], description: string): ClientCom
           ?.value
       : yield* session.ui.pick({ title: option.name, entries, initial: option.currentValue, searchable: true })
     if (value !== undefined) return yield* setOption(session, name, value)
+    // The agent takes a model that it does not list, if it knows the provider.
+    if (name === "model" && argument.includes("/")) return yield* setOption(session, name, argument)
     const known = entries.map((entry) => entry.value).join(", ")
     if (argument) session.ui.tell("warning", `There is no ${name} "${argument}". Choose from: ${known}.`)
   }),

@@ -2,8 +2,7 @@
 import { Context, Effect, Exit, Layer, Scope, Tracer } from "effect"
 import { serveConnection } from "../../acp/v1/connection.ts"
 import { folderOf } from "../../agent/session/current-session.ts"
-import { startingOptions } from "../../agent/session/starting-options.ts"
-import { Options } from "../../domain/session/options.ts"
+import { type StartingOptions, startingOptions } from "../../agent/session/starting-options.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { RpcCodec } from "../../services/rpc-codec.ts"
@@ -44,7 +43,7 @@ const make = Effect.gen(function* () {
   const use = (
     id: string,
     setup: Setup,
-    fresh: Options | undefined,
+    fresh: StartingOptions | undefined,
   ): { holding: Holding; isNew: boolean; release: () => void } => {
     const existing = holdings.get(id)
     const forget = (): void => void (holdings.get(id) === holding && holdings.delete(id))
@@ -56,7 +55,7 @@ const make = Effect.gen(function* () {
   const acquire = Effect.fnUntraced(function* (
     id: string,
     setup: Setup,
-    fresh?: Options,
+    fresh?: StartingOptions,
   ): Effect.fn.Return<Session, OpenError | HeldElsewhere, Scope.Scope> {
     while (true) {
       const { holding, isNew } = yield* Effect.acquireRelease(

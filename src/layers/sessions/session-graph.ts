@@ -43,7 +43,7 @@ const sessionLayer = ({
 }: Opening): Layer.Layer<Exclude<TurnRequirements, AgentServices>, OpenError, Platform | SessionStore> =>
   skillFiles.pipe(
     Layer.provideMerge(sessionSettings),
-    Layer.provide(projectTrust(fresh?.mode === "bypassPermissions")),
+    Layer.provide(projectTrust(fresh?.options.mode === "bypassPermissions")),
     Layer.provideMerge(
       Layer.mergeAll(
         sessionPermissions,

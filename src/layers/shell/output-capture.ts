@@ -1,13 +1,11 @@
 /** A command's output in bounded memory: its head and tail, with the whole of it, up to a cap, in a file. */
 import { closeSync, openSync, writeSync } from "node:fs"
 import type { MessagePort } from "node:worker_threads"
-import { MAX_RESULT_CHARS, MAX_SPILL_BYTES } from "../../domain/limits.ts"
+import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
 import { dirname } from "../../domain/path.ts"
 import { LIVE_TAIL_CHARS } from "../../domain/session/state.ts"
 import { settled } from "../../domain/text.ts"
 import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
-
-const HALF_BYTES = MAX_RESULT_CHARS / 2 - 1000
 
 /** Held back from the file until more follows, so that a secret is not missed for arriving in two pieces. */
 const HELD_BYTES = 512
@@ -45,9 +43,11 @@ const openSpill = (path: string): number => {
 }
 
 /** `redact` is applied to what goes into the file. */
-export const makeCapture = (spillPath: string, redact: (text: string) => string): Capture => {
+export const makeCapture = (spillPath: string, redact: (text: string) => string, maxChars: number): Capture => {
+  // The rest is for the notes on what is left out, and on how the command ended.
+  const halfBytes = Math.floor(maxChars / 2 - Math.min(1000, maxChars / 10))
   /** The first half holds the head. The second holds what follows it, and later slides along as the tail. */
-  const window = Buffer.allocUnsafe(2 * HALF_BYTES)
+  const window = Buffer.allocUnsafe(2 * halfBytes)
   let size = 0
   let unshown = 0
   let spill: { readonly fd: number | undefined; bytes: number } | undefined
@@ -74,8 +74,8 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string)
     }
     if (rest.length > 0) {
       keep(rest)
-      const newest = rest.subarray(-HALF_BYTES)
-      window.copyWithin(HALF_BYTES, HALF_BYTES + newest.length)
+      const newest = rest.subarray(-halfBytes)
+      window.copyWithin(halfBytes, halfBytes + newest.length)
       window.set(newest, window.length - newest.length)
     }
     size += chunk.length
@@ -99,7 +99,7 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string)
       unshown = 0
       if (total <= window.length) return settled(window.subarray(0, total).toString())
       const where = spill?.fd === undefined ? "" : ` The output, up to ${MAX_SPILL_BYTES} bytes, is in ${spillPath}.`
-      const [first, last] = [window.subarray(0, HALF_BYTES), window.subarray(HALF_BYTES)].map(textOf)
+      const [first, last] = [window.subarray(0, halfBytes), window.subarray(halfBytes)].map(textOf)
       return `${first}\n[${total - window.length} bytes left out.${where}]\n${last}`
     },
     close: () => {

@@ -1,15 +1,17 @@
 /** Commands run as the agent's own children or, with `"shell": "editor"`, in the editor's terminal. */
 import { Clock, Effect, Exit, Fiber, Layer, Scope, Stream } from "effect"
-import { MAX_RESULT_CHARS } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { clip, settled } from "../../domain/text.ts"
+import { Credentials } from "../../services/credentials.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
+import type { Environment } from "../../services/host.ts"
 import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
-import { type RunningCommand, Shell } from "../../services/session/shell.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { type RunningCommand, Shell, type ShellCommand } from "../../services/session/shell.ts"
 import { ToolError } from "../../services/tool-error.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
@@ -46,13 +48,20 @@ const addedTo = (before: string, now: string): string => {
 
 const toToolError = ({ message }: { readonly message: string }): ToolError => new ToolError({ message })
 
+interface Launch extends ShellCommand {
+  readonly cwd: string
+  /** The providers' variables. One without a value is withheld. */
+  readonly keys: Environment
+}
+
 const inEditor = Effect.fnUntraced(function* (
   frontEnd: FrontEnd,
   open: NonNullable<FrontEnd["openTerminal"]>,
-  { line, id, cwd }: { readonly line: string; readonly id: string; readonly cwd: string },
+  { line, id, cwd, keys, maxChars }: Launch,
   release: Effect.Effect<void>,
 ) {
-  const env = { ...UNATTENDED, ...Object.fromEntries(SECRET_VARIABLES.map((name) => [name, ""])) }
+  const withheld = [...SECRET_VARIABLES, ...Object.keys(keys).filter((name) => keys[name] === undefined)]
+  const env = { ...UNATTENDED, ...Object.fromEntries(withheld.map((name) => [name, ""])) }
   const terminal = yield* open(line, cwd, env)
   yield* record({ _tag: "CallHosted", id, frontEnd: frontEnd.id, terminal: terminal.id })
 
@@ -72,7 +81,7 @@ const inEditor = Effect.fnUntraced(function* (
     collect: Effect.map(refresh, () => {
       const added = addedTo(collected, output)
       collected = output
-      return clip(settled(added), MAX_RESULT_CHARS - 500)
+      return clip(settled(added), maxChars - 500)
     }),
     kill: Effect.suspend(() =>
       isOver ? Effect.void : Effect.all([terminal.kill, Effect.timeoutOption(refresh, 500), finish]),
@@ -82,15 +91,17 @@ const inEditor = Effect.fnUntraced(function* (
 
 const make = Effect.gen(function* () {
   const { cwd, folder } = yield* CurrentSession
+  const credentials = yield* Credentials
   const frontEnds = yield* FrontEnds
+  const journal = yield* Journal
   const processes = yield* Processes
   const { redact } = yield* Redactor
   const commands = yield* Scope.fork(yield* Effect.scope, "parallel")
   let first: { readonly turn: TurnConfig["Service"]; readonly startMs: number } | undefined
 
-  const asChild = Effect.fnUntraced(function* (line: string, id: string, release: Effect.Effect<void>) {
+  const asChild = Effect.fnUntraced(function* ({ line, id, keys, maxChars }: Launch, release: Effect.Effect<void>) {
     const capture = yield* Effect.acquireRelease(
-      Effect.sync(() => makeCapture(join(folder, "output", `${id}.txt`), redact)),
+      Effect.sync(() => makeCapture(join(folder, "output", `${id}.txt`), redact, maxChars)),
       ({ close }) => Effect.sync(close),
     )
     const child = yield* processes.spawn({
@@ -98,7 +109,7 @@ const make = Effect.gen(function* () {
       args: ["-c", `exec 2>&1; ${line}`],
       reopensOutput: true,
       cwd,
-      env: UNATTENDED,
+      env: { ...keys, ...UNATTENDED },
     })
     const read = (output: Stream.Stream<Uint8Array>): Effect.Effect<void> =>
       Stream.runForEach(output, (chunk) => Effect.sync(() => capture.add(chunk)))
@@ -114,7 +125,8 @@ const make = Effect.gen(function* () {
   })
 
   return Shell.of({
-    start: Effect.fnUntraced(function* (line, id) {
+    start: Effect.fnUntraced(function* (command) {
+      const launch = { ...command, cwd, keys: yield* credentials.variablesFor(journal.state().options.model) }
       const turn = yield* TurnConfig
       const { settings, prompter } = turn
       if (first?.turn !== turn)
@@ -123,8 +135,8 @@ const make = Effect.gen(function* () {
       const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
       const open = settings.shell === "editor" && frontEnds.members().includes(prompter) && prompter.openTerminal
       const starting: Effect.Effect<RunningCommand, { readonly message: string }, Conversation | Scope.Scope> = open
-        ? inEditor(prompter, open, { line, id, cwd }, release)
-        : asChild(line, id, release)
+        ? inEditor(prompter, open, launch, release)
+        : asChild(launch, release)
       return yield* starting.pipe(
         Scope.provide(scope),
         Effect.onError(() => release),
@@ -135,7 +147,8 @@ const make = Effect.gen(function* () {
   })
 })
 
-export const sessionShell: Layer.Layer<Shell, never, CurrentSession | FrontEnds | Processes | Redactor> = Layer.effect(
+export const sessionShell: Layer.Layer<
   Shell,
-  make,
-)
+  never,
+  Credentials | CurrentSession | FrontEnds | Journal | Processes | Redactor
+> = Layer.effect(Shell, make)

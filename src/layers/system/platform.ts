@@ -110,23 +110,24 @@ export const isListening = (pid: number, name: string): Effect.Effect<boolean> =
 
 type KeychainCall = Omit<Program, "cwd">
 const SERVICE = "tandem"
-const ACCOUNT = "anthropic"
-const secretTool = (verb: ReadonlyArray<string>): KeychainCall => ({
-  command: "secret-tool",
-  args: [...verb, "service", SERVICE, "account", ACCOUNT],
-})
-const security = (verb: string, ...more: ReadonlyArray<string>): KeychainCall => ({
-  command: "security",
-  args: [verb, "-s", SERVICE, "-a", ACCOUNT, ...more],
-})
 
 /** The system keychain's own command. The key goes to it on stdin, where `ps` cannot see it. */
-export const keychain: {
+export const keychain = (
+  account: string,
+): {
   readonly find: KeychainCall
   readonly clear: KeychainCall
   readonly store: (key: string) => KeychainCall
-} =
-  process.platform === "darwin"
+} => {
+  const secretTool = (...verb: ReadonlyArray<string>): KeychainCall => ({
+    command: "secret-tool",
+    args: [...verb, "service", SERVICE, "account", account],
+  })
+  const security = (verb: string, ...more: ReadonlyArray<string>): KeychainCall => ({
+    command: "security",
+    args: [verb, "-s", SERVICE, "-a", account, ...more],
+  })
+  return process.platform === "darwin"
     ? {
         find: security("find-generic-password", "-w"),
         clear: security("delete-generic-password"),
@@ -134,12 +135,13 @@ export const keychain: {
           command: "security",
           args: ["-i"],
           stdin: {
-            text: `add-generic-password -U -s ${SERVICE} -a ${ACCOUNT} -X ${Buffer.from(key).toString("hex")}\n`,
+            text: `add-generic-password -U -s ${SERVICE} -a ${account} -X ${Buffer.from(key).toString("hex")}\n`,
           },
         }),
       }
     : {
-        find: secretTool(["lookup"]),
-        clear: secretTool(["clear"]),
-        store: (key) => ({ ...secretTool(["store", "--label=Tandem"]), stdin: { text: key } }),
+        find: secretTool("lookup"),
+        clear: secretTool("clear"),
+        store: (key) => ({ ...secretTool("store", "--label=Tandem"), stdin: { text: key } }),
       }
+}

@@ -17,6 +17,8 @@ import { messageOf } from "../../domain/text.ts"
 import { type Environment, Host } from "../../services/host.ts"
 import { type Child, Processes, type Program, SpawnError } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
+import { Settings } from "../../services/settings.ts"
+import { BUILT_IN_KEY_VARIABLES } from "../model/providers.ts"
 import { once } from "../once.ts"
 import { descendantsOf, KILL_DESCENDANTS, signal, straysOf } from "./platform.ts"
 import { realPipes } from "./real-pipes.ts"
@@ -72,6 +74,7 @@ const ripgrep = Effect.try({
 
 const make = Effect.gen(function* () {
   const { publicEnv, home } = yield* Host
+  const settings = yield* Settings
   const shared = yield* RcRef.make({
     acquire: Effect.all([startWatcher, realPipes([...SYSTEM_PATH, publicEnv.PATH].join(":"))]),
     idleTimeToLive: WATCHER_IDLE_MS,
@@ -81,6 +84,8 @@ const make = Effect.gen(function* () {
     program: Program,
     env: Environment,
   ): Effect.fn.Return<Child, SpawnError, Scope.Scope> {
+    const keys = (yield* settings.latestProviders).flatMap(({ keyVariables }) => keyVariables)
+    const noKeys = Object.fromEntries([...BUILT_IN_KEY_VARIABLES, ...keys].map((name) => [name, undefined]))
     const [{ watcher, leaders }, openPipe] = yield* RcRef.get(shared)
     const pipe = program.reopensOutput ? yield* openPipe : undefined
     yield* Effect.addFinalizer(() => Effect.sync(() => pipe?.reader.destroy()))
@@ -93,7 +98,7 @@ const make = Effect.gen(function* () {
       try: () => {
         const started = childProcess().spawn(program.command, program.args, {
           cwd: program.cwd,
-          env: { ...env, PWD: program.cwd, ...program.env },
+          env: { ...env, ...noKeys, PWD: program.cwd, ...program.env },
           detached: true,
           stdio: [program.stdin ? "pipe" : "ignore", pipe?.writer ?? "pipe", pipe?.writer ?? "pipe"],
         })
@@ -177,4 +182,4 @@ const make = Effect.gen(function* () {
   return Processes.of({ ripgrep, spawn: (program) => Effect.flatMap(environment, (env) => start(program, env)) })
 })
 
-export const nodeProcesses: Layer.Layer<Processes, never, Host> = Layer.effect(Processes, make)
+export const nodeProcesses: Layer.Layer<Processes, never, Host | Settings> = Layer.effect(Processes, make)

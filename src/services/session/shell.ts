@@ -4,6 +4,14 @@ import { ToolError } from "../tool-error.ts"
 import { Conversation } from "../turn/conversation.ts"
 import { TurnConfig } from "../turn/turn-config.ts"
 
+export interface ShellCommand {
+  readonly line: string
+  /** Of the call that runs it. */
+  readonly id: string
+  /** The most that a result may hold. */
+  readonly maxChars: number
+}
+
 export interface RunningCommand {
   readonly exit: Effect.Effect<ExitStatus, ToolError>
   /** The last of what it printed since this was last asked, for showing live. */
@@ -17,10 +25,7 @@ export interface RunningCommand {
 export class Shell extends Context.Service<
   Shell,
   {
-    readonly start: (
-      command: string,
-      callId: string,
-    ) => Effect.Effect<RunningCommand, ToolError, Conversation | TurnConfig>
+    readonly start: (command: ShellCommand) => Effect.Effect<RunningCommand, ToolError, Conversation | TurnConfig>
     /** When this turn started its first command, by the clock that files are dated by. */
     readonly firstStartMs: Effect.Effect<number | undefined, never, TurnConfig>
   }

@@ -6,18 +6,25 @@ import type { OpenSession, SessionState } from "../open-session.ts"
 import { hasKeyboard, useDraft } from "./draft.ts"
 import { Icon, IconButton } from "./icon.tsx"
 
+const toOption = ({ value, name }: ConfigOption["options"][number]): VNode => <option value={value}>{name}</option>
+
 /** The browser's own menu, laid unseen over a label that is only as wide as the current choice. */
 const Picker = ({ option, session }: { readonly option: ConfigOption; readonly session: OpenSession }): VNode => {
   const { id, name, currentValue, options } = option
   const current = options.find(({ value }) => value === currentValue)
+  const providers = id === "model" ? [...new Set(options.map(({ description }) => description))] : []
   return (
     <span class={`picker ${id}`} data-value={currentValue} title={current?.description ?? name}>
       <span aria-hidden>{id === "effort" && currentValue === "default" ? name : current?.name}</span>
       <Icon name="chevron" />
       <select aria-label={name} value={currentValue} onChange={(e) => session.configure(id, e.currentTarget.value)}>
-        {options.map((choice) => (
-          <option value={choice.value}>{choice.name}</option>
-        ))}
+        {providers.length > 1
+          ? providers.map((provider) => (
+              <optgroup label={provider ?? "Other"}>
+                {options.filter(({ description }) => description === provider).map(toOption)}
+              </optgroup>
+            ))
+          : options.map(toOption)}
       </select>
     </span>
   )

@@ -1,4 +1,4 @@
-/** For the parts of a message where anything unexpected just means "no", such as capabilities and `_meta`. */
+/** For the parts of a message where anything unexpected just means "no", such as capabilities and token counts. */
 import { Effect, Schema } from "effect"
 
 /** An optional field that counts as absent when it has any other shape. */

@@ -4,8 +4,8 @@ import { createServer } from "node:net"
 import { Effect } from "effect"
 import { expect, onTestFinished } from "vitest"
 import { localClient } from "../../../src/layers/local-client.ts"
-import { anthropicModelWith } from "../../../src/layers/model/anthropic-model.ts"
-import { httpFetch, proxyFor } from "../../../src/layers/system/http-fetch.ts"
+import { httpFetch } from "../../../src/layers/system/http-fetch.ts"
+import { proxyFor } from "../../../src/layers/system/http-request.ts"
 import { tandemLayer } from "../../../src/layers/tandem.ts"
 import { never } from "../../support/editor.ts"
 import { test } from "../../support/test.ts"
@@ -26,7 +26,8 @@ test.for([
     const { sessionId } = yield* client.call("session/new", { cwd: box.cwd })
     return yield* client.call("session/prompt", { sessionId, prompt: [{ type: "text", text: "Go." }] })
   })
-  const layer = tandemLayer({ model: anthropicModelWith(STALL_MS), env: box.env })
+  box.settings({ modelSilenceSeconds: STALL_MS / 1000 })
+  const layer = tandemLayer({ env: box.env })
 
   expect(await Effect.runPromise(Effect.provide(Effect.scoped(turn), layer))).toEqual({ stopReason: "end_turn" })
   expect(updates.find(({ sessionUpdate }) => sessionUpdate === "notice").title).toMatch(/silent for 0\.5 s\. Retrying/)

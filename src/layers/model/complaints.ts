@@ -1,0 +1,63 @@
+/** Reads an API's refusal of a request for what was at fault: from its fields where it has any, else from its words. */
+import type { Refused } from "../../services/model-client.ts"
+
+export interface Complaint {
+  readonly words: string
+  /** Its type and codes. */
+  readonly codes: ReadonlyArray<string>
+  /** The places in the request that it names in fields, such as `messages.3.content.1` or `input[4]`. */
+  readonly paths: ReadonlyArray<string>
+  readonly window: number | undefined
+}
+
+const OVERFLOW_CODE = /context_(length|window)_exceeded|exceed_context_size|request_too_large|string_above_max_length/
+const OVERFLOW_WORDS = new RegExp(
+  [
+    String.raw`context[ _-](window|length|limit|size)`,
+    String.raw`(prompt|input|request|messages?|conversation)\b.{0,40}\btoo (long|large|big)`,
+    String.raw`too (many|large for model).{0,20}tokens|too large for model`,
+    String.raw`(input|prompt)[ _](length|token count|tokens?)\b.{0,60}(exceed|should be|must be|limit)`,
+    String.raw`exceed.{0,40}(token limit|number of tokens|(input|prompt|sequence|model) length|limit of \d+ tokens)`,
+    String.raw`token limit.{0,20}exceed|maximum (prompt|input) length|reduce the length|max_model_len`,
+  ].join("|"),
+  "i",
+)
+
+export const isOverflow = ({ words, codes }: Complaint): boolean =>
+  codes.some((code) => OVERFLOW_CODE.test(code)) || OVERFLOW_WORDS.test(words)
+
+const WINDOW_STATED =
+  /> (\d+) maximum|(?:context (?:length|window|size|limit)|token limit|prompt length|tokens allowed)(?: is| of|:)?(?: only)? \(?(\d[\d,]*)|should be \[1, ?(\d+)\]/i
+/** Less than this is some other number. */
+const MIN_STATED_WINDOW = 2048
+
+export const windowIn = ({ words, window: given }: Complaint): number | undefined => {
+  const stated = WINDOW_STATED.exec(words)?.slice(1).find(Boolean)
+  const window = given ?? Number(stated?.replaceAll(",", ""))
+  return window >= MIN_STATED_WINDOW ? window : undefined
+}
+
+/** Past this many images, Anthropic allows each a smaller size. */
+const MANY_IMAGES = 20
+
+const indexIn = (digits: string | undefined): number | undefined => (digits === undefined ? undefined : Number(digits))
+
+/** `sources` maps the indexes of the request as it was sent to those of its messages, if they differ. */
+export const refusedIn = (complaint: Complaint, sources: ReadonlyArray<number | undefined> | undefined): Refused => {
+  const placeIn = (text: string): Pick<Refused, "message" | "block"> => {
+    const [message, block] = (/(?:messages|input)[.[](\d+)(?:\]?\.content[.[](\d+))?/.exec(text) ?? [])
+      .slice(1)
+      .map(indexIn)
+    return sources ? { message: sources[message ?? -1] } : { message, block }
+  }
+  const { words, codes, paths } = complaint
+  const all = [...codes, ...paths, words].join(" ")
+  return {
+    ...placeIn(all),
+    places: paths.map(placeIn).filter(({ message }) => message !== undefined),
+    tool: indexIn(/\btools[.[](\d+)/.exec(all)?.[1]),
+    thinking: /signature|thinking|reasoning|encrypted/i.test(all),
+    images: /image|media_|too.large|maximum size|\b413\b|vision|multi.?modal/i.test(all),
+    maxImages: /dimensions|many.image/i.test(all) ? MANY_IMAGES : indexIn(/(\d+) images/.exec(words)?.[1]),
+  }
+}
