@@ -133,6 +133,18 @@ test("a wrong ANTHROPIC_BASE_URL is named by a prompt and by doctor", async ({ b
   }
 })
 
+test("the hour's cache is asked for when the settings say so", async ({ box }) => {
+  box.settings({ cacheTtl: "1h" })
+  await (await box.editor()).prompt()
+  expect(box.model.requests[0].system[0].cache_control).toEqual({ type: "ephemeral", ttl: "1h" })
+})
+
+test("a gateway that knows only the older version of the API is spoken to in that", async ({ box }) => {
+  box.model.will(invalid("anthropic-version: must be 2023-06-01"))
+  expect(await (await box.editor()).prompt()).toBe("end_turn")
+  expect(box.model.headers.map((headers) => headers["anthropic-version"])).toEqual(["2026-10-21", "2023-06-01"])
+})
+
 test("a compatible server gets the key in both of the usual headers", async ({ box }) => {
   await (await box.editor({ env: { ANTHROPIC_API_KEY: "dummy" } })).prompt()
   expect(box.model.headers[0]).toMatchObject({ authorization: "Bearer dummy", "x-api-key": "dummy" })

@@ -100,6 +100,17 @@ test("a refused turn runs nothing and is left out of later requests", async ({ b
   expect(box.model.sent()).not.toContain("Dropped")
 })
 
+test("after a refusal the user is told why, and the model which files the turn had changed", async ({ box }) => {
+  const editor = await box.editor()
+  box.model.will(call("write", { path: "made.txt", content: "Dropped" }), { refusal: "It looks like malware." })
+  expect(await editor.prompt("Dropped")).toBe("refusal")
+  await editor.prompt("Next")
+
+  expect(editor.text()).toContain("It looks like malware.")
+  expect(box.model.sent()).toContain(box.path("made.txt"))
+  expect(box.model.sent()).not.toContain("Dropped")
+})
+
 test.for([
   ["max_tokens", "Split the work", "max_tokens"],
   ["schema_enforcement_failed", "schema", "max_turn_requests"],

@@ -1,4 +1,5 @@
 import { expect } from "vitest"
+import { ollama } from "../support/local-servers.ts"
 import { call } from "../support/model-server.ts"
 import { death, eventually, pidIn } from "../support/test.ts"
 import { KEY, READY, test } from "./terminal.ts"
@@ -107,11 +108,29 @@ test("with no key it offers the login, and never shows the key", async ({ box, o
   expect(await terminal.ended()).toEqual({ code: 0, restored: true })
 })
 
+test("the login offers a server that is running, and the session goes on with the model that was picked", async ({
+  box,
+  open,
+}) => {
+  const { env } = await ollama(box, 32_768, ["first", "second"])
+  const terminal = await open({ env }, "Log in to a provider")
+  terminal.type(KEY.enter)
+  await terminal.shows("running on this machine, with 2 models")
+  terminal.type(KEY.enter)
+  await terminal.shows("Which model?")
+  terminal.send("2")
+  await terminal.shows(READY)
+  terminal.send("Go")
+
+  await terminal.shows("Done.")
+  expect(box.model.requests).toMatchObject([{ model: "second" }])
+})
+
 test("a refused key brings the offer, and the prompt is kept", async ({ box, open }) => {
   const terminal = await open()
   box.model.will({ error: { status: 401, type: "authentication_error", message: "invalid x-api-key" } })
   terminal.send("My long prompt")
-  await terminal.shows("Log in with an API key")
+  await terminal.shows("Log in to a provider")
 
   terminal.type(KEY.escape)
   expect(await terminal.drops("Log in with")).toContain("─\n› My long prompt")

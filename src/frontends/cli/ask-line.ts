@@ -15,8 +15,9 @@ const readLine = (prompt: string, isSecret: boolean): Effect.Effect<string | und
     else if (isTTY) reader.prompt()
     const finish = (line: string | undefined): void => {
       if (isTTY && (isSecret || line === undefined)) process.stderr.write("\n")
-      resume(Effect.succeed(line?.trim()))
+      // Closing turns echo on, so it must come before the next question can start.
       reader.removeAllListeners("close").close()
+      resume(Effect.succeed(line?.trim()))
     }
     reader
       .once("line", finish)
