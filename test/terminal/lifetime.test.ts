@@ -133,7 +133,7 @@ test("a refused key brings the offer, and the prompt is kept", async ({ box, ope
   await terminal.shows("Log in to a provider")
 
   terminal.type(KEY.escape)
-  expect(await terminal.drops("Log in with")).toContain("─\n› My long prompt")
+  expect(await terminal.drops("Log in to")).toContain("─\n› My long prompt")
 })
 
 test("a prefix that fits two sessions is refused", async ({ box, open }) => {

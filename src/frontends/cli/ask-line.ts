@@ -16,13 +16,14 @@ const readLine = (prompt: string, isSecret: boolean): Effect.Effect<string | und
     const finish = (line: string | undefined): void => {
       if (isTTY && (isSecret || line === undefined)) process.stderr.write("\n")
       // Closing turns echo on, so it must come before the next question can start.
-      reader.removeAllListeners("close").close()
+      reader.off("close", onEnd).close()
       resume(Effect.succeed(line?.trim()))
     }
+    const onEnd = (): void => finish(isTTY ? undefined : "")
     reader
       .once("line", finish)
       .once("SIGINT", () => finish(undefined))
-      .once("close", () => finish(isTTY ? undefined : ""))
+      .once("close", onEnd)
   })
 
 export const readSecret = (prompt: string): Effect.Effect<string | undefined> => readLine(prompt, true)
