@@ -1,6 +1,6 @@
+/** Settles where a session works, and where it keeps its own files. */
 import { Effect, Layer } from "effect"
 import { digest } from "../../domain/digest.ts"
-/** Settles where a session works, and where it keeps its own files. */
 import { join } from "../../domain/path.ts"
 import { LOG_FORMAT } from "../../domain/session/events.ts"
 import { Disk } from "../../services/disk.ts"

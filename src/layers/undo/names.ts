@@ -1,5 +1,5 @@
-import { isUtf8 } from "node:buffer"
 /** File names are bytes. Those that are not UTF-8 become text that no real name can be, since it holds a NUL. */
+import { isUtf8 } from "node:buffer"
 import * as fs from "node:fs"
 import { orUndefined } from "../system/syscalls.ts"
 

@@ -1,5 +1,5 @@
-import type * as fs from "node:fs"
 /** Takes snapshots. A file is read only if its stamp has moved, and copied only if git cannot give it back. */
+import type * as fs from "node:fs"
 import { Effect, Fiber } from "effect"
 import { MAX_SNAPSHOT_BYTES, MAX_SNAPSHOT_FILE_BYTES } from "../../domain/limits.ts"
 import { basename, dirname } from "../../domain/path.ts"
@@ -32,6 +32,36 @@ const entryOf = (stats: fs.Stats): Omit<Entry, "version"> => ({ stamp: stampOf(s
 const isLeftToGit = (stats: fs.Stats, settledBy: number): boolean =>
   stats.ctimeMs < settledBy && isUsualMode({ mode: modeOf(stats), link: stats.isSymbolicLink() })
 
+/** What is known of a base's files while its root is still being walked. */
+interface Survey {
+  readonly settledBy: number
+  /** The snapshot that already has a word on this base. */
+  readonly earlier: Snapshot | undefined
+  readonly askingGit: Fiber.Fiber<ReadonlySet<string>, GitError>
+  /** The files to look at, whatever git says of them. */
+  readonly suspecting: Fiber.Fiber<Set<string>, SnapshotError>
+}
+
+/** Git is asked, and the files are looked at, during the walk's own wait for git. */
+const startSurvey = Effect.fnUntraced(function* (base: GitBase, previous: Snapshot | undefined) {
+  const settledBy = Date.now() - GIT_BLIND_MS
+  const earlier = previous?.roots.some((root) => root.base === base) ? previous : undefined
+  const askingGit = yield* Effect.forkChild(dirtyIn(base), { startImmediately: true })
+  const suspects = new Set(earlier?.files.keys())
+  // The one look at every file, for what git does not record. From then on it reports any that is touched.
+  const look = forEachSliced(earlier ? [] : base.held, (path) => {
+    const stats = statsAt(path)
+    if (!stats || !isLeftToGit(stats, settledBy)) suspects.add(path)
+  })
+  const survey: Survey = {
+    settledBy,
+    earlier,
+    askingGit,
+    suspecting: yield* Effect.forkChild(Effect.as(look, suspects)),
+  }
+  return survey
+})
+
 export const makeScanner = (store: SharedStore, except: string): Scanner => {
   const listings = new Map<string, Listing>()
   let latest: Snapshot | undefined
@@ -50,20 +80,11 @@ export const makeScanner = (store: SharedStore, except: string): Scanner => {
   /** Enters the held files that need an entry, and gives those whose content must be read. */
   const examineHeld = Effect.fnUntraced(function* (
     base: GitBase,
-    askingGit: Fiber.Fiber<ReadonlySet<string>, GitError>,
+    { settledBy, earlier, askingGit, suspecting }: Survey,
     into: Snapshot,
-    previous: Snapshot | undefined,
   ) {
-    const settledBy = Date.now() - GIT_BLIND_MS
-    const earlier = previous?.roots.some((root) => root.base === base) ? previous : undefined
-    const suspects = new Set(earlier?.files.keys())
-    if (!earlier) {
-      // The one look at every file, for what git does not record. From then on it reports any that is touched.
-      yield* forEachSliced(base.held, (path) => {
-        const stats = statsAt(path)
-        if (!stats || !isLeftToGit(stats, settledBy)) suspects.add(path)
-      })
-    } else if ([...earlier.folders.keys()].some((folder) => !into.folders.has(folder))) {
+    const suspects = yield* Fiber.join(suspecting)
+    if (earlier && [...earlier.folders.keys()].some((folder) => !into.folders.has(folder))) {
       for (const path of base.held) if (!into.folders.has(dirname(path))) suspects.add(path)
     }
     let dirty = yield* Fiber.join(askingGit)
@@ -89,9 +110,9 @@ export const makeScanner = (store: SharedStore, except: string): Scanner => {
     const into = emptySnapshot(roots)
     const paths: Array<ReadonlyArray<string>> = []
     for (const root of roots) {
-      const askingGit = root.base && (yield* Effect.forkChild(dirtyIn(root.base), { startImmediately: true }))
+      const survey = root.base && (yield* startSurvey(root.base, previous))
       paths.push(yield* walk(root, { into, found, listings, except }))
-      if (root.base && askingGit) paths.push(yield* examineHeld(root.base, askingGit, into, previous))
+      if (root.base && survey) paths.push(yield* examineHeld(root.base, survey, into))
     }
 
     const changed = new Map<string, { readonly stats: fs.Stats; readonly entry: Omit<Entry, "version"> }>()

@@ -1,5 +1,5 @@
-import type * as fs from "node:fs"
 /** Finds the folders of a root, and the files in them that git does not hold. A folder is listed again only if it has changed. */
+import type * as fs from "node:fs"
 import { Effect } from "effect"
 import { MAX_SNAPSHOT_FILES } from "../../domain/limits.ts"
 import { orUndefined } from "../system/syscalls.ts"
