@@ -25,6 +25,10 @@ export interface Quirks {
   readonly reasoningBack: "own" | "required" | "refused"
   /** Each reply's first call must carry a signature. */
   readonly signedCalls: boolean
+  /** It takes back the signatures that it gave. */
+  readonly ownSignatures: boolean
+  /** If it takes none, the model is told where there was one. */
+  readonly images: boolean
   /** A call's id is nine letters and digits. */
   readonly shortCallIds: boolean
   /** A user's message cannot follow a tool's. */
@@ -35,6 +39,8 @@ export interface Quirks {
   // Responses
   readonly summaries: boolean
   readonly sealedReasoning: boolean
+  /** Items go back with their ids, which the API can do without. */
+  readonly itemIds: boolean
 }
 
 const USUAL: Quirks = {
@@ -53,11 +59,14 @@ const USUAL: Quirks = {
   usageOption: true,
   reasoningBack: "own",
   signedCalls: false,
+  ownSignatures: true,
+  images: true,
   shortCallIds: false,
   strictRoles: false,
   constAsEnum: false,
   summaries: true,
   sealedReasoning: true,
+  itemIds: true,
 }
 
 const THREE_EFFORTS = ["low", "medium", "high"]
@@ -75,6 +84,7 @@ const KNOWN: ReadonlyArray<readonly [RegExp, Partial<Quirks>]> = [
   [/^chat (openrouter |\S+ openrouter\.ai )/, { effortField: "reasoning" }],
   [/^chat (openrouter \S+|\S+ openrouter\.ai) ~?anthropic\//, { cacheMarkers: true }],
   [/^chat (deepseek |\S+ api\.(deepseek\.com|moonshot\.\w+) )/, { reasoningBack: "required" }],
+  [/^chat (deepseek \S+|\S+ api\.deepseek\.com) (?!.*(vision|-vl))/, { images: false }],
   [/^chat \S+ api\.groq\.com /, { reasoningBack: "refused", cacheKey: false, efforts: THREE_EFFORTS }],
   [/^chat \S+ api\.mistral\.ai /, { shortCallIds: true, strictRoles: true, usageOption: false, cacheKey: false }],
 ]
@@ -93,13 +103,18 @@ const LESSONS: ReadonlyArray<readonly [RegExp, Partial<Quirks>]> = [
   [/stream_options|include_usage/, { usageOption: false }],
   [/\bdeveloper\b/, { systemRole: "system" }],
   [/max_tokens.*\buse\b.*max_completion_tokens/is, { maxOutputField: "max_completion_tokens" }],
+  [
+    /(corrupted|invalid) thought.?signature|thought.?signature is not valid/i,
+    { signedCalls: true, ownSignatures: false },
+  ],
   [/thought.?signature/i, { signedCalls: true }],
   [/signature/i, { unsignedThinking: false }],
   [/reasoning_content.*(missing|passed back|required)|missing.*reasoning_content/is, { reasoningBack: "required" }],
   [/reasoning(_content|_details)?\b(?!\.)/, { reasoningBack: "refused" }],
   [/call.?id.*\b9\b/is, { shortCallIds: true }],
   [/role '?user'? after role '?tool/i, { strictRoles: true }],
-  [/summar/i, { summaries: false }],
+  [/duplicate item|input\[\d+\]\.id\b|required 'reasoning' item/i, { itemIds: false }],
+  [/(?<!\]\.)summar/i, { summaries: false }],
   [/encrypted.content.*not supported|\binclude\b/is, { sealedReasoning: false }],
   [/^(?!.*(messages[.[]\d|signature|thinking.? block)).*(thinking|adaptive)/is, { thinking: "none" }],
   [/parameter.*reasoning|support (thinking|reasoning)/is, { summaries: false, efforts: [] }],

@@ -2,7 +2,13 @@
 import { Predicate } from "effect"
 import type { ChatCompletionCreateParamsStreaming } from "openai/resources/chat/completions"
 import { digest } from "../../../domain/digest.ts"
-import { type Block, textBlock, type ToolDefinition, type UserBlock } from "../../../domain/model/message.ts"
+import {
+  type Block,
+  type Native,
+  textBlock,
+  type ToolDefinition,
+  type UserBlock,
+} from "../../../domain/model/message.ts"
 import type { Quirks } from "../quirks.ts"
 import { type Adapter, sealedFields } from "./adapter.ts"
 import { chatReader, REASONING_FIELDS } from "./chat-reply.ts"
@@ -11,6 +17,7 @@ import { dataUrl, fitId, splitResults, textIn } from "./openai-shapes.ts"
 const MAX_ID_CHARS = 40
 /** Gemini takes this for a call that it did not make. */
 const NO_SIGNATURE = { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } }
+const NO_IMAGE = textBlock("[An image was left out here, since this model cannot see images. Tell the user so.]")
 
 const idFor = (id: string, { shortCallIds }: Quirks): string =>
   shortCallIds && !/^[a-z\d]{9}$/i.test(id) ? digest(id).slice(0, 9) : fitId(id, MAX_ID_CHARS)
@@ -39,18 +46,20 @@ const reasoningOf = (content: ReadonlyArray<Block>, model: string, { reasoningBa
 }
 
 const assistantMessage = (content: ReadonlyArray<Block>, model: string, quirks: Quirks): object => {
+  const signatureIn = (native: Native | undefined): object | undefined =>
+    quirks.ownSignatures ? sealedFields(native, "chat", model) : undefined
   const calls = content
     .filter((block) => block.type === "tool_use")
     .map(({ id, name, input, native }, index) => ({
       id: idFor(id, quirks),
       type: "function",
       function: { name, arguments: JSON.stringify(input) },
-      ...(sealedFields(native, "chat", model) ?? (quirks.signedCalls && index === 0 && NO_SIGNATURE)),
+      ...(signatureIn(native) ?? (quirks.signedCalls && index === 0 && NO_SIGNATURE)),
     }))
   return {
     role: "assistant",
     content: textIn(content) || null,
-    ...sealedFields(content.find((block) => block.type === "text")?.native, "chat", model),
+    ...signatureIn(content.find((block) => block.type === "text")?.native),
     ...reasoningOf(content, model, quirks),
     ...(calls.length > 0 && { tool_calls: calls }),
   }
@@ -65,7 +74,8 @@ const userMessages = (content: ReadonlyArray<Block>, quirks: Quirks, marker?: ob
   }))
   if (said.length === 0) return answers
   const bridge = quirks.strictRoles && answers.length > 0 ? [{ role: "assistant", content: "I have the results." }] : []
-  return [...answers, ...bridge, { role: "user", content: contentOf(said, marker) }]
+  const readable = quirks.images ? said : said.map((block) => (block.type === "image" ? NO_IMAGE : block))
+  return [...answers, ...bridge, { role: "user", content: contentOf(readable, marker) }]
 }
 
 /** A property may be named `const` too, but then its value is a schema. */

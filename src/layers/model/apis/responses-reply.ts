@@ -139,7 +139,10 @@ export const responsesReader = (deltas: Deltas, model: string): ReplyReader => {
       if (shown.has("reasoning")) show("reasoning", "\n\n")
     } else if (event === "response.output_item.added") {
       const { item, output_index: index } = decodeItem(data)
-      if (!item.id || !drafts.some((draft) => draft.item.id === item.id && !draft.isDone)) begin(item, index)
+      // An event may come twice. Where items share an id, their indexes tell them apart.
+      const isKnown = (draft: Draft): boolean =>
+        draft.item.id === item.id && (!draft.isDone || (index !== undefined && draft.index === index))
+      if (!item.id || !drafts.some(isKnown)) begin(item, index)
     } else if (event === "response.output_item.done") {
       const { item, output_index: index } = decodeItem(data)
       Object.assign(find(item.type, item.id, index) ?? begin(item, index), { item, isDone: true })
@@ -162,7 +165,7 @@ export const responsesReader = (deltas: Deltas, model: string): ReplyReader => {
       const thinking = textOf(item) || body
       // With nothing stored, a bare id names an item that the API cannot find.
       return item.encrypted_content || textOf(item)
-        ? [{ type: "thinking", thinking, signature: "", native: nativeOf(item) }]
+        ? [{ type: "thinking", thinking, signature: "", native: nativeOf({ ...item, summary: item.summary ?? [] }) }]
         : []
     })
   }

@@ -1,26 +1,27 @@
 /** Words a request for the Responses API. Nothing is stored there, so each request replays the items of earlier replies. */
 import type { ResponseCreateParamsStreaming } from "openai/resources/responses/responses"
 import type { Block } from "../../../domain/model/message.ts"
+import type { Quirks } from "../quirks.ts"
 import { type Adapter, sealedFields } from "./adapter.ts"
 import { dataUrl, fitId, splitResults } from "./openai-shapes.ts"
 import { responsesReader } from "./responses-reply.ts"
 
 const MAX_ID_CHARS = 64
 
-const assistantItems = (content: ReadonlyArray<Block>, model: string): ReadonlyArray<object> => {
+const assistantItems = (content: ReadonlyArray<Block>, model: string, { itemIds }: Quirks): ReadonlyArray<object> => {
   // The API refuses reasoning with no item after it, and the id of an item whose reasoning is missing.
   const blocks = content.slice(0, content.findLastIndex(({ type }) => type !== "thinking") + 1)
   const hasReasoning = blocks.some(({ type }) => type === "thinking")
   return blocks.flatMap((block): ReadonlyArray<object> => {
     const own = "native" in block ? sealedFields(block.native, "responses", model) : undefined
     const { afterReasoning, id, ...fields } = own ?? {}
-    const item = { ...fields, id: afterReasoning && !hasReasoning ? undefined : id }
+    const item = { ...fields, id: itemIds && id && (hasReasoning || !afterReasoning) ? id : undefined }
     switch (block.type) {
       case "thinking":
-        return own ? [own] : []
+        return own ? [item] : []
       case "text": {
         const parts = [{ type: "output_text", text: block.text, annotations: [] }]
-        return [{ type: "message", role: "assistant", status: "completed", ...item, content: parts }]
+        return [{ type: "message", status: "completed", ...item, role: "assistant", content: parts }]
       }
       case "tool_use": {
         const call = {
@@ -55,7 +56,7 @@ const userItems = (content: ReadonlyArray<Block>): ReadonlyArray<object> => {
 
 export const adapter: Adapter = ({ model, effort, system, tools, messages, sessionId }, quirks) => {
   const worded = messages.map(({ role, content }) =>
-    role === "assistant" ? assistantItems(content, model) : userItems(content),
+    role === "assistant" ? assistantItems(content, model, quirks) : userItems(content),
   )
   const reasoning = { ...(quirks.efforts.includes(effort) && { effort }), ...(quirks.summaries && { summary: "auto" }) }
   const body: { readonly [Key in keyof ResponseCreateParamsStreaming]?: unknown } = {
