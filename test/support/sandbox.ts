@@ -40,6 +40,8 @@ export class Sandbox {
   readonly home = join(this.root, "home")
   readonly cwd = join(this.root, "project")
   readonly editors: Array<Editor> = []
+  /** More variables for all that is started from now on. */
+  readonly variables: Env = {}
   readonly model: ModelServer
   readonly #runs: Array<Run> = []
 
@@ -59,6 +61,7 @@ export class Sandbox {
       LANG: "C.UTF-8",
       ANTHROPIC_API_KEY: API_KEY,
       ANTHROPIC_BASE_URL: this.model.url,
+      ...this.variables,
     }
   }
 

@@ -74,14 +74,11 @@ export const OUTPUT_TOKENS = 5
 export const frame = (data: object, event?: string) =>
   `${event ? `event: ${event}\n` : ""}data: ${JSON.stringify(data)}\n\n`
 
-/** Fields about how to cache or stream, which the model is not shown. */
-const UNSEALED = ["cache_control", "eager_input_streaming"]
-
 /** The logs in `test/fixtures` hold signatures that were made this way, so the sum must stay as it is. */
 export const seal = (provider: Provider, ...covered: Array<unknown>) =>
   createHash("sha1")
     .update(provider.name + provider.secret)
-    .update(JSON.stringify(covered, (key, value) => (UNSEALED.includes(key) ? undefined : value)))
+    .update(JSON.stringify(covered, (key, value) => (key === "cache_control" ? undefined : value)))
     .digest("hex")
 
 export const halves = (text: string) => {
