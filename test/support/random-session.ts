@@ -1,6 +1,7 @@
 /** Plays a session that is the same for the same seed, and reduces what a client was sent to what it shows. */
 import type { Editor } from "./editor.ts"
 import { call, type Reply } from "./model-server.ts"
+import { chooseModel } from "./providers.ts"
 import type { Sandbox } from "./sandbox.ts"
 
 /** Gives whole numbers below `bound`. */
@@ -15,13 +16,15 @@ export const dice = (seed: number) => {
 const refusal = (message: string): Reply => ({ error: { status: 400, type: "invalid_request_error", message } })
 
 /** Replies after which the turn goes on. */
-const steps = (n: number): Array<Reply> => [
+const steps = (n: number, api: string): Array<Reply> => [
   { thinking: `Step ${n}.`, text: ["Looking ", "🙂"], ...call("read", { path: "notes.txt" }) },
   { thinking: "Two at once.", calls: ["notes.txt", "absent.txt"].map((path) => ({ name: "read", input: { path } })) },
   call("write", { path: `file-${n}.txt`, content: `é ${n}\n` }),
   call("bash", { command: `echo out ${n}; exit ${n % 2}` }),
   { calls: [{ name: "write", json: '{"path": "cut' }], stop: "max_tokens" },
-  { text: "One moment.", stop: "pause_turn" },
+  api === "messages"
+    ? { text: "One moment.", stop: "pause_turn" }
+    : { text: "One moment.", ...call("glob", { pattern: "*" }) },
   { error: { status: 529, headers: { "retry-after-ms": "1" } } },
 ]
 
@@ -34,13 +37,16 @@ const ENDINGS: Array<Reply> = [
   refusal("The credit balance is too low."),
 ]
 
-export const playSession = async (box: Sandbox, editor: Editor, seed: number, turns: number) => {
+/** With `apis`, which are among `APIS`, the turns go to each of them in rotation. */
+export const playSession = async (box: Sandbox, editor: Editor, seed: number, turns: number, apis = []) => {
   const roll = dice(seed)
   box.write("notes.txt", "Some notes.\n")
   for (let turn = 0; turn < turns; turn++) {
+    const { api = "messages", model } = apis[turn % apis.length] ?? {}
+    if (model) await chooseModel(editor, model)
     if (roll(3) === 0) await editor.send("session/set_mode", { modeId: ["default", "acceptEdits", "plan"][roll(3)] })
     const ending = ENDINGS[roll(ENDINGS.length)]
-    box.model.script = [...Array.from({ length: roll(3) }, () => steps(roll(1000))[roll(7)]), ending]
+    box.model.script = [...Array.from({ length: roll(3) }, () => steps(roll(1000), api)[roll(7)]), ending]
     const before = editor.text().length
     const result = editor.prompt(`Request ${turn}.`).catch((error) => {
       if (!error.message.includes("credit balance")) throw error
