@@ -3,12 +3,14 @@ import { once } from "node:events"
 import { existsSync } from "node:fs"
 import { type AddressInfo, createServer } from "node:net"
 import { delimiter, join } from "node:path"
-import { vi } from "vitest"
+import { onTestFinished, vi } from "vitest"
 import { type Env, Sandbox } from "../support/sandbox.ts"
 import { GO_TEMPLATE, scriptedModel } from "./scripted-model.ts"
 
 /** The name under which every server offers the scripted model. */
 export const MODEL = "scripted"
+/** The window that a server has by default here. No real model has it, so Tandem can only have it from the server. */
+export const WINDOW = 30_720
 
 export interface Server {
   /** The origin, without `/v1`. */
@@ -71,13 +73,18 @@ const launchLlamaServer = ({ box, url, modelFile, window }: Launch) => {
 }
 
 const launchOllama = async ({ box, url, modelFile, window }: Launch) => {
-  const env = { OLLAMA_HOST: url.host, OLLAMA_MODELS: box.path("models"), OLLAMA_NO_CLOUD: "1" }
+  const env = {
+    OLLAMA_HOST: url.host,
+    OLLAMA_MODELS: box.path("models"),
+    OLLAMA_NO_CLOUD: "1",
+    // Not `num_ctx` in the recipe: as for a downloaded model, only the running server then knows the window.
+    OLLAMA_CONTEXT_LENGTH: String(window),
+  }
   await serve(box, ["ollama", "serve"], env, new URL("/api/version", url))
 
   const recipe = [
     `FROM ${modelFile}`,
     `TEMPLATE """${GO_TEMPLATE}"""`,
-    `PARAMETER num_ctx ${window}`,
     "PARAMETER num_thread 1",
     "PARAMETER repeat_penalty 1", // The script repeats itself in every reply.
   ]
@@ -96,7 +103,7 @@ export type Program = keyof typeof LAUNCHERS
 export const PROGRAMS = Object.keys(LAUNCHERS) as Array<Program>
 
 /** Resolves once the server takes requests. `window` is the size of its context, in tokens. */
-export const startServer = async (program: Program, { window = 32_768 } = {}): Promise<Server> => {
+export const startServer = async (program: Program, { window = WINDOW } = {}): Promise<Server> => {
   if (!isOnPath(program)) throw new Error(`The server tests need ${program} on PATH. ${HOW_TO_INSTALL}`)
   const box = await Sandbox.create()
   try {
@@ -109,4 +116,11 @@ export const startServer = async (program: Program, { window = 32_768 } = {}): P
     await box.dispose()
     throw error
   }
+}
+
+/** A server that is stopped when the current test ends. */
+export const startForTest = async (program: Program, options?: { window: number }) => {
+  const server = await startServer(program, options)
+  onTestFinished(server.stop)
+  return server
 }
