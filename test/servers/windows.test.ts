@@ -11,7 +11,6 @@ import { MODEL, PROGRAMS, startForTest, startServer } from "./servers.ts"
 const WINDOW = 16_384
 const HOW_TO_RAISE = "OLLAMA_CONTEXT_LENGTH"
 const COMPLAINTS = { "llama-server": `context size (${WINDOW} tokens)`, ollama: HOW_TO_RAISE }
-const LONG_PROMPT = { "llama-server": WINDOW, ollama: 4 * WINDOW }
 
 describe.each(PROGRAMS)("%s", (program) => {
   let server
@@ -22,7 +21,7 @@ describe.each(PROGRAMS)("%s", (program) => {
     useAsProvider(box, server, api)
     const editor = await box.editor()
 
-    await expect(editor.prompt("x".repeat(LONG_PROMPT[program]))).rejects.toThrow(COMPLAINTS[program])
+    await expect(editor.prompt("x".repeat(WINDOW))).rejects.toThrow(COMPLAINTS[program])
     expect(editor.questions()).toEqual([])
     expect(await editor.prompt()).toBe("end_turn")
     expect(editor.text()).toContain(ANSWER)
@@ -39,7 +38,7 @@ describe.each(PROGRAMS)("%s", (program) => {
     expect(editor.text()).not.toContain("Compacting")
 
     // With the output in sight the model answers at once, whatever its summary has kept.
-    expect(await editor.prompt(OUTPUT + "y".repeat(room * 0.9))).toBe("end_turn")
+    expect(await editor.prompt(OUTPUT + "y".repeat(room * 0.65))).toBe("end_turn")
     expect(editor.text()).toContain("Compacting")
   })
 })

@@ -9,7 +9,15 @@ import { endpointOf, type EndpointServices } from "./endpoint.ts"
 import { exchange } from "./exchange.ts"
 import { lessonsIn } from "./quirks.ts"
 import { type Lesson, makeTraits, type ModelTraits, type Traits } from "./traits.ts"
-import { describeWindow, estimateTokens, explained, misfit, SMALL_WINDOW, withTrueStop } from "./window-fit.ts"
+import {
+  cutPrompt,
+  describeWindow,
+  estimateTokens,
+  explained,
+  misfit,
+  SMALL_WINDOW,
+  withTrueStop,
+} from "./window-fit.ts"
 
 const ADAPTERS: Readonly<Record<Api, () => Promise<{ readonly adapter: Adapter }>>> = {
   messages: () => import("./apis/messages.ts"),
@@ -86,10 +94,15 @@ export const makeRequests = (catalog: Catalog): Requests => {
       return Stream.unwrap(attempt(route, request, lessonsLeft - 1))
     }
 
-    return exchange(endpoint, wire, body).pipe(
+    const events = exchange(endpoint, wire, body).pipe(
       Stream.map((event): ModelEvent => (event._tag === "Done" ? { _tag: "Done", reply: settle(event.reply) } : event)),
       Stream.catch(recover),
     )
+    return Stream.mapArrayEffect(events, (batch) => {
+      const last = batch.at(-1)
+      const cut = last?._tag === "Done" && cutPrompt(route, current, last.reply)
+      return cut ? Effect.fail(cut) : Effect.succeed(batch)
+    })
   })
 
   return { traits, loadAdapter, stream: (route, request) => Stream.unwrap(attempt(route, request, MAX_LESSONS)) }

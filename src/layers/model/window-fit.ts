@@ -18,6 +18,8 @@ const NEAR_SHARE = 0.7
 /** The same for a window that is only assumed. */
 const LARGE_REQUEST_TOKENS = 24_000
 const FULL_SHARE = 0.98
+/** Ollama drops the oldest messages of a request that is too long, which no count shows, so estimates get a margin. */
+const OLLAMA_SHARE = 0.9
 
 const HOW_TO_RAISE = {
   ollama: "To raise it, restart Ollama with OLLAMA_CONTEXT_LENGTH=32768.",
@@ -57,7 +59,16 @@ export const misfit = (
       `The window is too small to work in: the instructions and tools take ${grouped(fixed)} tokens.`,
     )
   const size = server === "ollama" || windowFrom === "settings" ? tokens() : 0
-  return size > window ? failure("overflow", `The request is too long, at about ${grouped(size)} tokens.`) : undefined
+  const room = server === "ollama" ? OLLAMA_SHARE * window : window
+  return size > room ? failure("overflow", `The request is too long, at about ${grouped(size)} tokens.`) : undefined
+}
+
+/** Ollama cuts a last message that does not fit, and then counts exactly the window. Its reply must not be used. */
+export const cutPrompt = (route: Route, traits: Traits, { usage }: Reply): ModelError | undefined => {
+  const { server, window } = traits
+  if (server !== "ollama" || contextUsed(usage) < window) return undefined
+  const message = `The request is too long, and the server cut it. ${describeWindow(route, traits)}`
+  return new ModelError({ reason: "overflow", window, message })
 }
 
 /** A refusal as the request's size explains it, since there are more wordings of an overflow than any list has. */
