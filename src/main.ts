@@ -1,7 +1,7 @@
 /** The command: flags in, layers chosen, one program run. Only what an editor needs is loaded up front. */
 import { Effect, Result } from "effect"
 import { acp } from "./frontends/cli/acp.ts"
-import { type Invocation, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
+import { type Invocation, modeOf, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
 import { type CliProgram, EXIT, out, runMain, UsageError } from "./frontends/cli/process.ts"
 import { withTracing } from "./frontends/cli/tracing.ts"
 import { VERSION } from "./layers/system/host.ts"
@@ -13,7 +13,7 @@ const programFor = (invocation: Invocation): CliProgram => {
   const { command, flags } = invocation
   const { connect: address } = flags
   const withAgent = (program: CliProgram<TandemServices>): CliProgram =>
-    withTracing(Effect.provide(program, tandemLayer({ yes: flags.yes, modelId: flags.model })))
+    withTracing(Effect.provide(program, tandemLayer({ yes: flags.yes, modelId: flags.model, mode: modeOf(flags) })))
   const lazyWithAgent = (load: () => Promise<CliProgram<TandemServices>>): CliProgram => withAgent(lazy(load))
   switch (command) {
     case "help":

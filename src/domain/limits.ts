@@ -59,6 +59,13 @@ export const HOLDER_SILENCE_MS = 5 * SECOND
 export const MAX_UNPROMPTED_SESSIONS = 20
 export const JOB_LINGER_MS = 30 * MINUTE
 
+export const MAX_SANDBOX_MOUNTS = 1000
+export const MAX_SANDBOX_FOLDERS = 100_000
+export const MAX_SANDBOX_CONNECTIONS = 256
+export const MAX_DOMAINS_A_COMMAND = 20
+export const MAX_FORWARDED_PORTS = 32
+
+export const DEFAULT_GATEWAY_PORT = 7437
 export const MAX_GATEWAY_CONNECTIONS = 1000
 export const MAX_HTTP_CONNECTIONS = 256
 export const HTTP_IDLE_MS = 30 * MINUTE

@@ -25,6 +25,14 @@ const Price = Schema.Struct({
 })
 export type Price = typeof Price.Type
 
+/** An "always" answer, with the folder that its paths start from. */
+export const SavedAnswer = Schema.Struct({
+  verdict: Schema.Literals(["allow", "deny"]),
+  rule: Schema.String,
+  cwd: Schema.String,
+})
+export type SavedAnswer = typeof SavedAnswer.Type
+
 const Servers = maybe(Schema.Record(Schema.String, Schema.Unknown))
 
 /** VS Code calls the same thing `servers`. */
@@ -32,7 +40,15 @@ export const McpFile = Schema.Struct({ mcpServers: Servers, servers: Servers })
 
 /** All that is read from Claude Code's settings. */
 export const PermissionsFile = Schema.Struct({
-  permissions: maybe(Schema.Struct({ allow: Strings, ask: Strings, deny: Strings, additionalDirectories: Strings })),
+  permissions: maybe(
+    Schema.Struct({
+      allow: Strings,
+      ask: Strings,
+      deny: Strings,
+      additionalDirectories: Strings,
+      defaultMode: maybe(Schema.String),
+    }),
+  ),
 })
 
 export const ProjectFile = Schema.Struct({

@@ -36,6 +36,10 @@ export const oneLine = (text: string, max: number): string => {
   return line.length <= max ? line : `${head(line, max - 1)}…`
 }
 
+/** A command's output with a note on a line of its own. */
+export const withStatus = (output: string, status: string): string =>
+  `${output}${/(^|\n)$/.test(output) ? "" : "\n"}[${status}]`
+
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`
 
 /** With commas between the thousands. `Intl` would take longer to load than the rest of a turn. */

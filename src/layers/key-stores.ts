@@ -44,7 +44,7 @@ export const makeKeyStores = Effect.gen(function* () {
 
   const ask = (call: Omit<Program, "cwd">): Effect.Effect<string, StoreFailure> =>
     Effect.gen(function* () {
-      const child = yield* processes.spawn({ ...call, cwd: "/" })
+      const child = yield* processes.spawn({ ...call, cwd: "/", awayFrom: [] })
       const [out = "", err = ""] = yield* Effect.forEach(
         [child.stdout, child.stderr],
         (bytes) => Stream.mkString(Stream.decodeText(bytes)),

@@ -1,5 +1,6 @@
 /** The machine and the user, which every other layer builds on. */
 import { identity, Layer } from "effect"
+import type { Mode } from "../domain/session/options.ts"
 import { Flags } from "../services/flags.ts"
 import type { Environment } from "../services/host.ts"
 import type { Platform } from "../services/platform.ts"
@@ -9,6 +10,7 @@ import { editorTimeouts } from "./editor-timeouts.ts"
 import { httpWeb } from "./fetch/web.ts"
 import { sdkMcp } from "./mcp/mcp.ts"
 import { redactor } from "./redactor.ts"
+import { systemSandbox } from "./sandbox/sandbox.ts"
 import { settingsFiles } from "./settings.ts"
 import { nodeDisk } from "./system/disk.ts"
 import { systemGit } from "./system/git.ts"
@@ -16,6 +18,8 @@ import { nodeHost } from "./system/host.ts"
 import { nodeProcesses } from "./system/processes.ts"
 
 export interface PlatformOptions {
+  /** The mode of new sessions, in place of the settings'. */
+  readonly mode?: Mode
   /** By default the process's. It decides the key, and where settings and data live. */
   readonly env?: Environment
   /** The model id that new sessions start with. */
@@ -33,17 +37,18 @@ export const isolated = <A, E, R>(layer: Layer.Layer<A, E, R>): Layer.Layer<A, E
 export const layerPlatform = ({
   env,
   modelId,
+  mode,
   yes = false,
   systemPrompt = identity,
 }: PlatformOptions = {}): Layer.Layer<Platform> =>
-  Layer.mergeAll(storedCredentials, systemGit, sdkMcp, httpWeb).pipe(
+  Layer.mergeAll(storedCredentials, systemGit, systemSandbox, sdkMcp, httpWeb).pipe(
     Layer.provideMerge(nodeProcesses),
     Layer.provideMerge(Layer.mergeAll(settingsFiles, redactor, editorTimeouts)),
     Layer.provideMerge(
       Layer.mergeAll(
         nodeHost(env),
         nodeDisk,
-        Layer.succeed(Flags, { yes, model: modelId }),
+        Layer.succeed(Flags, { yes, model: modelId, mode }),
         Layer.succeed(SystemPrompt, typeof systemPrompt === "string" ? () => systemPrompt : systemPrompt),
       ),
     ),

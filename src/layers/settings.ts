@@ -11,6 +11,7 @@ import { absolute, ancestors, isInside, join, resolve } from "../domain/path.ts"
 import { namesKnownTool, parseRule, type Rule } from "../domain/permissions/rules.ts"
 import { spell } from "../domain/permissions/words.ts"
 import type { Verdict } from "../domain/session/events.ts"
+import { Mode } from "../domain/session/options.ts"
 import {
   expandVariables,
   McpFile,
@@ -26,6 +27,7 @@ import { Host } from "../services/host.ts"
 import { type Configuration, type Grants, type ProjectGrants, Settings, SettingsError } from "../services/settings.ts"
 import { builtInTools } from "../tools/index.ts"
 import { DEFAULT_MODEL, providersOf } from "./model/providers.ts"
+import { makeSavedAnswers } from "./saved-answers.ts"
 
 interface Source {
   readonly path: string
@@ -61,6 +63,7 @@ const make = Effect.gen(function* () {
   const host = yield* Host
   const { ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN } = host.env
   const withKeys = { ...host.publicEnv, ANTHROPIC_API_KEY, ANTHROPIC_AUTH_TOKEN }
+  const saved = yield* makeSavedAnswers
   const trustPath = (grants: ProjectGrants): string => join(host.dataDir, "trusted", grants.digest)
 
   /** The user's file is asked for several times in each step, and parsed again only when its text has changed. */
@@ -167,14 +170,31 @@ const make = Effect.gen(function* () {
     const available = yield* providers
     const { provider } = routeOf(model ?? "", available)
     const changesProvider = provider !== routeOf(ownModel ?? "", available).provider
+    const modeIn = (source: Source): ReadonlyArray<Mode> => {
+      const given = source.content.permissions?.defaultMode
+      const mode = Mode.literals.find((known) => known === given)
+      if (mode && (mode !== "bypassPermissions" || source === own)) return [mode]
+      const why = mode ? "a project cannot choose it" : `the modes are ${Mode.literals.join(", ")}`
+      if (given) warnings.push(`The defaultMode ${JSON.stringify(given)} in ${source.path} is not used: ${why}.`)
+      return []
+    }
+    const [ownMode] = modeIn(own)
+    const mode = project.flatMap(modeIn).at(-1) ?? ownMode
+    const asksLess = mode !== ownMode && mode !== "default" && mode !== "plan"
     const forced = host.env.ANTHROPIC_MODEL || undefined
-    const grants = { ...grantsIn(project), shell, model: changesProvider && !forced ? model : undefined }
+    const grants = {
+      ...grantsIn(project),
+      shell,
+      mode: asksLess ? mode : undefined,
+      model: changesProvider && !forced ? model : undefined,
+    }
     const entries = project.flatMap(entriesIn)
     const lines = [
       ...entries.flatMap(([name, entry]) => describeServer(name, entry)),
       ...grants.allow.map((rule) => `Allow ${rule.source} without asking`),
       ...grants.directories.map((folder) => `Work in ${folder}`),
       ...(shell === ownShell ? [] : [`Run commands in the ${shell} shell`]),
+      ...(asksLess ? [`Start sessions in the ${mode} mode`] : []),
       ...(changesProvider ? [`Send the conversation to ${provider.name}, for the model ${model}`] : []),
     ]
     const all = [own, ...project]
@@ -188,6 +208,8 @@ const make = Effect.gen(function* () {
       model: forced ?? (changesProvider ? ownModel : model),
       fallbackModel: DEFAULT_MODEL,
       effort: last("effort"),
+      mode: asksLess ? ownMode : mode,
+      saved: yield* saved.read(projectRoot),
       shell: ownShell,
       prices: last("prices") ?? {},
       project:
@@ -207,6 +229,7 @@ const make = Effect.gen(function* () {
     providers,
     latestProviders: Effect.orElseSucceed(providers, () => latest.providers),
     load,
+    changeSaved: saved.change,
     isTrusted: (grants) => Effect.map(disk.stat(trustPath(grants)), Boolean),
     trust: (grants) => disk.writePrivate(trustPath(grants), ""),
   })

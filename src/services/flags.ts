@@ -1,10 +1,13 @@
 import { Context } from "effect"
+import type { Mode } from "../domain/session/options.ts"
 
 export interface FlagValues {
   /** `--yes`. */
   readonly yes: boolean
   /** `--model`, for new sessions. */
   readonly model: string | undefined
+  /** `--mode`, for new sessions. */
+  readonly mode?: Mode
 }
 
 /** How a client can run `tandem login`. A program that embeds Tandem has no such command. */

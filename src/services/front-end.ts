@@ -13,6 +13,8 @@ export interface Choice {
   readonly id: string
   readonly name: string
   readonly kind: "allow_once" | "allow_always" | "reject_once" | "reject_always"
+  /** A second choice of its kind. Editors choose by kind, so only Tandem's own front ends are offered it. */
+  readonly isExtra?: boolean
 }
 
 /** May this call run? */

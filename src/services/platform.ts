@@ -6,8 +6,20 @@ import { Host } from "./host.ts"
 import { Mcp } from "./mcp.ts"
 import { Processes } from "./processes.ts"
 import { Redactor } from "./redactor.ts"
+import { Sandbox } from "./sandbox.ts"
 import { Settings } from "./settings.ts"
 import { Web } from "./web.ts"
 
 /** The machine and the user: what every layer may build on. Embedders see only the union, so its parts can change. */
-export type Platform = Credentials | Disk | EditorTimeouts | Git | Host | Mcp | Processes | Redactor | Settings | Web
+export type Platform =
+  | Credentials
+  | Disk
+  | EditorTimeouts
+  | Git
+  | Host
+  | Mcp
+  | Processes
+  | Redactor
+  | Sandbox
+  | Settings
+  | Web

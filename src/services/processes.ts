@@ -10,6 +10,8 @@ export interface Program {
   readonly cwd: string
   /** Added to the user's environment, from which every provider's key is already gone. */
   readonly env?: Environment
+  /** Nobody is asked about it, so it gets a `PATH` with no folder that a sandboxed command or these roots could supply. */
+  readonly awayFrom?: ReadonlyArray<string>
   /** It may open `/dev/stdout` or `/dev/stderr`. Both may then arrive as its stdout. */
   readonly reopensOutput?: boolean
   /** Text for its stdin, or `open` to keep a pipe for `write`. Without this it has no stdin. */
@@ -30,6 +32,14 @@ export class Processes extends Context.Service<
   Processes,
   {
     readonly spawn: (program: Program) => Effect.Effect<Child, SpawnError, Scope.Scope>
+    /** What a child gets, before its own `env`. `awayFrom` is as in `Program`. */
+    readonly environment: (awayFrom?: ReadonlyArray<string>) => Effect.Effect<Environment>
+    /** The path of a program on `PATH`, outside these roots and those that are distrusted. */
+    readonly find: (name: string, roots: ReadonlyArray<string>) => Effect.Effect<string, SpawnError>
+    /** From now on, commands may write in these without a question. */
+    readonly distrust: (roots: ReadonlyArray<string>) => Effect.Effect<void>
+    /** Tandem's own code and programs, which must not change while it runs. */
+    readonly ownFiles: Effect.Effect<ReadonlyArray<string>>
     /** The path of the ripgrep that is installed with Tandem. */
     readonly ripgrep: Effect.Effect<string, SpawnError>
   }

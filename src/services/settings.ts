@@ -2,8 +2,8 @@ import { Context, Data, type Effect } from "effect"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import type { Providers } from "../domain/model/provider.ts"
 import type { Rules } from "../domain/permissions/policy.ts"
-import type { Effort } from "../domain/session/options.ts"
-import type { Price, SettingsFile } from "../domain/settings.ts"
+import type { Effort, Mode } from "../domain/session/options.ts"
+import type { Price, SavedAnswer, SettingsFile } from "../domain/settings.ts"
 import type { DiskError } from "./disk.ts"
 
 export class SettingsError extends Data.TaggedError("SettingsError")<{ readonly message: string }> {}
@@ -20,6 +20,8 @@ export interface Grants {
 /** What a project's own files would grant, if the user trusted them. */
 export interface ProjectGrants extends Grants {
   readonly shell: ShellChoice
+  /** One that asks less than `default`. */
+  readonly mode: Mode | undefined
   /** One from another provider than the user's own. */
   readonly model: string | undefined
   /** Changes whenever they do. */
@@ -36,6 +38,9 @@ export interface Configuration extends Grants, Rules {
   /** For a `ModelClient` that has no default of its own. */
   readonly fallbackModel: string
   readonly effort: Effort | undefined
+  /** For new sessions. */
+  readonly mode: Mode | undefined
+  readonly saved: ReadonlyArray<SavedAnswer>
   readonly shell: ShellChoice
   readonly prices: Readonly<Record<string, Price>>
   readonly project: ProjectGrants | undefined
@@ -52,6 +57,10 @@ export class Settings extends Context.Service<
     /** As `providers`, or while the file is broken, as they last were. */
     readonly latestProviders: Effect.Effect<Providers>
     readonly load: (cwd: string) => Effect.Effect<Configuration, SettingsError>
+    readonly changeSaved: (
+      projectRoot: string,
+      update: (saved: ReadonlyArray<SavedAnswer>) => ReadonlyArray<SavedAnswer>,
+    ) => Effect.Effect<void, SettingsError>
     readonly isTrusted: (grants: ProjectGrants) => Effect.Effect<boolean>
     readonly trust: (grants: ProjectGrants) => Effect.Effect<void, DiskError>
   }

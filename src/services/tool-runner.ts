@@ -25,6 +25,8 @@ export interface Call extends Place {
   readonly started: EventOf<"CallStarted">
   /** A longer result is cut. It is less for a model with a small window. */
   readonly maxChars: number
+  /** What it was authorised for. */
+  readonly needs: ReadonlyArray<Need>
 }
 
 /** What the model is shown of a tool, and what is checked before it runs. */

@@ -2,6 +2,7 @@ import { Effect, Option, Schema } from "effect"
 import { lineNeeds } from "../agent/permissions/line-needs.ts"
 import { BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
 import type { ExitStatus } from "../domain/session/events.ts"
+import { withStatus } from "../domain/text.ts"
 import { onRealClock } from "../services/real-clock.ts"
 import { Jobs } from "../services/session/jobs.ts"
 import { type RunningCommand, Shell } from "../services/session/shell.ts"
@@ -16,9 +17,6 @@ const LIVE_SLOWDOWN_MS = 20
 
 export const describeExit = ({ code, signal }: ExitStatus): string =>
   signal ? `Killed by ${signal}.` : `Exit code ${code}.`
-
-export const withStatus = (output: string, status: string): string =>
-  `${output}${/(^|\n)$/.test(output) ? "" : "\n"}[${status}]`
 
 const foreground = Effect.fnUntraced(function* (id: string, running: RunningCommand, timeoutMs: number) {
   const show = Effect.flatMap(running.latest, (latest) =>
@@ -65,18 +63,22 @@ export const bash = defineTool({
     command: text("The command line").check(Schema.isMaxLength(MAX_COMMAND_CHARS)),
     timeout_ms: amount(`By default ${BASH_DEFAULT_TIMEOUT_MS}, at most ${BASH_MAX_TIMEOUT_MS}`),
     background: flag("Return at once with a job id"),
+    unsandboxed: flag("Ask to run outside the sandbox, if it refused"),
+    reason: Schema.optionalKey(text("Why, for unsandboxed")),
   }),
   title: ({ command }) => command,
-  needs: ({ command }, place) => lineNeeds(command, place.cwd),
+  needs: (input, place) => lineNeeds(input, place.cwd),
   preview: Effect.fnUntraced(function* ({ command }) {
     if (command.trim() === "") return yield* new ToolError({ message: "The command is empty." })
     if (command.includes("\0")) return yield* new ToolError({ message: "A command cannot hold a NUL character." })
     return undefined
   }),
-  run: (input, { started, maxChars }): ToolEffect<Outcome> =>
+  run: (input, { started, maxChars, needs }): ToolEffect<Outcome> =>
     Effect.uninterruptibleMask((restore) =>
       Effect.gen(function* () {
-        const running = yield* restore((yield* Shell).start({ line: input.command, id: started.id, maxChars }))
+        const place = needs.find((need) => need._tag === "Place")
+        if (place) yield* record({ _tag: "CallPlaced", id: started.id, sandboxed: place.where === "sandbox" })
+        const running = yield* restore((yield* Shell).start({ line: input.command, id: started.id, maxChars, place }))
         if (input.background) return yield* background(running)
         const timeoutMs = Math.min(input.timeout_ms || BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS)
         return yield* Effect.onInterrupt(restore(foreground(started.id, running, timeoutMs)), () => running.kill)

@@ -1,9 +1,10 @@
 import { Effect, Schema } from "effect"
+import { withStatus } from "../domain/text.ts"
 import { onRealClock } from "../services/real-clock.ts"
 import { Jobs } from "../services/session/jobs.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool } from "../services/tool-runner.ts"
-import { describeExit, withStatus } from "./bash.ts"
+import { describeExit } from "./bash.ts"
 import { flag } from "./parameters.ts"
 
 /** Long enough for a job that was just started to say something, and to keep the model from spinning. */

@@ -1,14 +1,29 @@
 /** The tools of a session's MCP servers. */
 import { Effect, Schema } from "effect"
+import { restartWarning } from "../agent/permissions/trust.ts"
 import { offeredName, offeredSchema, qualifiedName } from "../domain/mcp.ts"
+import type { Need } from "../domain/permissions/rules.ts"
 import { head } from "../domain/text.ts"
 import type { McpTool } from "../services/mcp.ts"
+import { Journal } from "../services/session/journal.ts"
 import type { McpServer } from "../services/session/mcp-servers.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool, type Tool } from "../services/tool-runner.ts"
+import { TurnConfig } from "../services/turn/turn-config.ts"
 
 const MAX_DESCRIPTION_CHARS = 4000
 const Input = Schema.Record(Schema.String, Schema.Unknown)
+
+/** A server that has died starts again at its next call, and a project's runs what is in the project by then. */
+const restartNeeds = Effect.fnUntraced(function* ({
+  name,
+  status,
+}: McpServer): Effect.fn.Return<ReadonlyArray<Need>, never, Journal | TurnConfig> {
+  const { settings } = yield* TurnConfig
+  const isProjects = settings.project?.servers.some((one) => one.name === name && one.type === "stdio")
+  const isHeld = isProjects && (yield* Journal).state().options.mode === "auto" && !status().connection?.isOpen()
+  return isHeld ? [{ _tag: "Place", where: "outside", why: restartWarning(name) }] : []
+})
 
 const toTool = (server: McpServer, tool: McpTool, name: string): Tool =>
   defineTool({
@@ -19,7 +34,11 @@ const toTool = (server: McpServer, tool: McpTool, name: string): Tool =>
     input: Input,
     schema: offeredSchema(tool.schema),
     title: () => `${server.name}: ${tool.name}`,
-    needs: () => Effect.succeed([{ _tag: "Use", tool: qualifiedName(server.name, tool.name), free: false }]),
+    needs: () =>
+      Effect.map(restartNeeds(server), (more) => [
+        { _tag: "Use", tool: qualifiedName(server.name, tool.name), free: false },
+        ...more,
+      ]),
     run: Effect.fnUntraced(function* (input) {
       const { blocks, failed } = yield* server.connect.pipe(
         Effect.flatMap((connection) => connection.call(tool.name, input)),

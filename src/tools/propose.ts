@@ -1,6 +1,7 @@
 import { Effect, Schema } from "effect"
 import { ALLOW, putQuestion, REJECT } from "../agent/permissions/questions.ts"
 import { configure } from "../agent/session/configure.ts"
+import type { Mode } from "../domain/session/options.ts"
 import type { Choice } from "../services/front-end.ts"
 import { FrontEnds } from "../services/session/front-ends.ts"
 import { Permissions } from "../services/session/permissions.ts"
@@ -11,10 +12,16 @@ import { TurnConfig } from "../services/turn/turn-config.ts"
 import { text } from "./parameters.ts"
 
 const ACCEPT_EDITS: Choice = { id: "allow_always", name: "Go ahead, and accept edits", kind: "allow_always" }
+const AUTO: Choice = { id: "allow_auto", name: "Go ahead in auto mode", kind: "allow_always", isExtra: true }
+const MODES = new Map<Choice, Mode>([
+  [ACCEPT_EDITS, "acceptEdits"],
+  [AUTO, "auto"],
+])
 const CHOICES = [
   { ...ALLOW, name: "Go ahead, asking before edits" },
   ACCEPT_EDITS,
   { ...REJECT, name: "Keep planning" },
+  AUTO,
 ]
 
 export const propose = defineTool({
@@ -34,7 +41,7 @@ export const propose = defineTool({
     if (!choice?.kind.startsWith("allow")) {
       return { failed: true, text: `${plan}\n\nNot accepted. Stay in plan mode, and ask what should change.` }
     }
-    yield* configure({ mode: choice === ACCEPT_EDITS ? "acceptEdits" : "default" })
+    yield* configure({ mode: MODES.get(choice) ?? "default" })
     return { text: `${plan}\n\nAccepted. Carry it out.` }
   }),
 })

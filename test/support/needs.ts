@@ -1,5 +1,5 @@
 import { Effect, Layer } from "effect"
-import { lineNeeds } from "../../src/agent/permissions/line-needs.ts"
+import { needsOfText } from "../../src/agent/permissions/line-needs.ts"
 import { decide } from "../../src/domain/permissions/policy.ts"
 import { parseRule } from "../../src/domain/permissions/rules.ts"
 import { nodeDisk } from "../../src/layers/system/disk.ts"
@@ -9,7 +9,11 @@ const HOME = "/home/me"
 
 /** What the `bash` tool says that a command line needs. */
 export const needsOfLine = (line: string, cwd = "/p", env = {}) =>
-  Effect.runPromise(Effect.provide(lineNeeds(line, cwd), Layer.merge(nodeDisk, nodeHost({ HOME, ...env }))))
+  needsOfText(line, cwd).pipe(
+    Effect.map(({ byRules }) => byRules),
+    Effect.provide(Layer.merge(nodeDisk, nodeHost({ HOME, ...env }))),
+    Effect.runPromise,
+  )
 
 /** Decides under rules given as text, for a session in `cwd`. */
 export const judgeUnder = ({ cwd = "/p", allow = [], ask = [], deny = [], answers = [], ...rest } = {}) => {

@@ -5,7 +5,14 @@ import { tail } from "../../domain/text.ts"
 import type { SessionUpdate, ToolCall, ToolContent } from "./wire.ts"
 
 export type CallEvent = EventOf<
-  "CallArriving" | "CallStarted" | "CallPreviewed" | "CallRunning" | "CallHosted" | "CallOutput" | "CallEnded"
+  | "CallArriving"
+  | "CallStarted"
+  | "CallPreviewed"
+  | "CallRunning"
+  | "CallPlaced"
+  | "CallHosted"
+  | "CallOutput"
+  | "CallEnded"
 >
 
 export const textContent = (text: string): ToolContent => ({ type: "content", content: { type: "text", text } })
@@ -30,6 +37,7 @@ export const showDiff = (
 
 interface OpenCard {
   output: string
+  title?: string
   /** A terminal that this client knows of. Zed drops a whole update that names any other. */
   terminal?: { readonly id: string; readonly displayOnly: boolean }
 }
@@ -86,11 +94,18 @@ export const callProjector = (
       case "CallArriving":
         return announce({ toolCallId: event.id, title: `${event.name}…`, status: "pending" }, event.name)
       case "CallStarted":
+        card.title = event.title
         return isKnown ? change(cardOf(event)) : announce(cardOf(event), event.name)
       case "CallPreviewed":
         return change(showDiff(event.diff))
       case "CallRunning":
         return change({ status: "in_progress" })
+      // The title is the one part of a card that every editor shows.
+      case "CallPlaced":
+        return change({
+          title: `[${event.sandboxed ? "sandbox" : "no sandbox"}] ${card.title ?? ""}`,
+          _meta: { tandem: { sandboxed: event.sandboxed } },
+        })
       case "CallHosted":
         if (!live || event.frontEnd !== viewer.id) return []
         card.terminal = { id: event.terminal, displayOnly: false }

@@ -7,6 +7,7 @@ const MODES: Readonly<Record<Mode, { readonly name: string; readonly description
   acceptEdits: { name: "Accept edits", description: "Edits the project without asking; commands still ask" },
   plan: { name: "Plan", description: "Investigates and proposes, and edits nothing" },
   bypassPermissions: { name: "Bypass permissions", description: "Asks nothing; deny rules still hold" },
+  auto: { name: "Auto", description: "Edits the project, and runs commands in a sandbox, without asking" },
 }
 
 const EFFORTS: Readonly<Record<Effort, string>> = {

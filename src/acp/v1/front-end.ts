@@ -92,7 +92,9 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
   const choose = ({ call: started, diff, detail, choices }: PermissionQuestion): Effect.Effect<string | undefined> => {
     const params: Omit<PermissionRequest, "sessionId"> = {
       toolCall: { ...cardOf(started), ...(diff && showDiff(diff)), ...(detail && { content: [textContent(detail)] }) },
-      options: choices.map(({ id, name, kind }) => ({ optionId: id, name, kind })),
+      options: choices
+        .filter(({ isExtra }) => !isExtra || can.echoes)
+        .map(({ id, name, kind }) => ({ optionId: id, name, kind })),
     }
     return Effect.map(question("session/request_permission", params), (reply) =>
       isSelection(reply) ? reply.outcome.optionId : undefined,

@@ -109,6 +109,7 @@ export const projector = (viewer: Viewer): Projector => {
       case "CallStarted":
       case "CallPreviewed":
       case "CallRunning":
+      case "CallPlaced":
       case "CallHosted":
       case "CallOutput":
       case "CallEnded":

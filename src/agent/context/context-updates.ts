@@ -22,6 +22,9 @@ import { SYSTEM_PROMPT } from "./system-prompt.ts"
 const PLAN_MODE =
   "Plan mode is on. Investigate, and change nothing. When you know what you would do, call propose with the plan, if you have that tool."
 
+const AUTO_MODE =
+  "Commands run in a sandbox. They can write only in the project and in a /tmp that your other tools do not see. The network is reached through HTTPS_PROXY, and of local servers only your own. A git command that writes must be in a call with nothing but git."
+
 /** Stores the system prompt and the tools, at the first prompt and whenever the tools have changed. */
 export const settlePrefix: Effect.Effect<void, StoreError, Redactor | ToolRunner | TurnServices> = Effect.gen(
   function* () {
@@ -85,6 +88,11 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
           "mode",
           journal.state().options.mode === "plan" ? PLAN_MODE : "",
           "Plan mode is off. You may make changes.",
+        ),
+        ...fact(
+          "sandbox",
+          journal.state().options.mode === "auto" ? AUTO_MODE : "",
+          "Commands no longer run in a sandbox.",
         ),
         ...fact("skills", describeSkills(catalog.skills), "No skills are available now."),
         ...[...instructions].flatMap(([folder, text]) =>

@@ -44,14 +44,29 @@ export const makeCurrentRules: Effect.Effect<
     const folders = [realCwd, cwd, yield* disk.realPath(settings.projectRoot), settings.projectRoot]
     const parsed = (entries: Remembered): ReadonlyArray<Rule> =>
       entries.flatMap(({ rule }) => parseRule(rule, realCwd, home) ?? [])
+    // What was answered in this session comes before what was saved.
+    const kept = settings.saved.filter(({ rule }) => !remembered.some((entry) => entry.rule === rule))
+    const savedFor = (verdict: Verdict): Effect.Effect<ReadonlyArray<Rule>> =>
+      Effect.map(
+        Effect.forEach(
+          kept.filter((answer) => answer.verdict === verdict),
+          ({ rule, cwd: base }) => Effect.map(disk.realPath(base), (real) => parseRule(rule, real, home) ?? []),
+        ),
+        (rules) => rules.flat(),
+      )
+    const rejected = yield* savedFor("deny")
     const rulesFor = (verdict: Verdict): Effect.Effect<ReadonlyArray<Rule>> =>
       Effect.forEach(
-        [...settings[verdict], ...parsed(remembered.filter((entry) => entry.verdict === verdict && !isAnswer(entry)))],
+        [
+          ...settings[verdict],
+          ...(verdict === "deny" ? rejected : []),
+          ...parsed(remembered.filter((entry) => entry.verdict === verdict && !isAnswer(entry))),
+        ],
         (rule) => anchor(rule, folders, verdict === "allow" ? "grants" : "restricts"),
       )
     return {
       rules: { allow: yield* rulesFor("allow"), ask: yield* rulesFor("ask"), deny: yield* rulesFor("deny") },
-      answers: parsed(remembered.filter(isAnswer)),
+      answers: [...parsed(remembered.filter(isAnswer)), ...(yield* savedFor("allow"))],
     }
   })
 

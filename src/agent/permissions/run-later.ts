@@ -6,6 +6,7 @@ import { Disk } from "../../services/disk.ts"
 import { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
+import { gitFoldersOf } from "./git-folders.ts"
 
 export interface RunLater {
   /** The real paths of those that belong to the home folder, the roots, or the repositories of some files. */
@@ -29,14 +30,16 @@ export const makeRunLater: Effect.Effect<RunLater, never, Disk | Git | Host> = E
 
   const isRepository = (folder: string): Effect.Effect<boolean> => Effect.map(disk.stat(join(folder, ".git")), Boolean)
 
-  /** Asking git takes tens of milliseconds, so its answer lasts until its settings change. A worktree's are not watched. */
+  /** Asking git takes tens of milliseconds, so its answer lasts until its settings change. */
   const hooksOf = Effect.fnUntraced(function* (folder: string, roots: ReadonlyArray<string>) {
-    const files = [join(folder, ".git/config"), join(home, ".gitconfig"), join(dirname(configDir), "git/config")]
+    const common =
+      (yield* Effect.provideService(gitFoldersOf(folder, roots), Disk, disk))?.common ?? join(folder, ".git")
+    const files = [join(common, "config"), join(home, ".gitconfig"), join(dirname(configDir), "git/config")]
     const stats = yield* Effect.forEach(files, disk.stat)
     const stamp = JSON.stringify(stats)
     const known = hooksFolders.get(folder)
     if (stats[0] && known?.stamp === stamp) return known.hooks
-    const hooks = (yield* git.repositoryOf(folder, roots))?.hooks ?? join(folder, ".git/hooks")
+    const hooks = (yield* git.repositoryOf(folder, roots))?.hooks ?? join(common, "hooks")
     hooksFolders.set(folder, { stamp, hooks })
     return hooks
   })

@@ -1,5 +1,6 @@
 /** A project's own servers and allow rules take effect only once the user has seen them and agreed. */
 import { Context, Effect, Layer } from "effect"
+import type { McpServerConfig } from "../../domain/mcp.ts"
 import { randomHex } from "../../domain/random.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
@@ -17,13 +18,16 @@ export class Trust extends Context.Service<
     readonly isGiven: (grants: ProjectGrants) => Effect.Effect<boolean>
     /** Asks, unless this session has asked about these very grants. */
     readonly obtain: (grants: ProjectGrants, prompter: FrontEnd) => Effect.Effect<boolean, StoreError, Conversation>
+    /** In `auto`, trust does not cover starting a project's program once the session has changed files. */
+    readonly confirmRestart: (
+      servers: ReadonlyArray<McpServerConfig>,
+      prompter: FrontEnd,
+    ) => Effect.Effect<boolean, StoreError, Conversation>
   }
 >()("tandem/Trust") {}
 
-const CHOICES = [
-  { ...ALLOW, name: "Trust it until it changes" },
-  { ...REJECT, name: "Go on without it" },
-]
+export const restartWarning = (server: string): string =>
+  `The MCP server ${JSON.stringify(server)} would start outside the sandbox, from files that this session may have changed.`
 
 const make = Effect.fnUntraced(function* (yes: boolean) {
   const frontEnds = yield* FrontEnds
@@ -36,28 +40,24 @@ const make = Effect.fnUntraced(function* (yes: boolean) {
     yes || answers.get(grants.digest) ? Effect.succeed(true) : settings.isTrusted(grants)
 
   /** The question has a card of its own, since editors show a permission request only on a call. */
-  const ask = Effect.fnUntraced(function* (grants: ProjectGrants, prompter: FrontEnd) {
-    const { summary } = grants
+  const ask = Effect.fnUntraced(function* (title: string, summary: string, yesName: string, prompter: FrontEnd) {
     const call: EventOf<"CallStarted"> = {
       _tag: "CallStarted",
       id: `trust_${yield* randomHex(12)}`,
       name: "trust",
-      title: "Trust this project's configuration",
+      title,
       kind: "other",
       input: { configuration: summary },
       paths: [],
     }
     yield* record(call, { _tag: "CallOutput", id: call.id, text: summary })
-    const choice = yield* putQuestion(frontEnds, prompter, { call, detail: summary, choices: CHOICES })
-    const trusted = choice?.id === ALLOW.id
-    if (trusted) {
-      yield* Effect.catch(settings.trust(grants), ({ message }) =>
-        warnings.once(`Your trust holds for this session only. ${message}`),
-      )
-    }
+    const choices = [
+      { ...ALLOW, name: yesName },
+      { ...REJECT, name: "Go on without it" },
+    ]
+    const trusted = (yield* putQuestion(frontEnds, prompter, { call, detail: summary, choices }))?.id === ALLOW.id
     const outcome = trusted ? "Trusted." : "Not trusted, so none of this applies."
     yield* record({ _tag: "CallEnded", id: call.id, failed: !trusted, text: `${summary}\n\n${outcome}` })
-    answers.set(grants.digest, trusted)
     return trusted
   })
 
@@ -65,7 +65,27 @@ const make = Effect.fnUntraced(function* (yes: boolean) {
     isGiven,
     obtain: Effect.fnUntraced(function* (grants, prompter) {
       if (prompter.unattended || (yield* isGiven(grants))) return true
-      return answers.has(grants.digest) ? false : yield* ask(grants, prompter)
+      if (answers.has(grants.digest)) return false
+      const trusted = yield* ask(
+        "Trust this project's configuration",
+        grants.summary,
+        "Trust it until it changes",
+        prompter,
+      )
+      answers.set(grants.digest, trusted)
+      if (!trusted) return false
+      yield* Effect.catch(settings.trust(grants), ({ message }) =>
+        warnings.once(`Your trust holds for this session only. ${message}`),
+      )
+      return true
+    }),
+    confirmRestart: Effect.fnUntraced(function* (servers, prompter) {
+      const summary = servers.map(({ name }) => restartWarning(name)).join("\n")
+      if (prompter.unattended) return true
+      if (answers.has(summary)) return false
+      const isConfirmed = yield* ask("Start this project's MCP servers again", summary, "Start them", prompter)
+      if (!isConfirmed) answers.set(summary, false)
+      return isConfirmed
     }),
   })
 })

@@ -7,12 +7,15 @@ import { Journal } from "../../services/session/journal.ts"
 
 const make = Effect.gen(function* () {
   const { questionMs } = yield* EditorTimeouts
-  const { report } = yield* Journal
+  const { report, state } = yield* Journal
   const asking = yield* Semaphore.make(1)
   /** Each member, with what completes when it leaves. */
   const members = new Map<FrontEnd, Deferred.Deferred<void>>()
   /** For each open question, how to put it to a newcomer. */
   const openQuestions = new Set<(newcomer: FrontEnd) => Effect.Effect<void>>()
+
+  /** A background command's question can outlast its turn. */
+  const busy = (): "running" | "idle" => (state().turn ? "running" : "idle")
 
   const join = Effect.fnUntraced(function* (frontEnd: FrontEnd) {
     const left = yield* Deferred.make<void>()
@@ -57,7 +60,7 @@ const make = Effect.gen(function* () {
         () =>
           Effect.suspend(() => {
             openQuestions.delete(put)
-            return report(openQuestions.size > 0 ? "waiting" : "running")
+            return report(openQuestions.size > 0 ? "waiting" : busy())
           }),
       )
       yield* report("waiting")

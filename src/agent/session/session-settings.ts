@@ -1,5 +1,6 @@
 /** A session's settings: the files' own, what its front ends brought, and what a trusted project grants. */
 import { Context, Effect, Layer } from "effect"
+import type { McpServerConfig } from "../../domain/mcp.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
@@ -15,6 +16,7 @@ import {
 } from "../../services/settings.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import { Trust } from "../permissions/trust.ts"
+import { takeTrustedMode } from "./starting-options.ts"
 
 export class SessionSettings extends Context.Service<
   SessionSettings,
@@ -48,20 +50,43 @@ const make = Effect.gen(function* () {
   const setups = new Map<string, ClientSetup>()
   let projectRoot = cwd
 
-  const load = Effect.fnUntraced(function* <E, R>(isTrusted: (grants: ProjectGrants) => Effect.Effect<boolean, E, R>) {
+  const isAuto = (): boolean => journal.state().options.mode === "auto"
+  let first: Configuration | undefined
+
+  /** It would be started from files that commands may have changed unasked. */
+  const isNewProgram = (config: McpServerConfig): boolean =>
+    config.type === "stdio" && !servers.all().some(({ name }) => name === config.name)
+
+  const load = Effect.fnUntraced(function* <E, R>(
+    isTrusted: (grants: ProjectGrants) => Effect.Effect<boolean, E, R>,
+    mayRestart: (held: ReadonlyArray<McpServerConfig>) => Effect.Effect<boolean, E, R>,
+  ) {
     const loaded = yield* files.load(cwd)
     projectRoot = loaded.projectRoot
+    // A command that makes a repository of the session's folder must not shed the rules of the one above it.
+    const earlier = isAuto() && first && first.projectRoot !== projectRoot ? first : undefined
+    first = earlier ?? loaded
     const trusted = loaded.project && (yield* isTrusted(loaded.project)) ? loaded.project : undefined
     const granted = trusted ?? NO_GRANTS
+    const held =
+      isAuto() && journal.events.some(({ _tag }) => _tag === "Changed") ? granted.servers.filter(isNewProgram) : []
+    const withheld = held.length > 0 && !(yield* mayRestart(held)) ? held : []
     const brought = [...setups.values()].reduce(merge, { directories: [], servers: [], warnings: [] })
     const settings: Configuration = {
       ...loaded,
       shell: trusted?.shell ?? loaded.shell,
       model: trusted?.model ?? loaded.model,
+      mode: trusted?.mode ?? loaded.mode,
+      deny: [...loaded.deny, ...(earlier?.deny ?? [])],
+      ask: [...loaded.ask, ...(earlier?.ask ?? [])],
       allow: [...loaded.allow, ...granted.allow],
       directories: [...loaded.directories, ...granted.directories, ...brought.directories],
       // Of two servers with one name, the later wins.
-      servers: [...loaded.servers, ...granted.servers, ...brought.servers],
+      servers: [
+        ...loaded.servers,
+        ...granted.servers.filter((server) => !withheld.includes(server)),
+        ...brought.servers,
+      ],
       warnings: [...loaded.warnings, ...brought.warnings],
     }
     yield* servers.replace(settings.servers)
@@ -72,9 +97,17 @@ const make = Effect.gen(function* () {
     addClientSetup: Effect.fnUntraced(function* (setup) {
       setups.set(setup.from, setup)
       // A running turn keeps the servers that it started with.
-      if (journal.state().turn === undefined) yield* load(trust.isGiven)
+      if (journal.state().turn === undefined) yield* load(trust.isGiven, () => Effect.succeed(false))
     }),
-    reload: (prompter) => load((grants) => trust.obtain(grants, prompter)),
+    reload: (prompter) =>
+      load(
+        (grants) => trust.obtain(grants, prompter),
+        (held) => trust.confirmRestart(held, prompter),
+      ).pipe(
+        Effect.tap(({ mode, project }) =>
+          mode && mode === project?.mode ? Effect.provideService(takeTrustedMode(mode), Journal, journal) : Effect.void,
+        ),
+      ),
     projectRoot: () => projectRoot,
   })
 })

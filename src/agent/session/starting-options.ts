@@ -1,16 +1,19 @@
 /** The options of a new session. Where nothing has chosen its model, that follows the default until the first reply. */
 import { Effect } from "effect"
-import type { Options } from "../../domain/session/options.ts"
+import type { Mode, Options } from "../../domain/session/options.ts"
 import { Flags } from "../../services/flags.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { type Configuration, Settings, type SettingsError } from "../../services/settings.ts"
+import { configure } from "./configure.ts"
 
 export interface StartingOptions {
   readonly options: Options
   /** A login, or trust in the project, may yet change the model. */
   readonly provisional: boolean
+  /** It was started with `--yes`, which also stands for trust in the project. */
+  readonly trustsProject: boolean
 }
 
 const modelFrom = ({ model, fallbackModel }: Configuration): Effect.Effect<string, never, ModelClient> =>
@@ -24,16 +27,28 @@ export const startingOptions = Effect.fnUntraced(function* (
   const settings = yield* Settings
   const configured = yield* settings.load(cwd)
   const { project } = configured
-  const granted = project?.model && (flags.yes || (yield* settings.isTrusted(project))) ? project.model : undefined
-  const chosen = flags.model || granted
+  const trustsProject = flags.yes && (flags.mode ?? "bypassPermissions") === "bypassPermissions"
+  const granted = project && (trustsProject || (yield* settings.isTrusted(project))) ? project : undefined
+  const chosen = flags.model || granted?.model
   return {
     options: {
-      mode: flags.yes ? "bypassPermissions" : "default",
+      mode: flags.mode ?? (flags.yes ? "bypassPermissions" : (granted?.mode ?? configured.mode ?? "default")),
       model: chosen ?? (yield* modelFrom(configured)),
       effort: configured.effort ?? "default",
     },
+    trustsProject,
     provisional: chosen === undefined && (configured.model === undefined || project?.model !== undefined),
   }
+})
+
+/** Trust is asked for at the first prompt, so a project's mode can take effect only then. The user's own choice wins. */
+export const takeTrustedMode = Effect.fnUntraced(function* (mode: Mode): Effect.fn.Return<void, StoreError, Journal> {
+  const flags = yield* Flags
+  const { events, state } = yield* Journal
+  const isUntouched = !events.some(
+    (event) => event._tag === "TurnEnded" || (event._tag === "Configured" && event.modeChanged),
+  )
+  if (isUntouched && !flags.mode && !flags.yes && state().options.mode !== mode) yield* configure({ mode })
 })
 
 /** `settings` holds what a trusted project grants. */

@@ -129,13 +129,14 @@ const runCall = Effect.fnUntraced(function* (
 
   const decoding = decode(offered, pending)
   const started = announce(pending, tool, Result.getOrUndefined(decoding), place)
-  const call: Call = { ...place, started, maxChars }
+  const call: Call = { ...place, started, maxChars, needs: [] }
   yield* record(started)
   const outcome = yield* Effect.gen(function* () {
     const decoded = yield* Effect.fromResult(decoding)
     const { needs, diff } = yield* before(decoded, call)
-    yield* permissions.authorise(needs, { call: started, diff })
-    return yield* run(decoded, call)
+    const [detail] = needs.flatMap((need) => (need._tag === "Place" && need.where === "outside" ? [need.why] : []))
+    yield* permissions.authorise(needs, { call: started, diff, detail })
+    return yield* run(decoded, { ...call, needs })
   }).pipe(
     Effect.catchCause((cause) => toOutcome(pending.name, cause)),
     inCallSpan(tool?.name, pending.id),

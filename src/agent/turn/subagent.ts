@@ -25,6 +25,7 @@ const forParent = (event: SessionEvent, parentCall: string): ReadonlyArray<Sessi
     case "CallArriving":
     case "CallPreviewed":
     case "CallRunning":
+    case "CallPlaced":
     case "CallHosted":
     case "CallOutput":
     case "CallEnded":

@@ -1,13 +1,13 @@
 /** Works out, at each prompt, what its turn runs under, and tells the user what is wrong with that. */
 import { Effect } from "effect"
-import { dirname, join } from "../../domain/path.ts"
+import { dirname, isInside, join } from "../../domain/path.ts"
 import { Disk } from "../../services/disk.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Host } from "../../services/host.ts"
 import type { ModelClient } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
-import type { Journal } from "../../services/session/journal.ts"
+import { Journal } from "../../services/session/journal.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
 import type { Permissions } from "../../services/session/permissions.ts"
 import { Warnings } from "../../services/session/warnings.ts"
@@ -56,8 +56,14 @@ export const makeTurnConfig = Effect.fnUntraced(function* (
   yield* Effect.forEach([...settings.warnings, ...found.warnings, ...servers.all().flatMap(warningsOf)], warnings.once)
 
   const real = (paths: ReadonlyArray<string>): Effect.Effect<Array<string>> => Effect.forEach(paths, disk.realPath)
+  // In `auto`, a command could point a link inside the project anywhere, and so choose its own next root.
+  const isAuto = (yield* Journal).state().options.mode === "auto"
+  const named = [session.cwd, ...settings.directories]
+  const spellings = [...named, ...(yield* real(named))]
+  const isFixed = (root: string): boolean =>
+    !isAuto || root === session.cwd || !spellings.some((outer) => outer !== root && isInside(outer, root))
   const folders = {
-    roots: yield* real([session.cwd, ...settings.directories]),
+    roots: yield* real(named.filter(isFixed)),
     readable: yield* real([
       join(session.folder, "output"),
       ...found.skills.flatMap(({ path }) => [path, dirname(path)]),

@@ -90,6 +90,7 @@ const toCommand = (node: Command): SimpleCommand => {
   return {
     source: [...prefixes, ...own.map(({ text }) => text)].join(" "),
     words: [...prefixes, ...values],
+    own: own.map(toArgument),
     spelled: spell([...prefixes, ...values]),
     known: before(
       values,

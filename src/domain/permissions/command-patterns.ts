@@ -1,7 +1,7 @@
 /** The pattern in a `bash(…)` rule. To grant, it must fit a command as typed. To restrict, it may fit anything that runs. */
 import { FIND_ACTION } from "./programs.ts"
 import { fits, type Wildcard, wildcard } from "./wildcard.ts"
-import { programName, tokensOf } from "./words.ts"
+import { type Argument, programName, tokensOf } from "./words.ts"
 
 /** One simple command of a command line. */
 export interface SimpleCommand {
@@ -9,7 +9,9 @@ export interface SimpleCommand {
   readonly source: string
   /** The same with quotes resolved. */
   readonly words: ReadonlyArray<string>
-  /** Those words as one line. */
+  /** Its program and its arguments, without the prefixes. */
+  readonly own: ReadonlyArray<Argument>
+  /** Its words as one line. */
   readonly spelled: string
   /** Where the shell will expand something, the text before that: all that is known of the command. */
   readonly known: string | undefined

@@ -26,6 +26,10 @@ export interface Clues {
 
 export interface PathPattern {
   readonly matches: (path: string) => boolean
+  /** Whether it could match something inside a folder. */
+  readonly mayMatchBelow: (folder: string) => boolean
+  /** Where its matches are: at each of these paths, or up to `depth` names below it. */
+  readonly starts: ReadonlyArray<{ readonly path: string; readonly depth: number }>
   /** Whether the clues hold every name on the way from the working folder to a path that matches. */
   readonly isNamedBy: (clues: Clues) => boolean
 }
@@ -110,6 +114,18 @@ export const pathPattern = (pattern: string, anchors: Anchors, reach: Reach): Pa
       // The folders above a project are not what a bare name means.
       return anywhere && elsewhere(folded) && !(isName(pattern) && anchors.bases.some((base) => isInside(base, path)))
     },
+    mayMatchBelow: (folder) =>
+      anywhere ||
+      globs
+        .map(split)
+        .some(([path, rest]) => isInside(fold(folder), path) || (rest.length > 0 && isInside(path, fold(folder)))),
+    starts: [
+      ...direct
+        .map(split)
+        .map(([path, rest]) => ({ path, depth: rest.join().includes("**") ? Infinity : rest.length })),
+      // A name is denied anywhere, but the whole disk cannot be searched for it.
+      ...(anywhere ? [{ path: anchors.home, depth: 1 }] : []),
+    ],
     isNamedBy: (clues) => {
       const cwd = fold(clues.cwd).split("/")
       return globs.some((glob) => {

@@ -26,7 +26,7 @@ export type Decision =
 
 export const asksNothing = ({ mode, unattended }: Policy): boolean => mode === "bypassPermissions" || unattended
 
-const isCommand = (need: Need): boolean => need._tag === "Run" || need._tag === "Opaque"
+const isCommand = (need: Need): boolean => need._tag === "Run" || need._tag === "Opaque" || need._tag === "Place"
 
 /** An edit shows the file's text, so a file that may not be read may not be edited. */
 const asRead = (need: Need): ReadonlyArray<Need> => {
@@ -60,11 +60,18 @@ const isGranted = (need: Need, policy: Policy): boolean => {
   switch (need._tag) {
     case "Line":
       return true
+    case "Place":
+      return need.where === "reading" || (need.where === "sandbox" && mode === "auto")
     case "Read":
     case "Edit": {
       if (need._tag === "Read" && within(policy.readable, need.real)) return true
       const guard = guardOf(need, policy)?.toLowerCase()
-      if (!guard && (need._tag === "Read" || mode === "acceptEdits") && within(policy.roots, need.real)) return true
+      if (
+        !guard &&
+        (need._tag === "Read" || mode === "acceptEdits" || mode === "auto") &&
+        within(policy.roots, need.real)
+      )
+        return true
       const namesGuard = ({ pattern = "" }: Rule): boolean =>
         !guard || pattern.toLowerCase().replaceAll("\\", "").split("/").includes(guard)
       return [rules.allow, answers].some((list) => list.some((rule) => grants(rule) && namesGuard(rule)))
@@ -96,7 +103,8 @@ export const decide = (needs: ReadonlyArray<Need>, policy: Policy): Decision => 
   if (asksNothing(policy)) return { _tag: "Allow" }
   if (demandingRule(needs, policy)) return { _tag: "Ask", always: undefined }
   const open = needs.filter((need) => !isGranted(need, policy))
-  return open.length === 0 ? { _tag: "Allow" } : { _tag: "Ask", always: rulesToRemember(open, policy) }
+  if (open.length === 0) return { _tag: "Allow" }
+  return { _tag: "Ask", always: open.some(({ _tag }) => _tag === "Place") ? undefined : rulesToRemember(open, policy) }
 }
 
 /** Why the rules keep a file from being read where nobody can be asked, as for an import. */

@@ -30,10 +30,27 @@ export interface LineNeed extends Commands, Clues {
   readonly hiddenAccess: ReadonlyArray<Access>
 }
 
+/** How a line runs in the sandbox. */
+export interface Placement {
+  /** It is made of `git` and reading commands, and may write to the repository of this folder. */
+  readonly gitFolder?: string
+  /** It has a `git` command that would write, and may not. */
+  readonly isMixedGit?: boolean
+}
+
+/** Where a program is to run, in `auto` and `plan`. What was authorised holds even if the mode changes meanwhile. */
+export type PlaceNeed =
+  | ({ readonly _tag: "Place"; readonly where: "sandbox" } & Placement)
+  /** Outside it, but known only to read. */
+  | { readonly _tag: "Place"; readonly where: "reading" }
+  /** No rule or answer covers this, since the model can edit what an allowed command runs. `why` is for the question. */
+  | { readonly _tag: "Place"; readonly where: "outside"; readonly why: string }
+
 /** One thing that a call wants to do. */
 export type Need =
   | FileNeed
   | LineNeed
+  | PlaceNeed
   | { readonly _tag: "Run"; readonly command: SimpleCommand; readonly line: string }
   /** A command line that does more than run its commands. */
   | { readonly _tag: "Opaque"; readonly line: string }
@@ -98,6 +115,9 @@ const pathsOf: Readonly<Record<Reach, (rule: Rule) => PathPattern>> = {
   restricts: compiled((pattern, rule) => pathPattern(pattern, rule, "restricts")),
 }
 
+/** The paths that a deny or an ask rule for `read` or `edit` covers. */
+export const restrictedPaths: (rule: Rule) => PathPattern = pathsOf.restricts
+
 /** Whether the rule spells this whole line, word for word. */
 export const spellsLine = (rule: Rule, line: string): boolean => rule.tool === "bash" && commandsOf(rule).exact === line
 
@@ -130,6 +150,8 @@ export const covers = (rule: Rule, need: Need, reach: Reach): boolean => {
       if (tool !== "bash" || reach === "restricts") return false
       if (pattern === undefined || spellsLine(rule, need.line)) return true
       return need._tag === "Run" && grantsCommand(commandsOf(rule), need.command)
+    case "Place":
+      return false
     case "Fetch": {
       const domain = pattern?.replace(/^domain:\s*/i, "").toLowerCase() ?? "*"
       const isBelow = reach === "restricts" && need.domain.endsWith(`.${domain}`)

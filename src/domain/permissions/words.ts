@@ -11,6 +11,10 @@ export interface Argument {
 export const spell = (words: ReadonlyArray<string>): string =>
   words.map((word) => (/\s|^$/.test(word) ? JSON.stringify(word) : word)).join(" ")
 
+/** Words for a shell to read back as they are. */
+export const quoted = (words: ReadonlyArray<string>): string =>
+  words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ")
+
 /** `/bin/rm` is `rm`, and so is `RM` on a disk that ignores case. */
 export const programName = (word: string): string => basename(word).toLowerCase()
 

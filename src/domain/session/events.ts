@@ -134,6 +134,8 @@ export const EventBody = Schema.TaggedUnion({
   },
   CallPreviewed: { id, diff: Diff },
   CallRunning: { id },
+  /** Where a command runs, in the modes that choose. */
+  CallPlaced: { id, sandboxed: Schema.Boolean },
   /** The call runs in a terminal that belongs to one front end. */
   CallHosted: { id, frontEnd: Schema.String, terminal: Schema.String },
   CallOutput: { id, text },

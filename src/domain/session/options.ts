@@ -1,7 +1,7 @@
 /** What a user can switch during a session. */
 import { Schema } from "effect"
 
-export const Mode = Schema.Literals(["default", "acceptEdits", "plan", "bypassPermissions"])
+export const Mode = Schema.Literals(["default", "acceptEdits", "plan", "bypassPermissions", "auto"])
 export type Mode = typeof Mode.Type
 
 /** `default` leaves the choice to the model. */

@@ -4,6 +4,7 @@
  */
 import { parseArgs } from "node:util"
 import { Result } from "effect"
+import { Mode } from "../../domain/session/options.ts"
 import { messageOf } from "../../domain/text.ts"
 
 export const USAGE = `Tandem, a coding agent for your editor, terminal and phone.
@@ -23,6 +24,7 @@ Usage
 Options
   -C DIR                       Work in DIR (an editor gives each session its own)
   --model ID                   The model for new sessions: PROVIDER/ID, or an id of Anthropic's
+  --mode MODE                  Their mode: default, acceptEdits, plan, or auto, which asks nothing inside a sandbox
   --continue                   Go on with the folder's latest session
   --yes                        Ask nothing; deny rules still hold
   --json                       With -p, sessions and models: print JSON lines
@@ -41,6 +43,7 @@ const OPTIONS = {
   print: { type: "boolean", short: "p" },
   cwd: { type: "string", short: "C" },
   model: { type: "string" },
+  mode: { type: "string" },
   continue: { type: "boolean" },
   yes: { type: "boolean" },
   json: { type: "boolean" },
@@ -66,6 +69,8 @@ export interface Invocation {
   readonly words: ReadonlyArray<string>
 }
 
+export const modeOf = (flags: CliFlags): Mode | undefined => Mode.literals.find((mode) => mode === flags.mode)
+
 /** Fails with what is wrong. */
 export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invocation, string> =>
   Result.try({
@@ -77,8 +82,10 @@ export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invo
       if (byFlag === "print" && flags.acp) return Result.fail("-p and --acp cannot be used together.")
       if (flags.connect !== undefined && !flags.acp && positionals[0] !== "acp")
         return Result.fail("--connect goes with --acp.")
-      if (flags.connect !== undefined && (flags.yes || flags.model))
-        return Result.fail("With --connect, give --yes and --model to the gateway.")
+      if (flags.connect !== undefined && (flags.yes || flags.model || flags.mode))
+        return Result.fail("With --connect, give --yes, --mode and --model to the gateway.")
+      if (flags.mode !== undefined && !modeOf(flags))
+        return Result.fail(`--mode must be one of ${Mode.literals.join(", ")}.`)
       if (byFlag) return Result.succeed({ command: byFlag, flags, words: positionals })
       // Editors append `login` to the command that they were configured with.
       const [name = flags.acp ? "acp" : undefined, ...words] =
@@ -86,8 +93,8 @@ export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invo
       const command = name === undefined ? "terminal" : COMMANDS.find((known) => known === name)
       if (command === undefined)
         return Result.fail(`There is no command ${JSON.stringify(name)}. For a prompt, use -p.`)
-      if (command === "attach" && (flags.acp || flags.continue || flags.model))
-        return Result.fail("attach joins a session as it is, so it takes no --acp, --continue or --model.")
+      if (command === "attach" && (flags.acp || flags.continue || flags.model || flags.mode))
+        return Result.fail("attach joins a session as it is, so it takes no --acp, --continue, --mode or --model.")
       const extra = words[["attach", "login", "logout"].includes(command) ? 1 : 0]
       return extra !== undefined
         ? Result.fail(`Unexpected argument ${JSON.stringify(extra)}.`)

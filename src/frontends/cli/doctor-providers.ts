@@ -15,6 +15,8 @@ export interface Check {
   readonly name: string
   readonly run: Effect.Effect<string, { readonly message: string }, TandemServices>
   readonly remedy: string
+  /** Its failure is only a note. */
+  readonly isOptional?: boolean
 }
 
 const keyCheck = (provider: Provider, name: string, remedy: string): Check => ({

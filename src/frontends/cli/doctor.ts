@@ -4,12 +4,14 @@ import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
 import { join } from "../../domain/path.ts"
 import { count } from "../../domain/text.ts"
+import { trySandbox } from "../../layers/sandbox/trial.ts"
 import type { TandemServices } from "../../layers/tandem.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Mcp } from "../../services/mcp.ts"
 import { Processes } from "../../services/processes.ts"
 import { Redactor } from "../../services/redactor.ts"
+import { Sandbox } from "../../services/sandbox.ts"
 import { Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
 import { type Check, providerChecks } from "./doctor-providers.ts"
@@ -51,6 +53,18 @@ const server = (config: McpServerConfig, cwd: string): Check => ({
   ),
 })
 
+/** It counts as a failure only for a user who has chosen `auto`. */
+const sandbox = Effect.fnUntraced(function* (flags: Invocation["flags"]) {
+  const configured = yield* Effect.orElseSucceed((yield* Settings).load(folderOf(flags)), () => undefined)
+  const check: Check = {
+    name: "sandbox",
+    remedy: `${(yield* Sandbox).remedy} Until then, auto mode asks before commands.`,
+    isOptional: (flags.mode ?? configured?.mode) !== "auto",
+    run: Effect.as(trySandbox, "it stopped a write, a read and a connection"),
+  }
+  return check
+})
+
 const configuration = Effect.fnUntraced(function* (cwd: string) {
   const store = yield* Settings
   const remedy = "Mend the file that is named."
@@ -82,17 +96,18 @@ export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
         "Install Tandem again, without --omit=optional.",
       ),
       program("bash", Effect.succeed("bash"), "Install bash, and put it on PATH."),
+      yield* sandbox(flags),
       ...(yield* configuration(folderOf(flags))),
     ]
     const lines = yield* Effect.forEach(
       checks,
-      ({ name, run, remedy }) =>
+      ({ name, run, remedy, isOptional }) =>
         Effect.match(run, {
           onSuccess: (found) => `ok    ${name}: ${found}\n`,
-          onFailure: ({ message }) => `FAIL  ${name}: ${message}\n      ${remedy}\n`,
+          onFailure: ({ message }) => `${isOptional ? "note" : "FAIL"}  ${name}: ${message}\n      ${remedy}\n`,
         }),
       { concurrency: "unbounded" },
     )
     yield* out((yield* Redactor).redact(lines.join("")))
-    return lines.every((line) => line.startsWith("ok")) ? EXIT.ok : EXIT.failure
+    return lines.some((line) => line.startsWith("FAIL")) ? EXIT.failure : EXIT.ok
   }).pipe(Effect.scoped)

@@ -1,4 +1,4 @@
-/** The session that `-C`, `--continue` and `--model` ask for. */
+/** The session that `-C`, `--continue`, `--mode` and `--model` ask for. */
 import { Effect } from "effect"
 import type { AgentClient, ClientError } from "../../acp/client/client.ts"
 import type { SessionGreeting } from "../../acp/v1/wire.ts"
@@ -28,8 +28,10 @@ export const openSession = Effect.fnUntraced(function* (
   if (latest === undefined) return yield* new UsageError({ message: `There is no session in ${cwd} to continue.` })
   const { sessionId } = latest
   const greeting = yield* client.call("session/load", { sessionId, cwd })
-  const changed = flags.model
-    ? yield* client.call("session/set_config_option", { sessionId, configId: "model", value: flags.model })
-    : {}
+  let changed = {}
+  for (const configId of ["mode", "model"] as const) {
+    const value = flags[configId]
+    if (value) changed = yield* client.call("session/set_config_option", { sessionId, configId, value })
+  }
   return { ...greeting, ...changed, sessionId }
 })

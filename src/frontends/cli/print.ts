@@ -51,6 +51,13 @@ const makePrinter = (): {
     return out("\n")
   })
   const progress = (line: string): Effect.Effect<void> => Effect.andThen(end, err(`${line}\n`))
+  let lastTitle = ""
+  const announce = (title: string): Effect.Effect<void> => {
+    const added =
+      lastTitle && title !== lastTitle && title.endsWith(`] ${lastTitle}`) && title.slice(0, -lastTitle.length)
+    lastTitle = title
+    return progress(added ? `  ${oneLine(added, 200)}` : `> ${oneLine(title, 200)}`)
+  }
   const show = (update: SessionUpdate): Effect.Effect<void> => {
     switch (update.sessionUpdate) {
       case "agent_message_chunk": {
@@ -60,10 +67,10 @@ const makePrinter = (): {
         return out(text)
       }
       case "tool_call":
-        return progress(`> ${oneLine(update.title ?? "", 200)}`)
+        return announce(update.title ?? "")
       case "tool_call_update": {
-        // A call that was slow to arrive gets its true title only now.
-        if (update.title) return progress(`> ${oneLine(update.title, 200)}`)
+        // A call that was slow to arrive gets its true title only now, and a command the word on where it runs.
+        if (update.title) return announce(update.title)
         const [text] = (update.content ?? []).flatMap((item) =>
           item.type === "content" && item.content.type === "text" ? [item.content.text] : [],
         )

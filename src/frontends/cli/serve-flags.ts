@@ -1,12 +1,10 @@
 /** The flags of `tandem serve`, checked and with their files read. */
 import { Effect } from "effect"
-import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
+import { DEFAULT_GATEWAY_PORT, MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { Disk, type DiskError } from "../../services/disk.ts"
 import type { Binding } from "../gateway/server.ts"
 import type { CliFlags } from "./arguments.ts"
 import { UsageError } from "./process.ts"
-
-const DEFAULT_PORT = "7437"
 
 const readPem = Effect.fnUntraced(function* (path: string) {
   const disk = yield* Disk
@@ -16,7 +14,7 @@ const readPem = Effect.fnUntraced(function* (path: string) {
 
 export const bindingOf = Effect.fnUntraced(function* ({
   host,
-  port = DEFAULT_PORT,
+  port = String(DEFAULT_GATEWAY_PORT),
   cert,
   key,
 }: CliFlags): Effect.fn.Return<Binding, DiskError | UsageError, Disk> {

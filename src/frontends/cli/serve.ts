@@ -4,8 +4,11 @@ import { Clock, Effect, Fiber, Redacted } from "effect"
 import { renderUnicodeCompact } from "uqr"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import { MIN_EXPOSED_TOKEN_CHARS, PAIRING_MS } from "../../domain/limits.ts"
+import { gatewayPortPath } from "../../layers/sandbox/reserved-ports.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { isLoopback } from "../../layers/system/loopback.ts"
+import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
 import type { Redactor } from "../../services/redactor.ts"
 import { makeGuard } from "../gateway/guard.ts"
 import { listen } from "../gateway/server.ts"
@@ -37,6 +40,8 @@ export const serve = ({ flags }: Invocation): CliProgram<ConnectionServices | Re
     const guard = makeGuard({ token, tls, exposed, names, publicUrl })
     const stopped = yield* Effect.forkChild(anyOf(process, ["SIGINT", "SIGTERM", "SIGHUP"]), { startImmediately: true })
     const port = yield* listen(binding, guard)
+    // Paired browsers come back to this port, so no sandbox may forward it while the gateway is down.
+    yield* Effect.ignore((yield* Disk).writePrivate(gatewayPortPath((yield* Host).dataDir), String(port)))
     const originAt = (name: string): string =>
       `${tls ? "https" : "http"}://${name.includes(":") ? `[${name}]` : name}:${port}`
 

@@ -27,7 +27,7 @@ const needsTerminal = Effect.flatMap(Config.withDefault(Config.String("TERM"), "
 type UseScreen = (
   ui: Ui,
   askForKey: AskForKey,
-) => Effect.Effect<void, { readonly message: string }, ConnectionServices | Scope.Scope>
+) => Effect.Effect<void, { readonly message: string }, ConnectionServices | LoginServices | Scope.Scope>
 
 const onScreen = (use: UseScreen): CliProgram<ConnectionServices | LoginServices> =>
   Effect.gen(function* () {
@@ -53,7 +53,11 @@ export const terminal = ({ flags }: Invocation): CliProgram<ConnectionServices |
   Effect.andThen(
     needsTerminal,
     onScreen((ui, askForKey) =>
-      runClient(ui, { cwd: folderOf(flags), open: (client) => openSession(client, flags) }, askForKey),
+      runClient(
+        ui,
+        { cwd: folderOf(flags), isNew: !flags.continue, open: (client) => openSession(client, flags) },
+        askForKey,
+      ),
     ),
   )
 

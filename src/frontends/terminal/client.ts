@@ -6,6 +6,7 @@ import type { SessionInfo } from "../../acp/v1/wire.ts"
 import { isInside } from "../../domain/path.ts"
 import { Credentials } from "../../services/credentials.ts"
 import { Host } from "../../services/host.ts"
+import type { Settings } from "../../services/settings.ts"
 import { commandNamed, type Destination, nextMode } from "./commands.ts"
 import { drawItem, isOver } from "./items.ts"
 import type { JoinedSession } from "./joined-session.ts"
@@ -75,7 +76,7 @@ export const runClient = Effect.fnUntraced(function* <E>(
   ui: Ui,
   first: SessionOpener<E>,
   askForKey: AskForKey,
-): Effect.fn.Return<void, E | ClientError, ConnectionServices | Scope.Scope> {
+): Effect.fn.Return<void, E | ClientError, ConnectionServices | Scope.Scope | Settings> {
   const { version, home } = yield* Host
   const credentials = yield* Credentials
   const scope = yield* Effect.scope
@@ -108,7 +109,7 @@ export const runClient = Effect.fnUntraced(function* <E>(
       return
     }
     const opener: SessionOpener<ClientError> =
-      next === "new" ? { cwd, open: (client) => client.call("session/new", { cwd }) } : openerFor(next)
+      next === "new" ? { cwd, isNew: true, open: (client) => client.call("session/new", { cwd }) } : openerFor(next)
     const entered = yield* Effect.result(enter(opener, close))
     if (Result.isSuccess(entered)) current = entered.success
     else ui.tell("error", entered.failure.message)

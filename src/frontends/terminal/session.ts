@@ -2,20 +2,25 @@
 import { Effect, FiberSet, Result, type Scope } from "effect"
 import type { AgentClient, ClientError, ClientHandlers } from "../../acp/client/client.ts"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
-import type { SessionGreeting, SessionUpdate } from "../../acp/v1/wire.ts"
+import type { PermissionRequest, SessionGreeting, SessionUpdate } from "../../acp/v1/wire.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import { localClient } from "../../layers/local-client.ts"
+import type { Settings } from "../../services/settings.ts"
 import { namesCommand, VIEW_CAPABILITIES } from "../view/view.ts"
+import { AUTO_OPTION, makeAutoOffer } from "./auto-offer.ts"
 import { allCommands } from "./commands.ts"
 import { makeConversationView } from "./conversation.ts"
 import { textOfPrompt } from "./items.ts"
 import type { JoinedSession } from "./joined-session.ts"
+import { optionIn } from "./status.ts"
 import { formSubject, permissionSubject } from "./subject.ts"
 import type { Ui } from "./ui.ts"
 
 export interface SessionOpener<E> {
   readonly cwd: string
+  /** It starts a session, and does not join one. */
+  readonly isNew?: boolean
   readonly open: (client: AgentClient) => Effect.Effect<SessionGreeting & { readonly sessionId: string }, E>
 }
 
@@ -27,15 +32,16 @@ export interface Login {
 /** Each session has a connection of its own, so that leaving it neither archives it nor stops another's turn. */
 export const joinSession = Effect.fnUntraced(function* <E>(
   ui: Ui,
-  { cwd, open }: SessionOpener<E>,
+  { cwd, open, isNew }: SessionOpener<E>,
   login: Login,
 ): Effect.fn.Return<
   JoinedSession & { readonly show: Effect.Effect<void, never, Scope.Scope> },
   E | ClientError,
-  ConnectionServices | Scope.Scope
+  ConnectionServices | Scope.Scope | Settings
 > {
   const conversation = makeConversationView()
   const { view } = conversation
+  const offer = yield* makeAutoOffer
   let prompts = 0
 
   const receive = (update: SessionUpdate): void => {
@@ -44,16 +50,33 @@ export const joinSession = Effect.fnUntraced(function* <E>(
       ui.composer.complete(allCommands(update.availableCommands), cwd)
     ui.redraw()
   }
+  const switchToAuto = (sessionId: string): Effect.Effect<void> =>
+    Effect.catch(
+      Effect.asVoid(client.call("session/set_config_option", { sessionId, configId: "mode", value: "auto" })),
+      ({ message }) => Effect.sync(() => ui.tell("error", message)),
+    )
+  const choose = Effect.fnUntraced(function* (request: PermissionRequest) {
+    const allow = request.options.find(({ kind }) => kind === "allow_once")
+    const isAsking =
+      request.toolCall.kind === "execute" &&
+      /^(default|acceptEdits)$/.test(optionIn(view(), "mode")?.currentValue ?? "")
+    if (!allow || !isAsking || !(yield* offer.isOpen(cwd))) return yield* ui.ask(permissionSubject(request))
+    const chosen = yield* ui.ask(permissionSubject({ ...request, options: [...request.options, AUTO_OPTION] }))
+    yield* offer.remember(chosen === AUTO_OPTION.optionId)
+    if (chosen !== AUTO_OPTION.optionId) return chosen
+    return yield* Effect.as(switchToAuto(request.sessionId), allow.optionId)
+  })
   const handlers: ClientHandlers = {
     "session/update": ({ update }) => Effect.sync(() => receive(update)),
     "session/request_permission": (request) =>
-      Effect.map(ui.ask(permissionSubject(request)), (optionId) => ({ outcome: { outcome: "selected", optionId } })),
+      Effect.map(choose(request), (optionId) => ({ outcome: { outcome: "selected", optionId } })),
     "elicitation/create": (request) => ui.ask(formSubject(request)),
   }
 
-  const client = yield* localClient(VIEW_CAPABILITIES, handlers)
+  const client: AgentClient = yield* localClient(VIEW_CAPABILITIES, handlers)
   const { sessionId, configOptions } = yield* open(client)
   receive({ sessionUpdate: "config_option_update", configOptions })
+  if (isNew && (yield* offer.isTaken(cwd))) yield* switchToAuto(sessionId)
   const sending = yield* FiberSet.make()
 
   const steer = (text: string): Effect.Effect<boolean, ClientError> =>

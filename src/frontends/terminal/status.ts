@@ -4,7 +4,12 @@ import type { View } from "../view/view.ts"
 import { fit, label } from "./layout.ts"
 import { accent, bold, dim, green, hints, type Lines, magenta, type Paint, red } from "./style.ts"
 
-const MODE_PAINTS: Readonly<Record<string, Paint>> = { acceptEdits: green, plan: magenta, bypassPermissions: red }
+const MODE_PAINTS: Readonly<Record<string, Paint>> = {
+  acceptEdits: green,
+  auto: accent,
+  plan: magenta,
+  bypassPermissions: red,
+}
 const NEARLY_FULL_PERCENT = 80
 
 export const optionIn = (view: View, id: ConfigOption["id"]): ConfigOption | undefined =>

@@ -17,7 +17,11 @@ const about = (call: ToolCall, width: number): Lines => {
   const [diff, text] = [diffOfCall(call, width), textOfCall(call)]
   if (call.kind === "execute" && Predicate.isString(input.command)) {
     const heading = input.background === true ? "Run this command in the background?" : "Run this command?"
-    return spaced([[bold(heading)], hang(dim("$ "), code(input.command, width - 2))])
+    return spaced([
+      [bold(heading)],
+      hang(dim("$ "), code(input.command, width - 2)),
+      text ? wrap(revealed(text), width) : [],
+    ])
   }
   const title = code(call.title ?? "", width).map(bold)
   if (diff) return spaced([title, diff.lines])

@@ -25,6 +25,7 @@ import { ModelClient } from "../../services/model-client.ts"
 import type { Platform } from "../../services/platform.ts"
 import { Processes } from "../../services/processes.ts"
 import { Redactor } from "../../services/redactor.ts"
+import { Sandbox } from "../../services/sandbox.ts"
 import { SessionStore } from "../../services/session-store.ts"
 import type { OpenError } from "../../services/sessions.ts"
 import { Settings } from "../../services/settings.ts"
@@ -43,7 +44,7 @@ const sessionLayer = ({
 }: Opening): Layer.Layer<Exclude<TurnRequirements, AgentServices>, OpenError, Platform | SessionStore> =>
   skillFiles.pipe(
     Layer.provideMerge(sessionSettings),
-    Layer.provide(projectTrust(fresh?.options.mode === "bypassPermissions")),
+    Layer.provide(projectTrust(fresh?.trustsProject === true)),
     Layer.provideMerge(
       Layer.mergeAll(
         sessionPermissions,
@@ -75,6 +76,7 @@ export const pickAgentServices: (all: Context.Context<AgentServices>) => Context
   ModelClient,
   Processes,
   Redactor,
+  Sandbox,
   Settings,
   SystemPrompt,
   ToolRunner,

@@ -1,7 +1,7 @@
 /** Commands run as the agent's own children or, with `"shell": "editor"`, in the editor's terminal. */
-import { Clock, Effect, Exit, Fiber, Layer, Scope, Stream } from "effect"
+import { Clock, Effect, Exit, Fiber, Layer, Result, Scope, Stream } from "effect"
 import { join } from "../../domain/path.ts"
-import { clip, settled } from "../../domain/text.ts"
+import { clip, settled, withStatus } from "../../domain/text.ts"
 import { Credentials } from "../../services/credentials.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import type { Environment } from "../../services/host.ts"
@@ -11,10 +11,13 @@ import { Redactor } from "../../services/redactor.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Journal } from "../../services/session/journal.ts"
+import type { Permissions } from "../../services/session/permissions.ts"
 import { type RunningCommand, Shell, type ShellCommand } from "../../services/session/shell.ts"
 import { ToolError } from "../../services/tool-error.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
+import { once } from "../once.ts"
+import type { SandboxServices } from "../sandbox/sandboxed-commands.ts"
 import { SECRET_VARIABLES } from "../system/host.ts"
 import { makeCapture } from "./output-capture.ts"
 
@@ -29,6 +32,13 @@ const UNATTENDED = {
   GIT_EDITOR: "false",
   GIT_TERMINAL_PROMPT: "0",
   SSH_ASKPASS_REQUIRE: "never",
+}
+
+/** For a reading command that nobody was asked about. Git then writes nothing, and enters no other repository. */
+const ONLY_READING = {
+  GIT_OPTIONAL_LOCKS: "0",
+  GIT_CONFIG_PARAMETERS: "'diff.ignoreSubmodules=all' 'core.hooksPath=/dev/null' 'diff.autoRefreshIndex=false'",
+  CDPATH: undefined,
 }
 
 /** A child left in the background keeps the pipe open, so the shell's own last words get only this long. */
@@ -96,21 +106,49 @@ const make = Effect.gen(function* () {
   const journal = yield* Journal
   const processes = yield* Processes
   const { redact } = yield* Redactor
+  // Made first, so that it outlasts the commands.
+  const sandboxScope = yield* Scope.fork(yield* Effect.scope)
   const commands = yield* Scope.fork(yield* Effect.scope, "parallel")
   let first: { readonly turn: TurnConfig["Service"]; readonly startMs: number } | undefined
 
-  const asChild = Effect.fnUntraced(function* ({ line, id, keys, maxChars }: Launch, release: Effect.Effect<void>) {
+  const services = yield* Effect.context<SandboxServices>()
+  const sandboxed = yield* once(
+    Effect.flatMap(
+      Effect.promise(() => import("../sandbox/sandboxed-commands.ts")),
+      ({ makeSandboxedCommands }) =>
+        Effect.provideContext(Scope.provide(makeSandboxedCommands, sandboxScope), services),
+    ),
+  )
+  /** A sandbox that has failed is not tried again in the same turn. */
+  let failed: { readonly turnId: string; readonly why: string } | undefined
+
+  const spawn = Effect.fnUntraced(function* ({ line: typed, keys, place }: Launch) {
+    const line = `exec 2>&1; ${typed}`
+    if (place?.where === "sandbox") {
+      const inSandbox = (yield* sandboxed).spawn(line, UNATTENDED, place)
+      return yield* Effect.provideContext(Scope.provide(inSandbox, yield* Effect.scope), services).pipe(
+        Effect.mapError(({ message }) => new ToolError({ message: `The sandbox failed: ${message}.` })),
+      )
+    }
+    const isUnasked = place?.where === "reading"
+    const child = yield* processes.spawn({
+      command: "bash",
+      args: ["-c", line],
+      reopensOutput: true,
+      cwd,
+      env: isUnasked ? { ...UNATTENDED, ...ONLY_READING } : { ...keys, ...UNATTENDED },
+      awayFrom: isUnasked ? (yield* TurnConfig).folders.roots : undefined,
+    })
+    return { ...child, notes: (): ReadonlyArray<string> => [] }
+  })
+
+  const asChild = Effect.fnUntraced(function* (launch: Launch, release: Effect.Effect<void>) {
+    const { id, maxChars } = launch
     const capture = yield* Effect.acquireRelease(
       Effect.sync(() => makeCapture(join(folder, "output", `${id}.txt`), redact, maxChars)),
       ({ close }) => Effect.sync(close),
     )
-    const child = yield* processes.spawn({
-      command: "bash",
-      args: ["-c", `exec 2>&1; ${line}`],
-      reopensOutput: true,
-      cwd,
-      env: { ...keys, ...UNATTENDED },
-    })
+    const child = yield* spawn(launch)
     const read = (output: Stream.Stream<Uint8Array>): Effect.Effect<void> =>
       Stream.runForEach(output, (chunk) => Effect.sync(() => capture.add(chunk)))
     const reading = yield* Effect.forkScoped(Effect.all([read(child.stdout), read(child.stderr)], { concurrency: 2 }))
@@ -119,7 +157,10 @@ const make = Effect.gen(function* () {
     return {
       exit: Effect.tap(child.exit, drained),
       latest: Effect.sync(capture.latest),
-      collect: Effect.sync(capture.collect),
+      collect: Effect.sync(() => {
+        const output = capture.collect()
+        return child.notes(output).reduce(withStatus, output)
+      }),
       kill: release,
     } satisfies RunningCommand
   })
@@ -133,22 +174,29 @@ const make = Effect.gen(function* () {
         first = { turn, startMs: (yield* onRealClock(Clock.currentTimeMillis)) - CLOCK_SLACK_MS }
       const scope = yield* Scope.fork(commands)
       const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
-      const open = settings.shell === "editor" && frontEnds.members().includes(prompter) && prompter.openTerminal
-      const starting: Effect.Effect<RunningCommand, { readonly message: string }, Conversation | Scope.Scope> = open
-        ? inEditor(prompter, open, launch, release)
-        : asChild(launch, release)
+      const open =
+        settings.shell === "editor" && !command.place && frontEnds.members().includes(prompter) && prompter.openTerminal
+      const starting: Effect.Effect<
+        RunningCommand,
+        { readonly message: string },
+        Conversation | Permissions | Scope.Scope | TurnConfig
+      > = open ? inEditor(prompter, open, launch, release) : asChild(launch, release)
       return yield* starting.pipe(
         Scope.provide(scope),
         Effect.onError(() => release),
         Effect.mapError(toToolError),
       )
     }),
+    sandboxFailure: Effect.gen(function* () {
+      const { turnId } = yield* TurnConfig
+      if (failed?.turnId === turnId) return failed.why
+      const opened = yield* Effect.result(Effect.provideContext((yield* sandboxed).ready, services))
+      failed = Result.isFailure(opened) ? { turnId, why: opened.failure.message } : undefined
+      return failed?.why
+    }),
     firstStartMs: TurnConfig.useSync((turn) => (first?.turn === turn ? first.startMs : undefined)),
   })
 })
 
-export const sessionShell: Layer.Layer<
-  Shell,
-  never,
-  Credentials | CurrentSession | FrontEnds | Journal | Processes | Redactor
-> = Layer.effect(Shell, make)
+export const sessionShell: Layer.Layer<Shell, never, Credentials | FrontEnds | Redactor | SandboxServices> =
+  Layer.effect(Shell, make)

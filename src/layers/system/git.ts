@@ -1,14 +1,12 @@
 /** The user's git, found on PATH outside the roots, and told to run no other program. */
 import { Effect, Layer, Stream } from "effect"
 import { GIT_TIMEOUT_MS } from "../../domain/limits.ts"
-import { ancestors, isAbsolute, isInside, join, resolve } from "../../domain/path.ts"
+import { ancestors, join, resolve } from "../../domain/path.ts"
 import { oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { Git, type GitCommand, GitError } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { Processes } from "../../services/processes.ts"
-
-const SYSTEM_FOLDERS = ["/usr/local/bin", "/opt/homebrew/bin", "/usr/bin", "/bin"]
 
 /** Git distrusts another user's repository for what it could execute, which here is nothing. */
 const HARMLESS = ["--no-pager", "-c", "core.fsmonitor=", "-c", "safe.directory=*"]
@@ -25,20 +23,10 @@ const make = Effect.gen(function* () {
   const inherited = Object.keys(publicEnv).filter((name) => /^GIT_(?!CONFIG_(GLOBAL|SYSTEM|NOSYSTEM)$)/.test(name))
   const cleanEnv = { ...Object.fromEntries(inherited.map((name) => [name, undefined])), ...OFFLINE }
 
-  const locate = Effect.fnUntraced(function* (roots: ReadonlyArray<string>) {
-    for (const folder of [...(publicEnv.PATH ?? "").split(":").filter(isAbsolute), ...SYSTEM_FOLDERS]) {
-      const path = join(folder, "git")
-      if ((yield* disk.stat(path))?.type !== "file") continue
-      const spellings = [yield* disk.realPath(folder), yield* disk.realPath(path)]
-      if (!roots.some((root) => spellings.some((real) => isInside(root, real)))) return path
-    }
-    return yield* new GitError({ message: "git is not installed" })
-  })
-
   const run = Effect.fnUntraced(
     function* ({ args, cwd, roots, env, stdin }: GitCommand) {
       const child = yield* processes.spawn({
-        command: yield* locate(roots),
+        command: yield* processes.find("git", roots),
         args: [...HARMLESS, ...args],
         cwd,
         env: { ...cleanEnv, ...env },

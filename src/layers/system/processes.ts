@@ -10,8 +10,10 @@ import { closeSync } from "node:fs"
 import { createRequire } from "node:module"
 import { userInfo } from "node:os"
 import type { Readable } from "node:stream"
+import { fileURLToPath } from "node:url"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Deferred, Effect, Layer, RcRef, type Scope, Stream } from "effect"
+import { dirname } from "../../domain/path.ts"
 import type { ExitStatus } from "../../domain/session/events.ts"
 import { messageOf } from "../../domain/text.ts"
 import { type Environment, Host } from "../../services/host.ts"
@@ -20,6 +22,7 @@ import { onRealClock } from "../../services/real-clock.ts"
 import { Settings } from "../../services/settings.ts"
 import { BUILT_IN_KEY_VARIABLES } from "../model/providers.ts"
 import { once } from "../once.ts"
+import { foldersOutside, programOutside } from "./path-search.ts"
 import { descendantsOf, KILL_DESCENDANTS, signal, straysOf } from "./platform.ts"
 import { realPipes } from "./real-pipes.ts"
 import { childProcess, codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
@@ -80,12 +83,17 @@ const make = Effect.gen(function* () {
     idleTimeToLive: WATCHER_IDLE_MS,
   })
 
+  const distrusted = new Set<string>()
+
+  const withoutKeys = Effect.fnUntraced(function* (env: Environment): Effect.fn.Return<Environment> {
+    const keys = (yield* settings.latestProviders).flatMap(({ keyVariables }) => keyVariables)
+    return { ...env, ...Object.fromEntries([...BUILT_IN_KEY_VARIABLES, ...keys].map((name) => [name, undefined])) }
+  })
+
   const start = Effect.fnUntraced(function* (
     program: Program,
     env: Environment,
   ): Effect.fn.Return<Child, SpawnError, Scope.Scope> {
-    const keys = (yield* settings.latestProviders).flatMap(({ keyVariables }) => keyVariables)
-    const noKeys = Object.fromEntries([...BUILT_IN_KEY_VARIABLES, ...keys].map((name) => [name, undefined]))
     const [{ watcher, leaders }, openPipe] = yield* RcRef.get(shared)
     const pipe = program.reopensOutput ? yield* openPipe : undefined
     yield* Effect.addFinalizer(() => Effect.sync(() => pipe?.reader.destroy()))
@@ -98,7 +106,7 @@ const make = Effect.gen(function* () {
       try: () => {
         const started = childProcess().spawn(program.command, program.args, {
           cwd: program.cwd,
-          env: { ...env, ...noKeys, PWD: program.cwd, ...program.env },
+          env: { ...env, PWD: program.cwd, ...program.env },
           detached: true,
           stdio: [program.stdin ? "pipe" : "ignore", pipe?.writer ?? "pipe", pipe?.writer ?? "pipe"],
         })
@@ -161,7 +169,10 @@ const make = Effect.gen(function* () {
     if (own.some((folder) => !SYSTEM_PATH.includes(folder) && !/\/(games|snap\/bin)$/.test(folder))) return publicEnv
     const command = publicEnv.SHELL || orUndefined(() => userInfo().shell) || "/bin/sh"
     const printed = yield* Effect.gen(function* () {
-      const { stdout } = yield* start({ command, args: ["-i", "-l", "-c", "echo; /usr/bin/env"], cwd: home }, publicEnv)
+      const { stdout } = yield* start(
+        { command, args: ["-i", "-l", "-c", "echo; /usr/bin/env"], cwd: home },
+        yield* withoutKeys(publicEnv),
+      )
       return yield* stdout.pipe(
         Stream.decodeText(),
         Stream.splitLines,
@@ -177,9 +188,33 @@ const make = Effect.gen(function* () {
     const folders = [...printed.slice("PATH=".length).split(":"), ...(own.length > 0 ? own : SYSTEM_PATH)]
     return { ...publicEnv, PATH: [...new Set(folders.filter(Boolean))].join(":") }
   })
-  const environment = yield* once(onRealClock(loginEnvironment))
+  const usersEnvironment = yield* once(onRealClock(loginEnvironment))
 
-  return Processes.of({ ripgrep, spawn: (program) => Effect.flatMap(environment, (env) => start(program, env)) })
+  const environment = Effect.fnUntraced(function* (awayFrom?: ReadonlyArray<string>) {
+    const env = yield* withoutKeys(yield* usersEnvironment)
+    return awayFrom
+      ? { ...env, PATH: foldersOutside(env.PATH, [...awayFrom, ...distrusted]).join(":") || "/usr/bin" }
+      : env
+  })
+
+  return Processes.of({
+    ripgrep,
+    environment,
+    spawn: (program) => Effect.flatMap(environment(program.awayFrom), (env) => start(program, env)),
+    find: Effect.fnUntraced(function* (name, roots) {
+      const { PATH = "" } = yield* usersEnvironment
+      const found = programOutside(name, [PATH, ...SYSTEM_PATH, "/opt/homebrew/bin"].join(":"), [
+        ...roots,
+        ...distrusted,
+      ])
+      return found ?? (yield* new SpawnError({ message: `${name} is not installed` }))
+    }),
+    distrust: (roots) => Effect.sync(() => roots.forEach((root) => distrusted.add(root))),
+    ownFiles: Effect.map(
+      Effect.orElseSucceed(ripgrep, () => process.execPath),
+      (path) => [process.execPath, path, dirname(fileURLToPath(import.meta.url))],
+    ),
+  })
 })
 
 export const nodeProcesses: Layer.Layer<Processes, never, Host | Settings> = Layer.effect(Processes, make)

@@ -1,8 +1,10 @@
 import { Context, type Effect } from "effect"
+import type { PlaceNeed } from "../../domain/permissions/rules.ts"
 import type { ExitStatus } from "../../domain/session/events.ts"
 import { ToolError } from "../tool-error.ts"
 import { Conversation } from "../turn/conversation.ts"
 import { TurnConfig } from "../turn/turn-config.ts"
+import type { Permissions } from "./permissions.ts"
 
 export interface ShellCommand {
   readonly line: string
@@ -10,6 +12,8 @@ export interface ShellCommand {
   readonly id: string
   /** The most that a result may hold. */
   readonly maxChars: number
+  /** As it was authorised. Without one it runs as the settings say. */
+  readonly place: PlaceNeed | undefined
 }
 
 export interface RunningCommand {
@@ -25,7 +29,11 @@ export interface RunningCommand {
 export class Shell extends Context.Service<
   Shell,
   {
-    readonly start: (command: ShellCommand) => Effect.Effect<RunningCommand, ToolError, Conversation | TurnConfig>
+    readonly start: (
+      command: ShellCommand,
+    ) => Effect.Effect<RunningCommand, ToolError, Conversation | Permissions | TurnConfig>
+    /** Why the sandbox cannot be relied on. It is opened and proven when this is first asked. */
+    readonly sandboxFailure: Effect.Effect<string | undefined, never, TurnConfig>
     /** When this turn started its first command, by the clock that files are dated by. */
     readonly firstStartMs: Effect.Effect<number | undefined, never, TurnConfig>
   }

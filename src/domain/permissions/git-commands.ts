@@ -1,0 +1,126 @@
+/** What a `git` command does to a repository. Only one that is listed here may write to it from the sandbox. */
+import type { Invocation, SimpleCommand } from "./command-patterns.ts"
+import { gitOnlyReads, hasOption, operandsOf, readingOf } from "./reading-commands.ts"
+import type { Argument } from "./words.ts"
+
+/** `discards` loses work, rewrites history or publishes it. `other` is all that is not known, and all that can run a program. */
+export type GitEffect = "reads" | "writes" | "discards" | "other"
+
+type Args = ReadonlyArray<string>
+/** Says whether a word names something in the working tree. */
+type IsFile = (word: string) => boolean
+
+const unless =
+  (short: string, long: string) =>
+  (args: Args): boolean =>
+    !hasOption(args, short, long)
+
+const FORCE = "force discard-changes"
+
+/** Each says whether, with these arguments, nothing is lost. */
+const WRITERS: ReadonlyMap<string, (args: Args, isFile: IsFile) => boolean> = new Map<
+  string,
+  (args: Args, isFile: IsFile) => boolean
+>([
+  ...["add", "apply", "merge", "cherry-pick", "revert"].map((name) => [name, () => true] as const),
+  ["commit", unless("", "amend")],
+  ["switch", unless("fC", `${FORCE} force-create`)],
+  ["branch", unless("fDMC", FORCE)],
+  ["tag", unless("fd", `${FORCE} delete`)],
+  ["mv", unless("f", FORCE)],
+  ["rm", unless("f", FORCE)],
+  ["stash", (args) => !/^(drop|clear)$/.test(operandsOf(args)[0] ?? "")],
+  ["restore", (args) => hasOption(args, "S", "staged") && !hasOption(args, "W", "worktree")],
+  ["clean", (args) => hasOption(args, "n", "dry-run")],
+  [
+    "fetch",
+    (args) =>
+      unless("fuP", `${FORCE} update-head-ok prune-tags`)(args) && !/[+:]/.test(operandsOf(args).slice(1).join()),
+  ],
+  ["pull", (args) => unless("fr", `${FORCE} rebase`)(args) && !/[+:]/.test(operandsOf(args).slice(1).join())],
+  [
+    "reset",
+    (args, isFile) =>
+      unless("", "hard merge keep")(args) &&
+      (args.includes("--") ? args.at(-1) !== "--" : operandsOf(args).every((word) => word === "HEAD" || isFile(word))),
+  ],
+  [
+    "checkout",
+    (args, isFile) => {
+      if (hasOption(args, "fBp", `${FORCE} patch ours theirs pathspec-from-file`) || args.includes("--")) return false
+      const [first = "", ...more] = operandsOf(args)
+      return hasOption(args, "b", "orphan") || (more.length === 0 && !isFile(first) && !/^:|[*?[]/.test(first))
+    },
+  ],
+])
+
+const DISCARDERS = /^(push|send-email|send-pack|rebase|filter-branch|filter-repo|gc|prune|update-ref|replace)$/
+const RUNS_A_PROGRAM = "exec upload-pack receive-pack unsafe-paths build-fake-ancestor"
+
+const effectOf = (subcommand: string, args: Args, isFile: IsFile): GitEffect => {
+  if (gitOnlyReads(subcommand, args)) return "reads"
+  const isHarmless = WRITERS.get(subcommand)
+  if (isHarmless) return isHarmless(args, isFile) ? "writes" : "discards"
+  const [verb = ""] = operandsOf(args)
+  const removes = /^(reflog|worktree|submodule)$/.test(subcommand) && /^(expire|delete|remove|deinit)$/.test(verb)
+  return removes || DISCARDERS.test(subcommand) ? "discards" : "other"
+}
+
+const HARMLESS_SETTING =
+  /^(user\.(name|email)|commit\.gpgsign|core\.quotepath|color\.[\w.]+|advice\.\w+)=|^core\.editor=true$/i
+const HARMLESS_VARIABLE = /^(GIT_(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE)|LANG|LC_\w+|TZ|HUSKY|SKIP|CI)=|^GIT_EDITOR=true$/
+
+export interface GitCall {
+  readonly effect: GitEffect
+  /** Its `-C` options. */
+  readonly folders: ReadonlyArray<string>
+}
+
+/** The words of git's own whose files decide what a command does. */
+export const wordsToLookUp = ({ words }: SimpleCommand): Args =>
+  words.includes("git") && words.some((word) => word === "checkout" || word === "reset") ? operandsOf(words) : []
+
+/** Undefined if the command is not `git`, by that very name. `isFile` gets the `-C` options and a word. */
+export const gitCallOf = (
+  { words, own, known }: SimpleCommand,
+  isFile: (folders: Args, word: string) => boolean,
+): GitCall | undefined => {
+  if (own[0]?.value !== "git") return undefined
+  const folders: Array<string> = []
+  let isPlain = words.slice(0, -own.length).every((prefix) => HARMLESS_VARIABLE.test(prefix))
+  let at = 1
+  for (let option = own[at]?.value; option?.startsWith("-"); option = own[++at]?.value) {
+    const value = option === "-C" || option === "-c" ? own[++at] : undefined
+    if (option === "-C" && value?.isKnown) folders.push(value.value)
+    else isPlain &&= option === "--no-pager" || (value?.isKnown === true && HARMLESS_SETTING.test(value.value))
+  }
+  const [subcommand, ...rest] = own.slice(at)
+  // A message is free text. Any other word that the shell fills in could be any option.
+  const isMessage = (index: number): boolean => /^(-[a-zA-Z]*m|--message)$/.test(rest[index - 1]?.value ?? "")
+  const given = rest.filter(
+    (_, index) => !(/^(commit|tag|stash|merge)$/.test(subcommand?.value ?? "") && isMessage(index)),
+  )
+  const isComputed = ({ value, isKnown }: Argument): boolean =>
+    !isKnown || (known !== undefined && /^([*?[]|-.*[*?[])/.test(value))
+  const args = given.map(({ value }) => value)
+  const effect = effectOf(subcommand?.value ?? "", args, (word) => isFile(folders, word))
+  if (!isPlain || hasOption(args, subcommand?.value === "rebase" ? "x" : "", RUNS_A_PROGRAM))
+    return { effect: "other", folders }
+  if (subcommand?.value === "add" || !given.some(isComputed)) return { effect, folders }
+  return { effect: effect === "reads" || effect === "other" ? "other" : "discards", folders }
+}
+
+/** Whether a command beside `git` leaves the repository to it. */
+export const isCompanion = (command: SimpleCommand): boolean =>
+  /^(echo|sleep)$/.test(command.words[0] ?? "") || readingOf(command) !== undefined
+
+/** What the line's `git` commands do, however it comes to run them. It goes by their text alone. */
+export const gitEffectsIn = (invocations: ReadonlyArray<Invocation>, isFile: IsFile): ReadonlySet<GitEffect> =>
+  new Set(
+    invocations.flatMap(({ text }) => {
+      const [name, subcommand = "", ...args] = text.startsWith("git ")
+        ? text.replace(/"(\\.|[^"\\])*"|'[^']*'/g, "_").split(" ")
+        : []
+      return name ? [effectOf(subcommand, args, isFile)] : []
+    }),
+  )

@@ -1,0 +1,97 @@
+/** A session's sandbox on Linux. */
+import * as fs from "node:fs"
+import { Socket } from "node:net"
+import * as NodeStream from "@effect/platform-node/NodeStream"
+import { Effect, Stream } from "effect"
+import { MAX_SANDBOX_MOUNTS } from "../../domain/limits.ts"
+import { isInside, join } from "../../domain/path.ts"
+import type { Hidden } from "../../domain/sandbox/confinement.ts"
+import { Processes } from "../../services/processes.ts"
+import { type Enclosure, SandboxError } from "../../services/sandbox.ts"
+import { linkStats, orUndefined, reasonOf } from "../system/syscalls.ts"
+import { commandArgs, sessionArgs, STATE_MOUNT, TMP_FOLDERS } from "./bubblewrap-args.ts"
+import { forwardPorts } from "./forwarder.ts"
+import { serveProxy } from "./proxy.ts"
+import type { OpenEnclosure } from "./sandbox.ts"
+import { startSupervisor } from "./supervisor-link.ts"
+import { PRELUDE } from "./supervisor.ts"
+
+/** NixOS keeps its programs here, and `/run` is private. */
+const SYSTEM_LINKS = ["/run/current-system", "/run/booted-system", "/run/opengl-driver"]
+
+const failure = (error: unknown): SandboxError => new SandboxError({ message: reasonOf(error) })
+
+/** A read-only mount does not stop a connection, so each socket that a program of the machine has bound is covered. */
+const machineSockets = (roots: ReadonlyArray<string>): ReadonlyArray<Hidden> => {
+  const table = orUndefined(() => fs.readFileSync("/proc/net/unix", "utf8")) ?? ""
+  const paths = new Set(Array.from(table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm), ([, path = ""]) => path))
+  const isPrivate = (path: string): boolean => path.startsWith("/run/") && !roots.some((root) => isInside(root, path))
+  return [...paths].flatMap((given) => {
+    const path = isPrivate(given) ? undefined : orUndefined(() => fs.realpathSync.native(given))
+    const stats = path === undefined ? undefined : linkStats(path)
+    return path && stats?.isSocket() ? [{ path, isFolder: false, inode: stats.ino }] : []
+  })
+}
+
+export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) {
+  const processes = yield* Processes
+  const find = (name: string): Effect.Effect<string, SandboxError> =>
+    Effect.mapError(processes.find(name, given.roots), failure)
+  const bwrap = yield* find("bwrap")
+  const mkfifo = yield* find("mkfifo")
+  const isRoot = process.getuid?.() === 0
+  const readable = [...given.readable, bwrap, process.execPath, ...SYSTEM_LINKS.filter((path) => fs.existsSync(path))]
+  const view = { ...given, readable }
+
+  const link = yield* startSupervisor(bwrap, sessionArgs(view, isRoot))
+  const proxyPort = yield* serveProxy(link.proxyListener, network)
+  yield* Effect.forkScoped(forwardPorts(link, network))
+
+  // What Node gives a child as a pipe cannot be reopened as /dev/stderr, so output goes through FIFOs.
+  const pipes = yield* Effect.try({ try: () => fs.mkdtempSync(join(view.stateFolder, "pipes-")), catch: failure })
+  yield* Effect.addFinalizer(() => Effect.sync(() => fs.rmSync(pipes, { recursive: true, force: true })))
+  const idle: Array<string> = []
+  let made = 0
+  const makePipes = Effect.gen(function* () {
+    const paths = [made++, made++].map((number) => join(pipes, String(number)))
+    yield* (yield* processes.spawn({ command: mkfifo, args: paths, cwd: "/" })).exit
+    idle.push(...paths)
+  }).pipe(Effect.scoped, Effect.mapError(failure))
+
+  const openPipe = Effect.acquireRelease(
+    Effect.try({
+      try: () => {
+        const path = idle.pop() ?? ""
+        const fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK)
+        const reader = new Socket({ fd, readable: true, writable: false }).on("error", () => {})
+        // Only a pipe that was read to its end has no writer left, and can serve another command.
+        reader.on("close", () => reader.readableEnded && idle.push(path))
+        return { path, reader }
+      },
+      catch: failure,
+    }),
+    ({ reader }) => Effect.sync(() => reader.destroy()),
+  )
+
+  const spawn: Enclosure["spawn"] = Effect.fnUntraced(function* ({ line, cwd, env, confinement }) {
+    const hidden = [...confinement.hidden, ...machineSockets(view.roots)]
+    const { args, toCheck } = commandArgs(view, { ...confinement, hidden }, isRoot, (path) => linkStats(path)?.ino)
+    if (toCheck.length > MAX_SANDBOX_MOUNTS)
+      return yield* failure(
+        `over ${MAX_SANDBOX_MOUNTS} files would need protecting one by one. Deny their folders instead`,
+      )
+    while (idle.length === 0) yield* makePipes
+    const { path, reader } = yield* openPipe
+    const { exit, gone } = yield* link.start({
+      command: bwrap,
+      args: [...args, "--chdir", cwd, "--", "bash", "-c", PRELUDE + line],
+      env,
+      pipe: STATE_MOUNT + path.slice(view.stateFolder.length),
+      mounts: toCheck,
+    })
+    const stdout = Stream.ignore(NodeStream.fromReadable<Uint8Array>({ evaluate: () => reader, closeOnDone: false }))
+    return { stdout, stderr: Stream.empty, exit, gone }
+  })
+
+  return { proxyPort, tmpFolder: TMP_FOLDERS[0] ?? "", isOpen: link.isOpen, spawn }
+})

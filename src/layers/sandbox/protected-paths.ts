@@ -1,0 +1,119 @@
+/**
+ * Finds the files that a sandboxed command must not read or write: those under a deny rule, and the guarded ones. A
+ * mount needs a path, so they are looked for before each command. A folder is listed again only if it has changed.
+ */
+import * as fs from "node:fs"
+import { Effect } from "effect"
+import { MAX_SANDBOX_FOLDERS } from "../../domain/limits.ts"
+import { basename, isInside, join } from "../../domain/path.ts"
+import { isGuardedInHome, isGuardedName } from "../../domain/permissions/guarded.ts"
+import type { Policy } from "../../domain/permissions/policy.ts"
+import { type Access, covers, restrictedPaths } from "../../domain/permissions/rules.ts"
+import { outermost, type Place } from "../../domain/sandbox/confinement.ts"
+import { SandboxError } from "../../services/sandbox.ts"
+import { linkStats, orUndefined } from "../system/syscalls.ts"
+import { forEachSliced } from "../undo/sliced.ts"
+import { isSettled, stampOf } from "../undo/versions.ts"
+import { placeOf } from "./view.ts"
+
+/** Packages bring files with guarded and denied names of their own, and must stay removable. */
+const DEPENDENCIES = /^(node_modules|site-packages|__pycache__)$/
+
+export type Protection = "unreadable" | "unwritable" | "guarded"
+
+export interface Protected extends Place {
+  readonly protection: Protection
+  readonly isLink?: boolean
+}
+
+interface Listing {
+  readonly stamp: string
+  readonly folders: ReadonlyArray<string>
+  readonly found: ReadonlyArray<readonly [path: string, protection: Protection]>
+}
+
+export type FindProtected = (policy: Policy) => Effect.Effect<ReadonlyArray<Protected>, SandboxError>
+
+export const makeFindProtected = (): FindProtected => {
+  let listings = new Map<string, Listing>()
+  let listedFor = ""
+
+  return Effect.fnUntraced(function* ({ rules: { deny }, roots, home, own }) {
+    const rules = deny.filter(({ tool }) => tool === "read" || tool === "edit")
+    const key = JSON.stringify([roots, rules.map(({ source, bases }) => [source, bases])])
+    const known = key === listedFor ? listings : new Map<string, Listing>()
+    const listed = new Map<string, Listing>()
+
+    const isDenied = (_tag: Access, path: string): boolean =>
+      rules.some((rule) => covers(rule, { _tag, path, real: path }, "restricts"))
+    const protectionOf = (path: string, folder?: string): Protection | undefined => {
+      if (isDenied("Read", path)) return "unreadable"
+      if (!roots.some((root) => isInside(root, path))) return undefined
+      if (isDenied("Edit", path)) return "unwritable"
+      const name = folder === undefined ? "" : basename(path)
+      return isGuardedName(name) || (folder === home && isGuardedInHome(name)) ? "guarded" : undefined
+    }
+
+    const list = (folder: string, stats: fs.Stats): Listing => {
+      const stamp = isSettled(stats) && stats.ctimeMs % 10 !== 0 ? stampOf(stats) : "unknown"
+      const entries = orUndefined(() => fs.readdirSync(folder, { withFileTypes: true }))
+      // A command could otherwise shut a folder, and open it again in the next call.
+      if (!entries) return { stamp, folders: [], found: rules.length > 0 ? [[folder, "unreadable"]] : [] }
+      const listing = { stamp, folders: Array<string>(), found: Array<readonly [string, Protection]>() }
+      for (const entry of entries) {
+        if (rules.length === 0 && folder !== home && !entry.isDirectory() && !isGuardedName(entry.name)) continue
+        const path = join(folder, entry.name)
+        const protection = protectionOf(path, folder)
+        if (protection) listing.found.push([path, protection])
+        const mayHoldMore = !protection || (protection !== "unreadable" && rules.length > 0)
+        if (
+          entry.isDirectory() &&
+          mayHoldMore &&
+          entry.name !== ".git" &&
+          !DEPENDENCIES.test(entry.name) &&
+          !own.includes(path)
+        )
+          listing.folders.push(path)
+      }
+      return listing
+    }
+
+    const starts = rules.flatMap((rule) => restrictedPaths(rule).starts)
+    const found = starts.flatMap(({ path }): Listing["found"] => {
+      const protection = protectionOf(path)
+      return protection && path !== "/" ? [[path, protection]] : []
+    })
+    const pending = [
+      ...outermost(roots).map((path) => ({ path, depth: Infinity })),
+      ...starts.filter(
+        ({ path, depth }) => depth > 0 && !isDenied("Read", path) && !roots.some((root) => isInside(root, path)),
+      ),
+    ]
+    const visit = ({ path, depth }: (typeof pending)[number]): void => {
+      const stats = listed.has(path) || /^\/(proc|sys|dev)$/.test(path) ? undefined : linkStats(path)
+      if (!stats?.isDirectory()) return
+      const listing = known.get(path)?.stamp === stampOf(stats) ? known.get(path) : list(path, stats)
+      if (!listing) return
+      listed.set(path, listing)
+      if (listed.size > MAX_SANDBOX_FOLDERS)
+        throw new Error(
+          `the roots and the deny rules reach over ${MAX_SANDBOX_FOLDERS} folders, too many to search for protected files`,
+        )
+      found.push(...listing.found)
+      if (depth > 1) for (const folder of listing.folders) pending.push({ path: folder, depth: depth - 1 })
+    }
+    yield* Effect.mapError(forEachSliced(pending, visit), ({ message }) => new SandboxError({ message }))
+    listings = listed
+    listedFor = key
+
+    return found.flatMap(([path, protection]): ReadonlyArray<Protected> => {
+      const place = placeOf(path)
+      // A link cannot be mounted on. What it leads to is protected, and its own inode shows if it is replaced.
+      const link = place?.path === path ? undefined : linkStats(path)
+      const itself = link?.isSymbolicLink()
+        ? [{ path, isFolder: false, inode: link.ino, protection, isLink: true }]
+        : []
+      return [...(place ? [{ ...place, protection }] : []), ...itself]
+    })
+  })
+}

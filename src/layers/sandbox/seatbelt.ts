@@ -1,0 +1,47 @@
+/**
+ * A session's sandbox on macOS. It has no loopback of its own, so a command can listen, but can connect only to the
+ * proxy: Seatbelt cannot tell the session's servers from the machine's.
+ */
+import * as fs from "node:fs"
+import { createServer, type Server } from "node:net"
+import { tmpdir } from "node:os"
+import { Effect } from "effect"
+import { join } from "../../domain/path.ts"
+import { Processes } from "../../services/processes.ts"
+import { type Enclosure, SandboxError } from "../../services/sandbox.ts"
+import { reasonOf } from "../system/syscalls.ts"
+import { serveProxy } from "./proxy.ts"
+import type { OpenEnclosure } from "./sandbox.ts"
+import { seatbeltProfile } from "./seatbelt-profile.ts"
+
+const failure = (error: unknown): SandboxError => new SandboxError({ message: reasonOf(error) })
+
+export const open: OpenEnclosure = Effect.fnUntraced(function* (view, network) {
+  const processes = yield* Processes
+  const command = yield* Effect.mapError(processes.find("sandbox-exec", view.roots), failure)
+  const tmpFolder = yield* Effect.acquireRelease(
+    Effect.try({ try: () => fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tandem-"))), catch: failure }),
+    (folder) => Effect.ignore(Effect.try(() => fs.rmSync(folder, { recursive: true, force: true }))),
+  )
+  const listener = yield* Effect.acquireRelease(
+    Effect.callback<Server, SandboxError>((resume) => {
+      const server = createServer().on("error", (error) => resume(Effect.fail(failure(error))))
+      server.listen(0, "127.0.0.1", () => resume(Effect.succeed(server)))
+    }),
+    (server) => Effect.sync(() => server.close()),
+  )
+  // Any program on the machine can reach this listener, so a caller must name itself.
+  const proxyPort = yield* serveProxy(listener, {
+    ...network,
+    admit: (destination) =>
+      destination.caller
+        ? network.admit(destination)
+        : Effect.succeed("the program did not pass on the proxy's user name"),
+  })
+
+  const spawn: Enclosure["spawn"] = ({ line, cwd, env, confinement }) => {
+    const profile = seatbeltProfile(view, confinement, { tmpFolder, proxyPort })
+    return Effect.mapError(processes.spawn({ command, args: ["-p", profile, "bash", "-c", line], cwd, env }), failure)
+  }
+  return { proxyPort, tmpFolder, isOpen: () => true, spawn }
+})
