@@ -100,6 +100,23 @@ test("each parameter that a server refuses is left out from then on", async ({ b
   expect(editor.text()).toBe("Fine.Fine.")
 })
 
+test("a parameter is not given up when leaving it out did not help", async ({ box }) => {
+  const editor = await box.editor()
+  box.model.otherwise = invalid("cache_control: this server is misconfigured")
+  await expect(editor.prompt()).rejects.toThrow("misconfigured")
+  box.model.otherwise = "Mended."
+  await editor.prompt()
+  expect(box.model.requests.map((request) => "cache_control" in request.system[0])).toEqual([true, false, true])
+})
+
+test("a stream under the wrong content type ends at its last event too", async ({ box }) => {
+  const chunk = { choices: [{ delta: { content: "Plain." }, finish_reason: "stop" }] }
+  const server = createServer((_, response) => response.write(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`))
+  const baseUrl = `http://127.0.0.1:${await listen(server)}/v1`
+  box.settings({ model: "mine/m", providers: { mine: { baseUrl, models: { m: { contextWindow: 32_768 } } } } })
+  expect(await box.finish(["-p", "Hi"])).toMatchObject({ code: 0, out: "Plain.\n" })
+})
+
 test("a small window is learnt from the server's complaint", async ({ box }) => {
   const editor = await box.editor({ args: ["--model", "small"] })
   box.model.otherwise = ({ max_tokens }) =>

@@ -116,29 +116,31 @@ const receive = async (
     if (tooLarge) throw tooLarge
   }
 
-  // Some servers answer a streaming request with one JSON body, and some stream under the wrong type.
-  if (!headers["content-type"]?.includes("event-stream")) {
-    const text = await readText(incoming)
+  const takeWhole = (text: string): void => {
     const body = jsonOrText(text)
-    attempt(() => {
-      if (/^(data|event):/m.test(text) && body === text) return feed(`${text}\n\n`)
-      if (reader.takeWhole(body)) return
-      if (Predicate.hasProperty(body, "error")) throw new ReportedFailure(body)
-      const message = `this is not a ${API_NAMES[endpoint.provider.api]} API reply: ${oneLine(endpoint.redact(text), 200)}`
-      throw new ReportedFailure({ type: "not_found_error", message })
-    })
-    return finish(cutShort)
+    if (reader.takeWhole(body)) return
+    if (Predicate.hasProperty(body, "error")) throw new ReportedFailure(body)
+    const message = `this is not a ${API_NAMES[endpoint.provider.api]} API reply: ${oneLine(endpoint.redact(text), 200)}`
+    throw new ReportedFailure({ type: "not_found_error", message })
   }
 
+  // Some servers answer a streaming request with one JSON body, and some stream under the wrong type.
+  let isStream = headers["content-type"]?.includes("event-stream") === true
+  let unread = ""
   let trailer: NodeJS.Timeout | undefined
   incoming
     .on("data", (text: string) => {
       if (reader.progress() === "over") return
-      attempt(() => feed(text))
-      // Waiting for the response to end lets its connection serve the next request.
+      unread += text
+      isStream ||= /^\s*(data|event)?:/.test(unread.slice(0, 100))
+      if (!isStream) return void (unread.length > MAX_LINE_BYTES && incoming.destroy())
+      attempt(() => feed(unread))
+      unread = ""
+      // Waiting for the response to end lets its connection serve the next request. A keep-alive does not prolong that.
       if (reader.progress() !== "open") trailer ??= setTimeout(() => incoming.destroy(), TRAILER_MS).unref()
+      if (/^data:(?!.*"ping")/m.test(trailer ? text : "")) trailer?.refresh()
     })
-    .on("end", () => reader.progress() === "over" || attempt(() => feed("\n\n")))
+    .on("end", () => reader.progress() === "over" || attempt(() => (isStream ? feed("\n\n") : takeWhole(unread))))
     .on("error", (error) => finish(() => connectionFailure(endpoint, error, true)))
     .on("close", () => {
       clearTimeout(trailer)

@@ -104,7 +104,10 @@ const withLocalWindows = Effect.fnUntraced(function* (
   models: ReadonlyArray<ListedModel>,
 ): Effect.fn.Return<ReadonlyArray<ListedModel>> {
   const loaded = yield* loadedInOllama(endpoint)
-  if (loaded) return models.map((model) => ({ ...model, server: "ollama", window: loaded.get(model.id) }))
+  // Ollama passes a cloud model on to its makers' servers, and never loads it.
+  const asLoaded = (model: ListedModel): ListedModel =>
+    /[:-]cloud$/.test(model.id) ? model : { ...model, server: "ollama", window: loaded?.get(model.id) }
+  if (loaded) return models.map(asLoaded)
   const described = Option.getOrUndefined(decodeList(yield* askOwnApi(endpoint, "/api/v0/models")))?.data
   if (!described?.some(({ max_context_length }) => max_context_length)) return models
   const windowOf = (id: string): number | undefined => described.find((one) => one.id === id)?.loaded_context_length

@@ -54,11 +54,11 @@ export const makeRequests = (catalog: Catalog): Requests => {
   const attempt = Effect.fnUntraced(function* (
     route: Route,
     request: ModelRequest,
-    lessonsLeft: number,
+    trial: ReadonlyArray<Lesson>,
   ): Effect.fn.Return<Stream.Stream<ModelEvent, ModelError, EndpointServices>, ModelError, EndpointServices> {
     const endpoint = yield* endpointOf(route.provider)
     const adapter = yield* loadAdapter(route.provider.api)
-    const current = yield* traits.of(route)
+    const current = trial.reduce<Traits>((all, lesson) => ({ ...all, ...lesson }), yield* traits.of(route))
     const word = (given: Traits): WireRequest => adapter({ ...request, model: route.id }, given)
     const { body: json, ...wire } = word(current)
     // As bytes the request is held once, and off the heap, for as long as its reply takes.
@@ -69,6 +69,8 @@ export const makeRequests = (catalog: Catalog): Requests => {
     if (refusal) return yield* refusal
 
     const settle = (reply: Reply): Reply => {
+      // A lesson is kept only now that it has helped, so a refusal with another cause costs later requests nothing.
+      for (const lesson of trial) traits.learn(route, lesson)
       const whole = withTrueStop(reply, current)
       if (!current.server) return whole
       const isFirst = !density.has(request.model)
@@ -89,9 +91,8 @@ export const makeRequests = (catalog: Catalog): Requests => {
           : [{ maxOutput: current.maxOutput && Math.min(current.maxOutput, shorter) }]
       const sent = wording(word(current))
       const lesson = lessons.find((one) => wording(word({ ...current, ...one })) !== sent)
-      if (!lesson || lessonsLeft === 0) return Stream.fail(explained(error, route, current, tokens()))
-      traits.learn(route, lesson)
-      return Stream.unwrap(attempt(route, request, lessonsLeft - 1))
+      if (!lesson || trial.length === MAX_LESSONS) return Stream.fail(explained(error, route, current, tokens()))
+      return Stream.unwrap(attempt(route, request, [...trial, lesson]))
     }
 
     const events = exchange(endpoint, wire, body).pipe(
@@ -105,5 +106,5 @@ export const makeRequests = (catalog: Catalog): Requests => {
     })
   })
 
-  return { traits, loadAdapter, stream: (route, request) => Stream.unwrap(attempt(route, request, MAX_LESSONS)) }
+  return { traits, loadAdapter, stream: (route, request) => Stream.unwrap(attempt(route, request, [])) }
 }
