@@ -15,6 +15,8 @@ export class Disk extends Context.Service<
     readonly stat: (path: string) => Effect.Effect<FileInfo | undefined>
     /** `path` with every link resolved, even where it, or a link's target, does not exist yet. */
     readonly realPath: (path: string) => Effect.Effect<string>
+    /** Undefined if the path is no link. */
+    readonly readLink: (path: string) => Effect.Effect<string | undefined>
     /** The sorted names in a folder; none when it cannot be read. */
     readonly list: (folder: string) => Effect.Effect<ReadonlyArray<string>>
     /** The first few bytes of a regular file: enough to tell its type. */

@@ -1,6 +1,6 @@
 /** The tools of a session's MCP servers. */
 import { Effect, Schema } from "effect"
-import { restartWarning } from "../agent/permissions/trust.ts"
+import { restartsNeedAsking, restartWarning } from "../agent/permissions/restarts.ts"
 import { offeredName, offeredSchema, qualifiedName } from "../domain/mcp.ts"
 import type { Need } from "../domain/permissions/rules.ts"
 import { head } from "../domain/text.ts"
@@ -21,7 +21,7 @@ const restartNeeds = Effect.fnUntraced(function* ({
 }: McpServer): Effect.fn.Return<ReadonlyArray<Need>, never, Journal | TurnConfig> {
   const { settings } = yield* TurnConfig
   const isProjects = settings.project?.servers.some((one) => one.name === name && one.type === "stdio")
-  const isHeld = isProjects && (yield* Journal).state().options.mode === "auto" && !status().connection?.isOpen()
+  const isHeld = isProjects && !status().connection?.isOpen() && restartsNeedAsking(yield* Journal)
   return isHeld ? [{ _tag: "Place", where: "outside", why: restartWarning(name) }] : []
 })
 

@@ -22,6 +22,44 @@ test("one key allows, rejects, or allows for good", async ({ box, open }) => {
   expect(["a", "b", "c", "d"].filter((name) => box.exists(name))).toEqual(["a", "d"])
 })
 
+test("auto mode is offered with the first question about a command, and a yes holds for later sessions", async ({
+  box,
+  open,
+}) => {
+  const terminal = await open()
+  box.model.will(call("bash", { command: "touch a" }))
+  terminal.send("Go")
+  await terminal.shows(new RegExp(`6.* use auto mode[^]*${ARMED}`))
+  terminal.type("6")
+  await terminal.shows(/Done\.[^]*Auto · /)
+
+  expect(box.exists("a")).toBe(true)
+  await (await open()).shows("Auto · ")
+  await (await open({ args: ["--mode", "plan"] })).shows("Plan · ")
+})
+
+test("auto mode is not offered a second time", async ({ box, open }) => {
+  const terminal = await open()
+  box.model.will(call("bash", { command: "touch a" }), call("bash", { command: "touch b" }))
+  terminal.send("Go")
+  await terminal.shows(new RegExp(`use auto mode[^]*${ARMED}`))
+  terminal.type("y")
+  expect(await terminal.shows(new RegExp(`┃ \\$ touch b[^]*${ARMED}`))).not.toContain("auto mode")
+})
+
+test("an answer can be saved for the project from the question", async ({ box, open }) => {
+  const terminal = await open()
+  box.model.will(call("bash", { command: "touch ./a" }), "Done.", call("bash", { command: "touch ./b" }), "Again.")
+  terminal.send("Go")
+  await terminal.shows(new RegExp(`5.*in this project[^]*${ARMED}`))
+  terminal.type("5")
+  await terminal.shows("Done.")
+
+  const editor = await box.editor()
+  await editor.prompt()
+  expect([box.exists("b"), editor.questions()]).toEqual([true, []])
+})
+
 test("keys meant for the draft never answer", async ({ box, open }) => {
   const terminal = await open()
   box.model.will(async () => (await terminal.shows("› sa"), call("bash", { command: "touch ran" })))

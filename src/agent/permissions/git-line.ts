@@ -5,12 +5,20 @@ import type { CommandLine } from "../../domain/permissions/command-line.ts"
 import { gitCallOf, gitEffectsIn, isCompanion, wordsToLookUp } from "../../domain/permissions/git-commands.ts"
 import { within } from "../../domain/permissions/guarded.ts"
 import type { Placement } from "../../domain/permissions/rules.ts"
+import { oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
+import type { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { gitFoldersOf } from "./git-folders.ts"
+import { nestedRunsProgram } from "./git-programs.ts"
 
-export interface GitLine extends Pick<Placement, "gitFolder" | "isMixedGit"> {
-  /** It discards work or publishes it. */
+const MIXED_LINE =
+  "In the sandbox, .git is read-only to a line that does more than run git and read. Run git in a call by itself."
+const BEYOND_THE_ROOTS =
+  "In the sandbox, .git is read-only to this line, since it could change files outside the working folder. Call bash again with unsandboxed."
+
+export interface GitLine extends Pick<Placement, "gitFolder" | "gitNote"> {
+  /** It discards work or publishes it, or a nested repository could run a program while this one is open to writing. */
   readonly discards: boolean
 }
 
@@ -18,7 +26,7 @@ export const gitLineOf = Effect.fnUntraced(function* (
   { commands, invocations, opaque, hidesCode, files }: CommandLine,
   cwd: string,
   roots: ReadonlyArray<string>,
-): Effect.fn.Return<GitLine, never, Disk | Host> {
+): Effect.fn.Return<GitLine, never, Disk | Git | Host> {
   if (!invocations.some(({ text }) => text.startsWith("git "))) return { discards: false }
   const disk = yield* Disk
   const { home } = yield* Host
@@ -48,11 +56,21 @@ export const gitLineOf = Effect.fnUntraced(function* (
     rest.every((command) => command.own[0]?.value === "git" || (command.words[0] !== "cd" && isCompanion(command))) &&
     folders.every((folder) => within(roots, folder)) &&
     repositories.every((one) => one !== undefined && one.own === repositories[0]?.own)
-  if (isGitAlone) return { gitFolder: folders[0], discards: calls.some(({ effect }) => effect === "discards") }
+  const top = repositories[0]?.top
+  if (isGitAlone && top !== undefined) {
+    // Git would leave the files outside the roots as they are, and count that a success.
+    if (!within(roots, top) && calls.some(({ movesTree }) => movesTree))
+      return { gitNote: BEYOND_THE_ROOTS, discards: false }
+    const discards = calls.some(({ effect }) => effect === "discards") || (yield* nestedRunsProgram(top, roots))
+    return { gitFolder: folders[0], discards }
+  }
 
   const effects = gitEffectsIn(invocations, isFile)
   const isInProject =
     calls.length === 0 || repositories.some((one, index) => one && within(roots, folders[index] ?? "/"))
   const makesItsOwn = invocations.some(({ text }) => /^git (init|clone)\b/.test(text))
-  return { isMixedGit: effects.has("writes") && isInProject && !makesItsOwn, discards: effects.has("discards") }
+  const wouldWrite = (effects.has("writes") || effects.has("discards")) && isInProject && !makesItsOwn
+  const unknown = rest.find((command) => gitCallOf(command, () => false)?.effect === "other")
+  const note = unknown ? `${MIXED_LINE} \`${oneLine(unknown.source, 100)}\` is not one that may write.` : MIXED_LINE
+  return { gitNote: wouldWrite ? note : undefined, discards: effects.has("discards") }
 })

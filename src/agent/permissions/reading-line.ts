@@ -7,16 +7,15 @@ import type { Policy } from "../../domain/permissions/policy.ts"
 import { type Reading, readingOf } from "../../domain/permissions/reading-commands.ts"
 import { covers, restrictedPaths } from "../../domain/permissions/rules.ts"
 import { Disk } from "../../services/disk.ts"
-import { Git } from "../../services/git.ts"
+import type { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { fileNeed } from "./file-access.ts"
 import { gitFoldersOf } from "./git-folders.ts"
+import { runsProgram } from "./git-programs.ts"
 
 /** A line that names more than this is asked about. */
 const MAX_PATHS = 2000
-
-/** The settings with which even `git status` or `git diff` runs a program. */
-const RUNS_A_PROGRAM = String.raw`^(core\.(fsmonitor|worktree)|filter\..*\.(clean|smudge|process)|diff\.(external|.*\.(command|textconv))|gpg\..*program|extensions\.partialclone|remote\..*\.promisor)$`
+const MAX_LINKS = 40
 
 /** Where the shell's wildcards lead. It takes in more than the shell would, and is undefined past the limit. */
 const expand = Effect.fnUntraced(function* (folder: string, pattern: string) {
@@ -42,11 +41,21 @@ const expand = Effect.fnUntraced(function* (folder: string, pattern: string) {
   return paths
 })
 
-const gitRunsNothing = Effect.fnUntraced(function* (cwd: string, roots: ReadonlyArray<string>) {
-  const git = yield* Git
-  const asking = git.run({ args: ["config", "--show-scope", "--get-regexp", RUNS_A_PROGRAM], cwd, roots })
-  const lines = new TextDecoder().decode(yield* Effect.orElseSucceed(asking, () => new Uint8Array())).split("\n")
-  return lines.every((line) => !/^(local|worktree)\s/.test(line) || /\sfilter\.lfs\.\w+ git-lfs [\w %-]+$/.test(line))
+/** Whether the path, or a link on the way, leads into a folder that each process sees in its own way. */
+const isPerProcess = Effect.fnUntraced(function* (path: string) {
+  const disk = yield* Disk
+  const pending = [path]
+  for (const next of pending) {
+    let folder = "/"
+    for (const name of next.split("/").filter(Boolean)) {
+      const step = join(folder, name)
+      if (/^\/(proc|dev)$/.test(step) || pending.length > MAX_LINKS) return true
+      const target = yield* disk.readLink(step)
+      if (target !== undefined) pending.push(isAbsolute(target) ? target : `${folder}/${target}`)
+      folder = target === undefined ? step : yield* disk.realPath(step)
+    }
+  }
+  return false
 })
 
 export const isReadingLine = Effect.fnUntraced(function* (
@@ -66,26 +75,31 @@ export const isReadingLine = Effect.fnUntraced(function* (
     !policy.own.some((own) => isInside(folder, own)) &&
     !rules.some((rule) => restrictedPaths(rule).mayMatchBelow(folder))
   const mayRead = Effect.fnUntraced(function* (path: string, descends: boolean) {
+    if (path === "/dev/null") return true
+    if (yield* isPerProcess(path)) return false
     const need = yield* fileNeed("Read", path)
     if (rules.some((rule) => covers(rule, need, "restricts"))) return false
     const info = yield* disk.stat(path)
-    if (!info || path === "/dev/null") return true
+    if (!info) return true
     const isInRoots = within(policy.readable, need.real) ?? (!guardOf(need, policy) && within(policy.roots, need.real))
     return Boolean(isInRoots) && (info.type !== "folder" || !descends || mayDescend(need.real))
   })
 
+  const tops = new Set<string>()
+  const mayUseGit = Effect.fnUntraced(function* (folder: string, showsText: boolean) {
+    const top = (yield* gitFoldersOf(yield* disk.realPath(folder), policy.roots))?.top
+    if (top === undefined || (showsText && !(within(policy.roots, top) && mayDescend(top)))) return false
+    return tops.has(top) || (tops.add(top) && !(yield* runsProgram(top, policy.roots)))
+  })
+
   /** Every folder that the shell may be in by now. */
   const folders = [cwd]
-  const isSafe = Effect.fnUntraced(function* ({ program, names, hasGlobs, descends }: Reading) {
+  const isSafe = Effect.fnUntraced(function* ({ program, names, hasGlobs, descends, mayStartHere }: Reading) {
     if (names.some((name) => /^~[^/]/.test(name))) return false
     if (program === "cd" && (names.length !== 1 || hasGlobs || names[0]?.startsWith("-") || folders.length > 8))
       return false
-    if (program === "git") {
-      const repository = folders.length === 1 ? yield* gitFoldersOf(yield* disk.realPath(cwd), policy.roots) : undefined
-      if (!repository || (descends && !mayDescend(repository.top)) || !(yield* gitRunsNothing(cwd, policy.roots)))
-        return false
-    }
     for (const folder of folders.slice()) {
+      if (program === "git" && !(yield* mayUseGit(folder, descends))) return false
       const spelled = names.map((name) => (name.startsWith("~") ? absolute(name, folder, home) : name))
       const paths = spelled.map((name) => (isAbsolute(name) ? name : `${folder}/${name}`))
       for (const pattern of hasGlobs ? spelled.filter((name) => /[*?[]/.test(name)) : []) {
@@ -93,10 +107,7 @@ export const isReadingLine = Effect.fnUntraced(function* (
         if (!matches) return false
         paths.push(...matches)
       }
-      // Given no folder, a program that descends starts from the current one.
-      const namesFolder = (yield* Effect.forEach(paths, disk.stat)).some((info) => info?.type === "folder")
-      const startsHere = descends && program !== "git" && (!namesFolder || program !== "find")
-      for (const path of startsHere ? [...paths, folder] : paths) if (!(yield* mayRead(path, descends))) return false
+      for (const path of mayStartHere ? [...paths, folder] : paths) if (!(yield* mayRead(path, descends))) return false
       // The shell reads `..` by the text, and the kernel by the links.
       if (program === "cd" && !(yield* mayRead(join(paths[0] ?? folder), false))) return false
       if (program === "cd") folders.push(join(paths[0] ?? folder))

@@ -10,6 +10,7 @@ import { Warnings } from "../../services/session/warnings.ts"
 import { type ProjectGrants, Settings } from "../../services/settings.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { ALLOW, putQuestion, REJECT } from "./questions.ts"
+import { restartWarning } from "./restarts.ts"
 
 export class Trust extends Context.Service<
   Trust,
@@ -25,9 +26,6 @@ export class Trust extends Context.Service<
     ) => Effect.Effect<boolean, StoreError, Conversation>
   }
 >()("tandem/Trust") {}
-
-export const restartWarning = (server: string): string =>
-  `The MCP server ${JSON.stringify(server)} would start outside the sandbox, from files that this session may have changed.`
 
 const make = Effect.fnUntraced(function* (yes: boolean) {
   const frontEnds = yield* FrontEnds

@@ -15,6 +15,7 @@ import {
   SettingsError,
 } from "../../services/settings.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
+import { restartsNeedAsking } from "../permissions/restarts.ts"
 import { Trust } from "../permissions/trust.ts"
 import { takeTrustedMode } from "./starting-options.ts"
 
@@ -68,8 +69,7 @@ const make = Effect.gen(function* () {
     first = earlier ?? loaded
     const trusted = loaded.project && (yield* isTrusted(loaded.project)) ? loaded.project : undefined
     const granted = trusted ?? NO_GRANTS
-    const held =
-      isAuto() && journal.events.some(({ _tag }) => _tag === "Changed") ? granted.servers.filter(isNewProgram) : []
+    const held = granted.servers.length > 0 && restartsNeedAsking(journal) ? granted.servers.filter(isNewProgram) : []
     const withheld = held.length > 0 && !(yield* mayRestart(held)) ? held : []
     const brought = [...setups.values()].reduce(merge, { directories: [], servers: [], warnings: [] })
     const settings: Configuration = {

@@ -15,6 +15,16 @@ const unless =
   (args: Args): boolean =>
     !hasOption(args, short, long)
 
+/** `hasOption` errs towards finding one, so what makes a command harmless must be spelled exactly, beside known others. */
+const only =
+  (needed: RegExp, others: RegExp) =>
+  (args: Args): boolean => {
+    const options = args
+      .slice(0, args.includes("--") ? args.indexOf("--") : undefined)
+      .filter((arg) => arg.startsWith("-"))
+    return options.some((arg) => needed.test(arg)) && options.every((arg) => needed.test(arg) || others.test(arg))
+  }
+
 const FORCE = "force discard-changes"
 
 /** Each says whether, with these arguments, nothing is lost. */
@@ -22,7 +32,9 @@ const WRITERS: ReadonlyMap<string, (args: Args, isFile: IsFile) => boolean> = ne
   string,
   (args: Args, isFile: IsFile) => boolean
 >([
-  ...["add", "apply", "merge", "cherry-pick", "revert"].map((name) => [name, () => true] as const),
+  ["add", () => true],
+  ["apply", () => true],
+  ...["merge", "cherry-pick", "revert", "am"].map((name) => [name, unless("", "abort skip")] as const),
   ["commit", unless("", "amend")],
   ["switch", unless("fC", `${FORCE} force-create`)],
   ["branch", unless("fDMC", FORCE)],
@@ -30,14 +42,15 @@ const WRITERS: ReadonlyMap<string, (args: Args, isFile: IsFile) => boolean> = ne
   ["mv", unless("f", FORCE)],
   ["rm", unless("f", FORCE)],
   ["stash", (args) => !/^(drop|clear)$/.test(operandsOf(args)[0] ?? "")],
-  ["restore", (args) => hasOption(args, "S", "staged") && !hasOption(args, "W", "worktree")],
-  ["clean", (args) => hasOption(args, "n", "dry-run")],
+  ["restore", only(/^(-S|--staged)$/, /^(-q)$/)],
+  ["clean", only(/^(-[dxXf]*n[dxXf]*|--dry-run)$/, /^(-[dxXf]+)$/)],
   [
     "fetch",
     (args) =>
-      unless("fuP", `${FORCE} update-head-ok prune-tags`)(args) && !/[+:]/.test(operandsOf(args).slice(1).join()),
+      unless("fuP", `${FORCE} update-head-ok prune-tags refmap stdin`)(args) &&
+      !/[+:]/.test(operandsOf(args).slice(1).join()),
   ],
-  ["pull", (args) => unless("fr", `${FORCE} rebase`)(args) && !/[+:]/.test(operandsOf(args).slice(1).join())],
+  ["pull", (args) => unless("fr", `${FORCE} rebase refmap`)(args) && !/[+:]/.test(operandsOf(args).slice(1).join())],
   [
     "reset",
     (args, isFile) =>
@@ -49,21 +62,29 @@ const WRITERS: ReadonlyMap<string, (args: Args, isFile: IsFile) => boolean> = ne
     (args, isFile) => {
       if (hasOption(args, "fBp", `${FORCE} patch ours theirs pathspec-from-file`) || args.includes("--")) return false
       const [first = "", ...more] = operandsOf(args)
-      return hasOption(args, "b", "orphan") || (more.length === 0 && !isFile(first) && !/^:|[*?[]/.test(first))
+      return (
+        only(/^-q?b$/, /^(-q|-t|--(no-)?track)$/)(args) ||
+        (more.length === 0 && !isFile(first) && !/^:|[*?[]/.test(first))
+      )
     },
   ],
 ])
 
 const DISCARDERS = /^(push|send-email|send-pack|rebase|filter-branch|filter-repo|gc|prune|update-ref|replace)$/
-const RUNS_A_PROGRAM = "exec upload-pack receive-pack unsafe-paths build-fake-ancestor"
+const RUNS_A_PROGRAM = "exec upload-pack receive-pack unsafe-paths build-fake-ancestor strategy"
+/** These only read too, but not only the project. */
+const QUERIES =
+  /^(remote( -v| get-url \w+)?|config( --(local|global))?( --get| get)? [\w-]+\.[\w.-]+|config (-l|--list)|reflog( show)?( (-n ?)?-?\d+)?|check-ignore .*|for-each-ref.*|symbolic-ref( -q| --short)* HEAD|worktree list|stash show( -p| --stat)?|branch (--contains|--merged|--no-merged|--list)( \w[^ ]*)?|version)$/
+/** These bring the working tree to another commit. */
+const MOVERS = /^(switch|checkout|merge|pull|cherry-pick|revert|am|rebase|reset)$/
 
 const effectOf = (subcommand: string, args: Args, isFile: IsFile): GitEffect => {
-  if (gitOnlyReads(subcommand, args)) return "reads"
+  if (gitOnlyReads(subcommand, args) || QUERIES.test([subcommand, ...args].join(" "))) return "reads"
   const isHarmless = WRITERS.get(subcommand)
   if (isHarmless) return isHarmless(args, isFile) ? "writes" : "discards"
   const [verb = ""] = operandsOf(args)
   const removes = /^(reflog|worktree|submodule)$/.test(subcommand) && /^(expire|delete|remove|deinit)$/.test(verb)
-  return removes || DISCARDERS.test(subcommand) ? "discards" : "other"
+  return removes || /^(push|dcommit)$/.test(verb) || DISCARDERS.test(subcommand) ? "discards" : "other"
 }
 
 const HARMLESS_SETTING =
@@ -74,6 +95,8 @@ export interface GitCall {
   readonly effect: GitEffect
   /** Its `-C` options. */
   readonly folders: ReadonlyArray<string>
+  /** It may change files all over the repository. */
+  readonly movesTree: boolean
 }
 
 /** The words of git's own whose files decide what a command does. */
@@ -95,19 +118,22 @@ export const gitCallOf = (
     else isPlain &&= option === "--no-pager" || (value?.isKnown === true && HARMLESS_SETTING.test(value.value))
   }
   const [subcommand, ...rest] = own.slice(at)
+  const name = subcommand?.value ?? ""
   // A message is free text. Any other word that the shell fills in could be any option.
-  const isMessage = (index: number): boolean => /^(-[a-zA-Z]*m|--message)$/.test(rest[index - 1]?.value ?? "")
-  const given = rest.filter(
-    (_, index) => !(/^(commit|tag|stash|merge)$/.test(subcommand?.value ?? "") && isMessage(index)),
-  )
-  const isComputed = ({ value, isKnown }: Argument): boolean =>
-    !isKnown || (known !== undefined && /^([*?[]|-.*[*?[])/.test(value))
-  const args = given.map(({ value }) => value)
-  const effect = effectOf(subcommand?.value ?? "", args, (word) => isFile(folders, word))
-  if (!isPlain || hasOption(args, subcommand?.value === "rebase" ? "x" : "", RUNS_A_PROGRAM))
-    return { effect: "other", folders }
-  if (subcommand?.value === "add" || !given.some(isComputed)) return { effect, folders }
-  return { effect: effect === "reads" || effect === "other" ? "other" : "discards", folders }
+  const isMessage = (index: number): boolean =>
+    /^(commit|tag|stash|merge)$/.test(name) &&
+    (/^(-[aqnsv]*m|--message)$/.test(rest[index - 1]?.value ?? "") ||
+      rest[index]?.value.startsWith("--message=") === true)
+  const isComputed = ({ value, isKnown }: Argument, index: number): boolean =>
+    !isMessage(index) && (!isKnown || (known !== undefined && /^([*?[][^.]*$|-.*[*?[])/.test(value)))
+  const args = rest.map(({ value }) => value)
+  const effect = effectOf(name, args, (word) => isFile(folders, word))
+  const stays = /^(switch -c|checkout -b) \S+$|^reset\b/.test([name, ...args].join(" ")) && effect === "writes"
+  const call = { folders, movesTree: MOVERS.test(name) && !stays }
+  const runsProgram = hasOption(args, /^(rebase|merge|pull)$/.test(name) ? "xs" : "", RUNS_A_PROGRAM)
+  if (!isPlain || runsProgram) return { ...call, effect: "other" }
+  if (name === "add" || !rest.some(isComputed)) return { ...call, effect }
+  return { ...call, effect: effect === "reads" || effect === "other" ? "other" : "discards" }
 }
 
 /** Whether a command beside `git` leaves the repository to it. */
@@ -121,6 +147,8 @@ export const gitEffectsIn = (invocations: ReadonlyArray<Invocation>, isFile: IsF
       const [name, subcommand = "", ...args] = text.startsWith("git ")
         ? text.replace(/"(\\.|[^"\\])*"|'[^']*'/g, "_").split(" ")
         : []
-      return name ? [effectOf(subcommand, args, isFile)] : []
+      if (!name) return []
+      // An alias can stand for anything.
+      return [/ -c "?'?alias\./i.test(text) ? "discards" : effectOf(subcommand, args, isFile)]
     }),
   )

@@ -8,6 +8,8 @@ interface Reader {
   readonly long?: string
   /** With these arguments it reads all that is below a folder. */
   readonly descends?: RegExp
+  /** False where the place of an argument decides what it does. */
+  readonly takesGlobs?: boolean
   readonly accepts?: (args: ReadonlyArray<string>) => boolean
 }
 
@@ -26,16 +28,18 @@ export const hasOption = (args: ReadonlyArray<string>, short = "", long = ""): b
     return Array.from(/^-([a-zA-Z\d]+)/.exec(arg)?.[1] ?? "").some((letter) => short.includes(letter))
   })
 
-const PLAIN = "cat head tail pwd echo printf true false stat basename dirname realpath readlink cut tr nl cmp comm cd"
+const PLAIN = "cat head tail pwd echo true false stat basename dirname realpath readlink cut tr nl cmp comm cd"
 const GREP: Reader = { short: "RS", long: "dereference-recursive", descends: /(^| )(-\w*[rd]|--(rec|dir))/ }
 
 const READERS: ReadonlyMap<string, Reader> = new Map([
   ...PLAIN.split(" ").map((name): [string, Reader] => [name, {}]),
   ...["grep", "egrep", "fgrep"].map((name): [string, Reader] => [name, GREP]),
   ["ls", { short: "L", long: "dereference", descends: /(^| )(-\w*R|--rec)/ }],
+  // `%n` sets a variable, such as PATH.
+  ["printf", { accepts: ([format = ""]) => /^(?!-)([^%]|%[-\d.]*[%sd])*$/s.test(format), takesGlobs: false }],
   ["wc", { long: "files0-from" }],
   ["sort", { short: "oT", long: "output compress-program temporary-directory files0-from" }],
-  ["uniq", { accepts: (args) => operandsOf(args).length < 2 }],
+  ["uniq", { accepts: (args) => operandsOf(args).length < 2, takesGlobs: false }],
   ["rg", { short: "Lz", long: "follow pre search-zip hostname-bin", descends: ALWAYS }],
   ["du", { short: "LDH", long: "dereference-args files0-from", descends: ALWAYS }],
   ["tree", { short: "olRH", long: "fromfile", descends: ALWAYS }],
@@ -56,7 +60,7 @@ const READERS: ReadonlyMap<string, Reader> = new Map([
 ])
 
 const GIT_REFUSED =
-  "output ext-diff textconv filters open-files-in-pager show-signature submodule ignore-submodules recurse-submodules help"
+  "output ext-diff textconv filters open-files-in-pager show-signature submodule ignore-submodules recurse-submodules remerge-diff diff-merges help"
 const gitReader = (descends?: RegExp): Reader => ({ short: "O", long: GIT_REFUSED, descends })
 const listing = (flags: RegExp): Reader => ({ accepts: (args) => args.every((arg) => flags.test(arg)) })
 /** Any option of `git log` but these may show the text of files. */
@@ -88,6 +92,8 @@ export interface Reading {
   /** The shell expands wildcards in some of them. */
   readonly hasGlobs: boolean
   readonly descends: boolean
+  /** It may have been given no path, and then descends from the current folder. */
+  readonly mayStartHere: boolean
 }
 
 /** A value may be attached to its option, as in `-fFILE` and `--file=FILE`, or follow a revision, as in `HEAD:FILE`. */
@@ -95,6 +101,15 @@ const namesIn = (arg: string): ReadonlyArray<string> => {
   const letters = /^-[a-zA-Z\d]{1,16}/.exec(arg)?.[0] ?? ""
   const attached = Array.from(letters.slice(1), (_, index) => arg.slice(index + 2))
   return [arg, ...attached, ...Array.from(arg.slice(0, 256).matchAll(/[=:]/g), ({ index }) => arg.slice(index + 1))]
+}
+
+/** An option that may take the next word as its value leaves it open which words are paths. */
+const surelyHasPath = (program: string, args: ReadonlyArray<string>): boolean => {
+  if (program === "find") return /^[^-(!]/.test(args[0] ?? "")
+  const isSearch = /grep$|^rg$/.test(program)
+  const takesNoValue = program === "rg" ? /^-[nilwFv]+$/ : /^-[rnilwFEHhsvcaR]+$/
+  const arePlain = args.every((arg) => !arg.startsWith("-") || takesNoValue.test(arg) || /^--[\w-]+=/.test(arg))
+  return arePlain && operandsOf(args).length > (isSearch ? 1 : 0)
 }
 
 /** Undefined for a command that may do more than read, or whose words are computed. */
@@ -109,6 +124,20 @@ export const readingOf = ({ words, own, known }: SimpleCommand): Reading | undef
     (hasGlobs && args.some((arg) => /^-.*[*?[]/.test(arg) && !/^--(in|ex)clude=/.test(arg)))
   )
     return undefined
-  const names = /^(echo|printf|tr)$/.test(program) && !hasGlobs ? [] : args.flatMap(namesIn).filter(Boolean)
-  return { program, names, hasGlobs, descends: reader.descends?.test(args.join(" ")) ?? false }
+  if (hasGlobs && reader.takesGlobs === false) return undefined
+  const names =
+    /^(echo|printf|tr)$/.test(program) && !hasGlobs
+      ? []
+      : args
+          .filter((arg) => !(program === "cut" && /^-d.$/.test(arg)))
+          .flatMap(namesIn)
+          .filter(Boolean)
+  const descends = reader.descends?.test(args.join(" ")) ?? false
+  return {
+    program,
+    names,
+    hasGlobs,
+    descends,
+    mayStartHere: descends && program !== "git" && !surelyHasPath(program, args),
+  }
 }

@@ -34,8 +34,8 @@ export interface LineNeed extends Commands, Clues {
 export interface Placement {
   /** It is made of `git` and reading commands, and may write to the repository of this folder. */
   readonly gitFolder?: string
-  /** It has a `git` command that would write, and may not. */
-  readonly isMixedGit?: boolean
+  /** For the model, where it has a `git` command that would write, and may not. */
+  readonly gitNote?: string
 }
 
 /** Where a program is to run, in `auto` and `plan`. What was authorised holds even if the mode changes meanwhile. */

@@ -18,9 +18,6 @@ const SIGNS: ReadonlyArray<readonly [RegExp, string]> = [
   ],
 ]
 
-export const MIXED_GIT_LINE =
-  "In the sandbox, .git is read-only to a line that does more than run git and read. Run git in a call by itself."
-
 const isDenied = (output: string, path: string): boolean =>
   output.includes(basename(path)) &&
   output

@@ -7,7 +7,7 @@ import { basename, dirname, isInside, join } from "../../domain/path.ts"
 import type { Placement } from "../../domain/permissions/rules.ts"
 import { randomHex } from "../../domain/random.ts"
 import type { Confinement } from "../../domain/sandbox/confinement.ts"
-import { MIXED_GIT_LINE, refusalsIn } from "../../domain/sandbox/refusals.ts"
+import { refusalsIn } from "../../domain/sandbox/refusals.ts"
 import { notice } from "../../domain/session/events.ts"
 import { oneLine } from "../../domain/text.ts"
 import type { Disk } from "../../services/disk.ts"
@@ -128,7 +128,7 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       return { places: all.filter(({ isLink }) => !isLink), anchored, notes: note ? [note] : [] }
     })
 
-    const spawn: SandboxedCommands["spawn"] = Effect.fnUntraced(function* (line, given, { gitFolder, isMixedGit }) {
+    const spawn: SandboxedCommands["spawn"] = Effect.fnUntraced(function* (line, given, { gitFolder, gitNote }) {
       const turn = yield* Effect.context<Exclude<InTurn, Conversation>>()
       const { enclosure, view, repositories } = yield* ready
       const { places, anchored, notes: earlier } = yield* look(callers.size > 0)
@@ -154,7 +154,7 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       const name = yield* randomHex(16)
       const caller: Caller = {
         gate: yield* makeDomainGate(line),
-        notes: new Set([...earlier, ...(isMixedGit ? [MIXED_GIT_LINE] : [])]),
+        notes: new Set([...earlier, ...(gitNote ? [gitNote] : [])]),
       }
       yield* Effect.acquireRelease(
         Effect.sync(() => callers.set(name, caller)),
@@ -202,7 +202,7 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
         notes: (output) => {
           const known = [...caller.notes]
           caller.notes.clear()
-          return [...known, ...(isMixedGit && output.includes(".git/") ? [] : refusalsIn(output, unreadable))]
+          return [...known, ...(gitNote && output.includes(".git/") ? [] : refusalsIn(output, unreadable))]
         },
       }
     })

@@ -8,6 +8,7 @@ import { Effect, Layer, Option, Stream } from "effect"
 import { ancestors, basename, dirname, join, resolve } from "../../domain/path.ts"
 import { Disk, DiskError, type FileInfo } from "../../services/disk.ts"
 import {
+  linkStats,
   makeFolders,
   makePrivateFolder,
   orUndefined,
@@ -113,6 +114,8 @@ export const nodeDisk: Layer.Layer<Disk> = Layer.succeed(Disk, {
       return stats && { type: typeOf(stats), size: stats.size, modifiedMs: stats.mtimeMs }
     }),
   realPath: (path) => Effect.sync(() => realPath(path)),
+  readLink: (path) =>
+    Effect.sync(() => (linkStats(path)?.isSymbolicLink() ? orUndefined(() => fs.readlinkSync(path)) : undefined)),
   list: (folder) =>
     Effect.sync(() => (fs.existsSync(folder) && orUndefined(() => fs.readdirSync(folder).toSorted())) || []),
   peek: (path) => attempt("read", path, () => readHead(path, 16)),
