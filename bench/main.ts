@@ -2,6 +2,7 @@
 import { cpus } from "node:os"
 import { parseArgs } from "node:util"
 import { comparePeers } from "./peers.ts"
+import { sandbox } from "./sandbox.ts"
 import { scale } from "./scale.ts"
 import { sharing } from "./sharing.ts"
 import { soak } from "./soak.ts"
@@ -20,6 +21,7 @@ const sections = {
   peers: () => comparePeers({ peers: values.peer, prepare: values.prepare, rounds: Number(values.rounds) }),
   scale,
   undo: () => undo(Number(values.rounds)),
+  sandbox: () => sandbox(Number(values.rounds)),
   sharing,
   soak,
 }
