@@ -92,12 +92,11 @@ const before = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call
   return { needs, diff }
 })
 
-/** By the time a tool starts, the log says so even after a power cut, and undo knows how the files stood. */
+/** By the time a tool that can change something starts, the log says so even after a power cut, and undo knows how the files stood. */
 const run = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
   const checkpoints = yield* Checkpoints
   yield* record({ _tag: "CallRunning", id: call.started.id })
-  if (!tool.readOnly) yield* checkpoints.beforeChange
-  yield* (yield* Journal).sync
+  if (!tool.readOnly) yield* Effect.andThen(checkpoints.beforeChange, (yield* Journal).sync)
   return yield* Effect.scoped((yield* ToolRunner).run({ ...call, name: tool.name, input }))
 })
 

@@ -129,8 +129,10 @@ const receive = async (
   let unread = ""
   let trailer: NodeJS.Timeout | undefined
   incoming
-    .on("data", (text: string) => {
-      if (reader.progress() === "over") return
+    // Each `data` event would be one of HTTP's chunks, and so one delta. This takes all that have arrived.
+    .on("readable", () => {
+      const text: unknown = incoming.read()
+      if (!Predicate.isString(text) || reader.progress() === "over") return
       unread += text
       isStream ||= /^\s*(data|event)?:/.test(unread.slice(0, 100))
       if (!isStream) return void (unread.length > MAX_LINE_BYTES && incoming.destroy())

@@ -1,11 +1,11 @@
 /** `ModelClient` over the providers. All that makes a request is loaded only once a session is open. */
-import { Effect, Layer, Stream } from "effect"
+import { Context, Effect, Layer, Stream } from "effect"
 import { modelOf, type Route, routeOf } from "../../domain/model/provider.ts"
 import { Credentials } from "../../services/credentials.ts"
-import type { Host } from "../../services/host.ts"
+import { Host } from "../../services/host.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import type { Platform } from "../../services/platform.ts"
-import type { Redactor } from "../../services/redactor.ts"
+import { Redactor } from "../../services/redactor.ts"
 import { Settings } from "../../services/settings.ts"
 import { once } from "../once.ts"
 import { makeCatalog } from "./catalog.ts"
@@ -15,7 +15,7 @@ import { DEFAULT_MODEL } from "./providers.ts"
 const make = Effect.gen(function* () {
   const credentials = yield* Credentials
   const settings = yield* Settings
-  const services = yield* Effect.context<Credentials | Host | Redactor | Settings>()
+  const services = Context.pick(Credentials, Host, Redactor, Settings)(yield* Effect.context<Platform>())
   const withServices = Effect.provideContext(services)
   const catalog = yield* makeCatalog
   const requests = yield* once(

@@ -8,7 +8,7 @@ import { type Catalog, findListed, type ListedModel } from "./catalog.ts"
 import { endpointOf, type EndpointServices } from "./endpoint.ts"
 import { listModels, windowInOllama } from "./listing.ts"
 import { TABLE } from "./model-table.ts"
-import { lookUp, priceAt } from "./prices.ts"
+import { lookUp, priceAt, type TableEntry } from "./prices.ts"
 import { knownQuirks, type Quirks } from "./quirks.ts"
 
 const ASSUMED_WINDOW = { messages: 200_000, chat: 128_000, responses: 128_000 }
@@ -33,10 +33,24 @@ export interface ModelTraits {
   readonly priceOf: (route: Route, usage: Usage) => Effect.Effect<Price | undefined, never, EndpointServices>
 }
 
+interface Facts {
+  readonly quirks: Quirks
+  readonly entry: TableEntry | undefined
+}
+
 const keyOf = ({ provider, id }: Route): string => `${provider.api} ${provider.baseUrl} ${id}`
 
 export const makeTraits = (catalog: Catalog): ModelTraits => {
   const lessons = new Map<string, Lesson>()
+
+  /** A step asks several times what holds for as long as the provider's settings do. */
+  const facts = new WeakMap<Provider, Map<string, Facts>>()
+  const factsOf = (route: Route): Facts => {
+    const byId = facts.get(route.provider) ?? new Map<string, Facts>()
+    const known = byId.get(route.id) ?? { quirks: knownQuirks(route), entry: lookUp(TABLE, route) }
+    facts.set(route.provider, byId.set(route.id, known))
+    return known
+  }
 
   const listOf: ModelTraits["listOf"] = Effect.fnUntraced(function* (provider, id = "") {
     const services = yield* Effect.context<EndpointServices>()
@@ -64,11 +78,12 @@ export const makeTraits = (catalog: Catalog): ModelTraits => {
         ? findListed(yield* catalog.known(provider), id)
         : yield* Effect.orElseSucceed(listing(route), () => undefined)
     const server = listed?.server
+    const { quirks: known, entry } = factsOf(route)
     const { window: refusedAbove, ...learnt } = lessons.get(keyOf(route)) ?? {}
     const windows = [
       ["settings", given?.contextWindow],
       ["server", listed?.window],
-      ["table", server ? undefined : lookUp(TABLE, route)?.window],
+      ["table", server ? undefined : entry?.window],
     ] as const
     const [source, stated] = windows.find(([, size]) => size) ?? ["assumption", undefined]
     const believed = stated ?? ASSUMED_WINDOW[provider.api]
@@ -76,7 +91,6 @@ export const makeTraits = (catalog: Catalog): ModelTraits => {
     const isNarrowed = refusedAbove !== undefined && refusedAbove < believed && !(server && source === "server")
     const window = isNarrowed ? refusedAbove : believed
 
-    const known = knownQuirks(route)
     // Some servers count the longest possible reply against the window.
     const usualOutput = known.maxOutput && Math.min(listed?.maxOutput ?? known.maxOutput, Math.floor(window / 3))
     const maxOutput = given?.maxOutput ?? usualOutput
@@ -94,7 +108,7 @@ export const makeTraits = (catalog: Catalog): ModelTraits => {
   })
 
   const priceOf: ModelTraits["priceOf"] = Effect.fnUntraced(function* (route, usage) {
-    const entry = route.provider.howToStart ? undefined : lookUp(TABLE, route)
+    const entry = route.provider.howToStart ? undefined : factsOf(route).entry
     if (!entry) return undefined
     const { server, hourCache } = yield* of(route)
     const day = DateTime.formatIsoDateUtc(yield* DateTime.now)

@@ -210,9 +210,11 @@ const make = Effect.gen(function* () {
       return found ?? (yield* new SpawnError({ message: `${name} is not installed` }))
     }),
     distrust: (roots) => Effect.sync(() => roots.forEach((root) => distrusted.add(root))),
-    ownFiles: Effect.map(
-      Effect.orElseSucceed(ripgrep, () => process.execPath),
-      (path) => [process.execPath, path, dirname(fileURLToPath(import.meta.url))],
+    ownFiles: yield* Effect.cached(
+      Effect.map(
+        Effect.orElseSucceed(ripgrep, () => process.execPath),
+        (path) => [process.execPath, path, dirname(fileURLToPath(import.meta.url))],
+      ),
     ),
   })
 })
