@@ -36,17 +36,20 @@ export const isAlive = (pid: number) => {
 }
 
 export class Sandbox {
-  readonly root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tandem-test-")))
-  readonly home = join(this.root, "home")
-  readonly cwd = join(this.root, "project")
+  readonly root: string
+  readonly home: string
+  readonly cwd: string
   readonly editors: Array<Editor> = []
   /** More variables for all that is started from now on. */
   readonly variables: Env = {}
   readonly model: ModelServer
   readonly #runs: Array<Run> = []
 
-  private constructor(model: ModelServer) {
+  protected constructor(model: ModelServer, parent = tmpdir()) {
     this.model = model
+    this.root = fs.realpathSync(fs.mkdtempSync(join(parent, "tandem-test-")))
+    this.home = join(this.root, "home")
+    this.cwd = join(this.root, "project")
     for (const folder of [this.home, this.cwd]) fs.mkdirSync(folder)
   }
 
