@@ -72,13 +72,12 @@ const viewMounts = (view: SandboxView): ReadonlyArray<Mount> => {
 }
 
 /**
- * In a user namespace root could not write another user's project. So root gets none, and its commands keep only the
- * powers over files. A process can enter another only if it has all of its powers, so git gets one that nothing uses.
+ * Each command has a user namespace of its own, which keeps it out of other processes and so out of their mounts.
+ * Root keeps only its powers over files. For those to reach another user's project, the supervisor maps every user.
  */
-const identity = (isRoot: boolean, writesGit: boolean): ReadonlyArray<string> => {
-  if (!isRoot) return ["--unshare-user"]
-  const kept = ["CAP_DAC_OVERRIDE", "CAP_CHOWN", "CAP_FOWNER", ...(writesGit ? ["CAP_WAKE_ALARM"] : [])]
-  return ["--cap-drop", "ALL", ...kept.flatMap((name) => ["--cap-add", name])]
+const identity = (isRoot: boolean): ReadonlyArray<string> => {
+  const kept = ["CAP_DAC_OVERRIDE", "CAP_CHOWN", "CAP_FOWNER"].flatMap((name) => ["--cap-add", name])
+  return ["--unshare-user", ...(isRoot ? ["--cap-drop", "ALL", ...kept] : [])]
 }
 
 export const sessionArgs = (view: SandboxView, isRoot: boolean): ReadonlyArray<string> => [
@@ -133,7 +132,7 @@ export const commandArgs = (
   const writesGit = writable.length > 0
   return {
     args: [
-      ...identity(isRoot, writesGit),
+      ...identity(isRoot),
       ..."--ro-bind / / --dev /dev".split(" "),
       ...(writesGit ? ["--unshare-pid", "--die-with-parent"] : ["--proc", "/proc"]),
       ...argsOf([...all, { path: STATE_MOUNT, kind: "hidden" }]),

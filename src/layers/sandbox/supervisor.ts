@@ -32,7 +32,7 @@ export type Report =
   | { readonly _tag: "Listening"; readonly ports: ReadonlyArray<number> }
 
 /** Goes before a command's line. It says on descriptor 3 that the mounts are made, and waits until they are checked. */
-export const PRELUDE = "echo >&3; read -r -u 3 || exit 125; exec 3>&-; "
+export const PRELUDE = "echo >&3; read -r -u 3 || exit 125; exec 3>&- 5>&-; "
 
 export const supervise = (): void => {
   const fs = process.getBuiltinModule("node:fs")
@@ -42,6 +42,7 @@ export const supervise = (): void => {
   const FORCE_KILL_AFTER_MS = 400
   /** Each command leads a session of its own. */
   const leaders = new Map<number, number>()
+  const isRoot = process.getuid?.() === 0
   let proxyPort = 0
   let looking: NodeJS.Timeout | undefined
 
@@ -100,6 +101,12 @@ export const supervise = (): void => {
     return mounts.every(([path, inode]) => points.has(path) && (inode === null || inodeAt(path) === inode))
   }
 
+  /** Left to itself, bwrap maps only the user who runs it. */
+  const mapEveryUser = (pid: number): void => {
+    for (const map of ["uid_map", "gid_map"])
+      fs.writeFileSync(`/proc/${pid}/${map}`, read(`self/${map}`).replace(/^ *(\d+) +\d+/gm, "$1 $1"))
+  }
+
   const start = ({ id, command, args, env, pipe, mounts }: Extract<Order, { _tag: "Start" }>): void => {
     const output = fs.openSync(pipe, "w")
     let isOver = false
@@ -112,10 +119,10 @@ export const supervise = (): void => {
       forgetIfGone(id)
     }
     const child = attempt(() =>
-      spawn(command, ["--info-fd", "4", ...args], {
+      spawn(command, ["--info-fd", "4", ...(isRoot ? ["--userns-block-fd", "5"] : []), ...args], {
         env,
         detached: true,
-        stdio: ["ignore", output, output, "pipe", "pipe"],
+        stdio: ["ignore", output, output, "pipe", "pipe", isRoot ? "pipe" : "ignore"],
       }),
     )
     if (!child) return end({ code: 126 }, "The sandbox could not start the command.")
@@ -124,7 +131,7 @@ export const supervise = (): void => {
     if (child.pid !== undefined) leaders.set(id, child.pid)
     looking ??= setTimeout(look, LOOK_EVERY_MS)
 
-    const [gate, info] = [child.stdio[3], child.stdio[4]]
+    const [gate, info, mapped] = Array.from(child.stdio).slice(3)
     if (!(gate instanceof net.Socket) || !info) return
     const pid = new Promise<number>((resolve) => {
       let json = ""
@@ -135,6 +142,11 @@ export const supervise = (): void => {
           if (digits) resolve(Number(digits))
         })
     })
+    if (mapped instanceof net.Socket) {
+      mapped.on("error", () => {}).resume()
+      // If this fails, so does bwrap, and it says why.
+      void pid.then((inside) => (attempt(() => mapEveryUser(inside)), mapped.end("\n")))
+    }
     const open = (inside: number): void => {
       if (hasMounts(inside, mounts)) return void gate.end("\n")
       gate.destroy()
