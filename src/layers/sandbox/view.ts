@@ -108,7 +108,7 @@ export const viewOf = Effect.fnUntraced(function* (
 const CACHES = {
   XDG_CACHE_HOME: "xdg",
   npm_config_cache: "npm",
-  npm_config_devdir: "node-gyp",
+  npm_package_config_node_gyp_devdir: "node-gyp",
   PNPM_HOME: "pnpm",
   YARN_CACHE_FOLDER: "yarn",
   YARN_GLOBAL_FOLDER: "yarn-global",
