@@ -5,7 +5,11 @@ const WAY_OUT = "If that is needed, call bash again with unsandboxed and a reaso
 
 const SIGNS: ReadonlyArray<readonly [RegExp, string]> = [
   [
-    /read-only file system|\bEROFS\b|device or resource busy|\bEBUSY\b|could not (lock|write) config/i,
+    /could not (lock|write) config/i,
+    "The sandbox keeps git's settings read-only, so a change to them, such as a branch's upstream, was not saved.",
+  ],
+  [
+    /^(?!.*could not (lock|write) config).*(read-only file system|\bEROFS\b|device or resource busy|\bEBUSY\b)/im,
     "The sandbox refused a write. Only the project and /tmp can be written, less .git and the files that run later.",
   ],
   [
