@@ -1,14 +1,10 @@
 /** Lets a line of `git` commands write to its repository, but not to what would make git run a program later. */
 import * as fs from "node:fs"
-import { Effect } from "effect"
 import type { GitFolders } from "../../agent/permissions/git-folders.ts"
-import { dirname, isInside, join, relative } from "../../domain/path.ts"
-import { quoted } from "../../domain/permissions/words.ts"
-import type { Hidden, Place } from "../../domain/sandbox/confinement.ts"
-import { Git } from "../../services/git.ts"
+import { join } from "../../domain/path.ts"
+import type { Place } from "../../domain/sandbox/confinement.ts"
 import { linkStats, makeFolders, orUndefined } from "../system/syscalls.ts"
-import { pathsIn } from "../undo/names.ts"
-import { keepSubstitute, placeOf, placesOf } from "./view.ts"
+import { placesOf } from "./view.ts"
 
 /** Settings, hooks, and the files that say where those are. */
 const RUN_LATER = ["config", "config.worktree", "hooks", "commondir", "gitdir", "modules"]
@@ -58,47 +54,3 @@ export const guardGit = ({ own, common }: GitFolders): GitGuard => {
   }
   return { writable: placesOf(folders), readOnly: placesOf(guarded), check }
 }
-
-/** The repository's list of ignored files with the hidden ones added, since git cannot add or stash what it cannot read. */
-export const excludesFor = (
-  { top, common }: GitFolders,
-  hidden: ReadonlyArray<string>,
-  stateFolder: string,
-): ReadonlyArray<Hidden> => {
-  const patterns = hidden
-    .filter((path) => isInside(top, path) && !path.includes("\n"))
-    .map((path) => `/${relative(top, path).replace(/[*?[\\ ]/g, "\\$&")}\n`)
-  const path = join(common, "info/exclude")
-  if (patterns.length === 0 || linkStats(dirname(path))?.isSymbolicLink()) return []
-  orUndefined(() => makeFolders(dirname(path)))
-  if (!linkStats(path)) orUndefined(() => fs.writeFileSync(path, "", { flag: "wx" }))
-  const place = placeOf(path)
-  if (place?.path !== path || !linkStats(path)?.isFile()) return []
-  return [
-    {
-      ...place,
-      substitute: keepSubstitute(stateFolder, "exclude", `${fs.readFileSync(path, "utf8")}\n${patterns.join("")}`),
-    },
-  ]
-}
-
-/** Lines to run before and after a command, between which git takes the hidden files that it tracks for unchanged. */
-export const skippingHidden = Effect.fnUntraced(function* (
-  { top }: GitFolders,
-  hidden: ReadonlyArray<string>,
-  roots: ReadonlyArray<string>,
-) {
-  const git = yield* Git
-  const inside = hidden.filter((path) => isInside(top, path))
-  if (inside.length === 0) return undefined
-  const asking = git.run({ args: ["--literal-pathspecs", "ls-files", "-z", "-v", "--", ...inside], cwd: top, roots })
-  const tracked = pathsIn(yield* Effect.orElseSucceed(asking, () => new Uint8Array())).flatMap((line) =>
-    line.startsWith("H ") ? [line.slice(2)] : [],
-  )
-  // A file that the command has taken out of the index fails alone.
-  const mark = (flag: string): string =>
-    `for file in ${quoted(tracked)}; do ${quoted(["git", "-C", top, "-c", "core.hooksPath=/dev/null", "update-index", flag, "--"])} "$file"; done`
-  return tracked.length > 0
-    ? { before: mark("--skip-worktree"), after: `${mark("--no-skip-worktree")} 2>/dev/null` }
-    : undefined
-})

@@ -1,5 +1,5 @@
 /** Runs a session's commands in its sandbox, and tells the user and the model what came of that. */
-import { Effect, type Scope, Stream } from "effect"
+import { Effect, Exit, Scope, Semaphore, Stream } from "effect"
 import { gitFoldersOf } from "../../agent/permissions/git-folders.ts"
 import { makeRunLater } from "../../agent/permissions/run-later.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
@@ -14,7 +14,7 @@ import type { Disk } from "../../services/disk.ts"
 import type { Git } from "../../services/git.ts"
 import type { Environment, Host } from "../../services/host.ts"
 import { type Child, Processes } from "../../services/processes.ts"
-import type { Sandbox, SandboxError } from "../../services/sandbox.ts"
+import { type Sandbox, SandboxError } from "../../services/sandbox.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { Permissions } from "../../services/session/permissions.ts"
@@ -22,7 +22,8 @@ import type { Settings } from "../../services/settings.ts"
 import type { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { type DomainGate, makeDomainGate } from "./domain-gate.ts"
-import { excludesFor, guardGit, skippingHidden } from "./git-guard.ts"
+import { guardGit } from "./git-guard.ts"
+import { excludesFor, falseChangesIn, skippingHidden } from "./hidden-from-git.ts"
 import { makeFindProtected, type Protected } from "./protected-paths.ts"
 import { whyReserved } from "./reserved-ports.ts"
 import { makeSessionEnclosure } from "./session-enclosure.ts"
@@ -60,6 +61,8 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
     const runLater = yield* makeRunLater
     const findProtected = makeFindProtected()
     const callers = new Map<string, Caller>()
+    /** Held while hidden files are flagged in an index, since one line's end would take off another's flags. */
+    const flagging = yield* Semaphore.make(1)
     let servers: ReadonlyArray<McpServerConfig> = []
     /** The protected paths as of the latest look, with their inodes. */
     let seen = new Map<string, number>()
@@ -169,19 +172,26 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       const cwd = placesOf([session.cwd])[0]?.path ?? session.cwd
       const run = (text: string): Effect.Effect<Omit<Child, "write">, SandboxError, Scope.Scope> =>
         enclosure.spawn({ line: text, cwd, env, confinement })
-      const runAside = (text: string | undefined): Effect.Effect<void> =>
-        text === undefined
-          ? Effect.void
-          : Effect.flatMap(run(text), ({ stdout, exit }) => Effect.andThen(Stream.runDrain(stdout), exit)).pipe(
-              Effect.scoped,
-              Effect.ignore,
-            )
+      const runAside = Effect.fnUntraced(function* (text: string) {
+        const { stdout, exit } = yield* run(text)
+        const output = yield* Stream.mkString(Stream.decodeText(stdout))
+        if ((yield* exit).code !== 0)
+          yield* new SandboxError({ message: `git's index could not be changed: ${oneLine(output, 200)}` })
+      }, Effect.scoped)
 
+      const flagScope = yield* Scope.fork(yield* Effect.scope)
+      if (repository && denied.length > 0)
+        yield* Scope.provide(
+          Effect.acquireRelease(flagging.take(1), () => flagging.release(1), { interruptible: true }),
+          flagScope,
+        )
       const skipping = repository && (yield* skippingHidden(repository, deniedPaths, view.roots))
+      if (!skipping) yield* Scope.close(flagScope, Exit.void)
       // This runs when the command exits, or else once it has been killed.
       const afterwards = yield* Effect.cached(
         Effect.gen(function* () {
-          yield* runAside(skipping?.after)
+          if (skipping) yield* Effect.ignore(runAside(skipping.after))
+          yield* Scope.close(flagScope, Exit.void)
           const findings = guard?.check() ?? []
           yield* Effect.forEach(findings, (text) => tell("warning", text))
           const { notes } = yield* Effect.orElseSucceed(look(true), () => ({ notes: [] }))
@@ -189,7 +199,7 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
         }).pipe(Effect.provideContext(turn), Effect.uninterruptible),
       )
       yield* Effect.addFinalizer(() => afterwards)
-      yield* runAside(skipping?.before)
+      if (skipping) yield* runAside(skipping.before)
       const child = yield* run(line)
       const unreadable = confinement.hidden.flatMap(({ path, substitute }) => (substitute ? [] : [path]))
       return {
@@ -202,7 +212,11 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
         notes: (output) => {
           const known = [...caller.notes]
           caller.notes.clear()
-          return [...known, ...(gitNote && output.includes(".git/") ? [] : refusalsIn(output, unreadable))]
+          return [
+            ...known,
+            ...(repository ? [] : falseChangesIn(output, repositories, deniedPaths)),
+            ...(gitNote && output.includes(".git/") ? [] : refusalsIn(output, unreadable)),
+          ]
         },
       }
     })
