@@ -134,7 +134,7 @@ export const commandArgs = (
     args: [
       ...identity(isRoot),
       ..."--ro-bind / / --dev /dev".split(" "),
-      ...(writesGit ? ["--unshare-pid", "--die-with-parent"] : ["--proc", "/proc"]),
+      ...(writesGit ? ["--unshare-pid"] : ["--proc", "/proc"]),
       ...argsOf([...all, { path: STATE_MOUNT, kind: "hidden" }]),
     ],
     toCheck: all.flatMap(({ path, inode }) =>

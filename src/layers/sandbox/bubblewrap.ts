@@ -88,6 +88,7 @@ export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) 
       env,
       pipe: STATE_MOUNT + path.slice(view.stateFolder.length),
       mounts: toCheck,
+      leavesNothing: confinement.writable.length > 0,
     })
     const stdout = Stream.ignore(NodeStream.fromReadable<Uint8Array>({ evaluate: () => reader, closeOnDone: false }))
     return { stdout, stderr: Stream.empty, exit, gone }

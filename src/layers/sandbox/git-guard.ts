@@ -9,6 +9,9 @@ import { placesOf } from "./view.ts"
 /** Settings, hooks, and the files that say where those are. */
 const RUN_LATER = ["config", "config.worktree", "hooks", "commondir", "gitdir", "modules"]
 
+/** All that such a line starts ends with it, so git must not begin its housekeeping in the background. */
+export const NO_HOUSEKEEPING = { GIT_CONFIG_PARAMETERS: "'gc.auto=0' 'maintenance.auto=false'" }
+
 export interface GitGuard {
   readonly writable: ReadonlyArray<Place>
   readonly readOnly: ReadonlyArray<Place>

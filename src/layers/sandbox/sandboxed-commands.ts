@@ -22,7 +22,7 @@ import type { Settings } from "../../services/settings.ts"
 import type { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { type DomainGate, makeDomainGate } from "./domain-gate.ts"
-import { guardGit } from "./git-guard.ts"
+import { guardGit, NO_HOUSEKEEPING } from "./git-guard.ts"
 import { excludesFor, falseChangesIn, skippingHidden } from "./hidden-from-git.ts"
 import { makeFindProtected, type Protected } from "./protected-paths.ts"
 import { whyReserved } from "./reserved-ports.ts"
@@ -164,7 +164,12 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
         () => Effect.sync(() => callers.delete(name)),
       )
       const env = sandboxEnvironment(
-        { ...(yield* processes.environment(repository && view.roots)), PWD: session.cwd, ...given },
+        {
+          ...(yield* processes.environment(repository && view.roots)),
+          ...(repository && NO_HOUSEKEEPING),
+          PWD: session.cwd,
+          ...given,
+        },
         view,
         enclosure,
         name,

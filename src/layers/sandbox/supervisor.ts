@@ -19,6 +19,8 @@ export type Order =
       readonly pipe: string
       /** The mounts that it must have before it may go on, with the inode that each shows where that is known. */
       readonly mounts: ReadonlyArray<readonly [path: string, inode: number | null]>
+      /** What it has started is ended before its exit is reported. */
+      readonly leavesNothing: boolean
     }
   | { readonly _tag: "Kill"; readonly id: number }
   | { readonly _tag: "Connect"; readonly id: number; readonly port: number }
@@ -78,6 +80,21 @@ export const supervise = (): void => {
     return true
   }
 
+  /** SIGTERM comes first, so that git can remove its locks. */
+  const terminate = (leader: number, onGone: () => void): void => {
+    attempt(() => process.kill(-leader, "SIGTERM"))
+    const deadline = Date.now() + FORCE_KILL_AFTER_MS
+    const insist = (): void => {
+      const members = membersOf(leader)
+      if (members.length === 0) return onGone()
+      // Those that have left the group got no warning, and so are not waited for.
+      if (Date.now() > deadline || !attempt(() => process.kill(-leader, 0)))
+        for (const pid of members) attempt(() => process.kill(pid, "SIGKILL"))
+      setTimeout(insist, 2)
+    }
+    insist()
+  }
+
   const look = (): void => {
     for (const id of leaders.keys()) forgetIfGone(id)
     const listeners = (read("net/tcp") + read("net/tcp6")).matchAll(/^ *\d+: \w+:(\w+) \w+:0000 0A /gm)
@@ -107,7 +124,7 @@ export const supervise = (): void => {
       fs.writeFileSync(`/proc/${pid}/${map}`, read(`self/${map}`).replace(/^ *(\d+) +\d+/gm, "$1 $1"))
   }
 
-  const start = ({ id, command, args, env, pipe, mounts }: Extract<Order, { _tag: "Start" }>): void => {
+  const start = ({ id, command, args, env, pipe, mounts, leavesNothing }: Extract<Order, { _tag: "Start" }>): void => {
     const output = fs.openSync(pipe, "w")
     let isOver = false
     const end = (status: ExitStatus, complaint?: string): void => {
@@ -127,7 +144,11 @@ export const supervise = (): void => {
     )
     if (!child) return end({ code: 126 }, "The sandbox could not start the command.")
     child.on("error", ({ message }) => end({ code: 126 }, `The sandbox could not start the command: ${message}`))
-    child.on("exit", (code, signal) => end({ code: code ?? undefined, signal: signal ?? undefined }))
+    child.on("exit", (code, signal) => {
+      const status = { code: code ?? undefined, signal: signal ?? undefined }
+      if (leavesNothing && child.pid !== undefined) terminate(child.pid, () => end(status))
+      else end(status)
+    })
     if (child.pid !== undefined) leaders.set(id, child.pid)
     looking ??= setTimeout(look, LOOK_EVERY_MS)
 
@@ -156,17 +177,10 @@ export const supervise = (): void => {
   }
 
   const kill = (id: number): void => {
+    const forget = (): void => (leaders.delete(id), report({ _tag: "Gone", id }))
     const leader = leaders.get(id)
-    if (leader !== undefined) attempt(() => process.kill(-leader, "SIGTERM"))
-    const deadline = Date.now() + FORCE_KILL_AFTER_MS
-    const insist = (): void => {
-      if (leader === undefined || forgetIfGone(id)) return report({ _tag: "Gone", id })
-      // Those that have left the group got no warning, and so are not waited for.
-      if (Date.now() > deadline || !attempt(() => process.kill(-leader, 0)))
-        for (const pid of membersOf(leader)) attempt(() => process.kill(pid, "SIGKILL"))
-      setTimeout(insist, 2)
-    }
-    insist()
+    if (leader === undefined) forget()
+    else terminate(leader, forget)
   }
 
   const connect = (id: number, port: number, hosts: ReadonlyArray<string>): void => {
