@@ -17,7 +17,7 @@ const MIXED_LINE =
 const BEYOND_THE_ROOTS =
   "In the sandbox, .git is read-only to this line, since it could change files outside the working folder. Call bash again with unsandboxed."
 
-export interface GitLine extends Pick<Placement, "gitFolder" | "gitNote"> {
+export interface GitLine extends Pick<Placement, "gitFolder" | "gitNote" | "isStash"> {
   /** It discards work or publishes it, or a nested repository could run a program while this one is open to writing. */
   readonly discards: boolean
 }
@@ -56,19 +56,20 @@ export const gitLineOf = Effect.fnUntraced(function* (
     rest.every((command) => command.own[0]?.value === "git" || (command.words[0] !== "cd" && isCompanion(command))) &&
     folders.every((folder) => within(roots, folder)) &&
     repositories.every((one) => one !== undefined && one.own === repositories[0]?.own)
+  const runs = (pattern: RegExp): boolean => invocations.some(({ text }) => pattern.test(text))
   const top = repositories[0]?.top
   if (isGitAlone && top !== undefined) {
     // Git would leave the files outside the roots as they are, and count that a success.
     if (!within(roots, top) && calls.some(({ movesTree }) => movesTree))
       return { gitNote: BEYOND_THE_ROOTS, discards: false }
     const discards = calls.some(({ effect }) => effect === "discards") || (yield* nestedRunsProgram(top, roots))
-    return { gitFolder: folders[0], discards }
+    return { gitFolder: folders[0], isStash: runs(/^git stash\b/) && !runs(/^git (add|commit)\b/), discards }
   }
 
   const effects = gitEffectsIn(invocations, isFile)
   const isInProject =
     calls.length === 0 || repositories.some((one, index) => one && within(roots, folders[index] ?? "/"))
-  const makesItsOwn = invocations.some(({ text }) => /^git (init|clone)\b/.test(text))
+  const makesItsOwn = runs(/^git (init|clone)\b/)
   const wouldWrite = (effects.has("writes") || effects.has("discards")) && isInProject && !makesItsOwn
   const unknown = rest.find((command) => gitCallOf(command, () => false)?.effect === "other")
   const note = unknown ? `${MIXED_LINE} \`${oneLine(unknown.source, 100)}\` is not one that may write.` : MIXED_LINE

@@ -36,6 +36,8 @@ export interface Placement {
   readonly gitFolder?: string
   /** For the model, where it has a `git` command that would write, and may not. */
   readonly gitNote?: string
+  /** It stashes, and neither stages nor commits. */
+  readonly isStash?: boolean
 }
 
 /** Where a program is to run, in `auto` and `plan`. What was authorised holds even if the mode changes meanwhile. */

@@ -131,17 +131,18 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       return { places: all.filter(({ isLink }) => !isLink), anchored, notes: note ? [note] : [] }
     })
 
-    const spawn: SandboxedCommands["spawn"] = Effect.fnUntraced(function* (line, given, { gitFolder, gitNote }) {
+    const spawn: SandboxedCommands["spawn"] = Effect.fnUntraced(function* (line, given, { gitFolder, gitNote, isStash }) {
       const turn = yield* Effect.context<Exclude<InTurn, Conversation>>()
       const { enclosure, view, repositories } = yield* ready
       const { places, anchored, notes: earlier } = yield* look(callers.size > 0)
       const denied = places.filter(({ protection }) => protection === "unreadable")
-      const deniedPaths = denied.map(({ path }) => path)
+      // A stash would stop halfway at a change that it cannot take back, so it passes over read-only files too.
+      const passedOver = (isStash ? places : denied).map(({ path }) => path).filter((path) => basename(path) !== ".git")
 
       const repository = gitFolder === undefined ? undefined : yield* gitFoldersOf(gitFolder, view.roots)
       const guard = repository && (yield* attempt(() => guardGit(repository)))
       const excludes = yield* attempt(() =>
-        (repository ? [repository] : repositories).flatMap((one) => excludesFor(one, deniedPaths, view.stateFolder)),
+        (repository ? [repository] : repositories).flatMap((one) => excludesFor(one, passedOver, view.stateFolder)),
       )
       const isOpened = ({ path }: { readonly path: string }): boolean =>
         guard?.writable.some((one) => one.path === path) ?? false
@@ -185,12 +186,12 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       }, Effect.scoped)
 
       const flagScope = yield* Scope.fork(yield* Effect.scope)
-      if (repository && denied.length > 0)
+      if (repository && passedOver.length > 0)
         yield* Scope.provide(
           Effect.acquireRelease(flagging.take(1), () => flagging.release(1), { interruptible: true }),
           flagScope,
         )
-      const skipping = repository && (yield* skippingHidden(repository, deniedPaths, view.roots))
+      const skipping = repository && (yield* skippingHidden(repository, passedOver, view.roots))
       if (!skipping) yield* Scope.close(flagScope, Exit.void)
       // This runs when the command exits, or else once it has been killed.
       const afterwards = yield* Effect.cached(
@@ -219,7 +220,7 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
           caller.notes.clear()
           return [
             ...known,
-            ...(repository ? [] : falseChangesIn(output, repositories, deniedPaths)),
+            ...(repository ? [] : falseChangesIn(output, repositories, passedOver)),
             ...(gitNote && output.includes(".git/") ? [] : refusalsIn(output, unreadable)),
           ]
         },
