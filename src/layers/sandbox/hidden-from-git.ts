@@ -21,7 +21,11 @@ export const excludesFor = (
     .map((path) => `/${relative(top, path).replace(/[*?[\\ ]/g, "\\$&")}\n`)
   const path = join(common, "info/exclude")
   if (patterns.length === 0 || linkStats(dirname(path))?.isSymbolicLink()) return []
-  if (!linkStats(path)) orUndefined(() => (makeFolders(dirname(path)), fs.writeFileSync(path, "", { flag: "wx" })))
+  if (!linkStats(path))
+    orUndefined(() => {
+      makeFolders(dirname(path))
+      fs.writeFileSync(path, "", { flag: "wx" })
+    })
   const place = placeOf(path)
   if (place?.path !== path || !linkStats(path)?.isFile()) return []
   return [

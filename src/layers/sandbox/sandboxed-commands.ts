@@ -181,8 +181,8 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       const runAside = Effect.fnUntraced(function* (text: string) {
         const { stdout, exit } = yield* run(text)
         const output = yield* Stream.mkString(Stream.decodeText(stdout))
-        if ((yield* exit).code !== 0)
-          yield* new SandboxError({ message: `git's index could not be changed: ${oneLine(output, 200)}` })
+        const message = `git's index could not be changed: ${oneLine(output, 200)}`
+        return (yield* exit).code === 0 ? undefined : yield* new SandboxError({ message })
       }, Effect.scoped)
 
       const flagScope = yield* Scope.fork(yield* Effect.scope)

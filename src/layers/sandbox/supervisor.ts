@@ -166,7 +166,10 @@ export const supervise = (): void => {
     if (mapped instanceof net.Socket) {
       mapped.on("error", () => {}).resume()
       // If this fails, so does bwrap, and it says why.
-      void pid.then((inside) => (attempt(() => mapEveryUser(inside)), mapped.end("\n")))
+      void pid.then((inside) => {
+        attempt(() => mapEveryUser(inside))
+        mapped.end("\n")
+      })
     }
     const open = (inside: number): void => {
       if (hasMounts(inside, mounts)) return void gate.end("\n")
@@ -177,7 +180,10 @@ export const supervise = (): void => {
   }
 
   const kill = (id: number): void => {
-    const forget = (): void => (leaders.delete(id), report({ _tag: "Gone", id }))
+    const forget = (): void => {
+      leaders.delete(id)
+      report({ _tag: "Gone", id })
+    }
     const leader = leaders.get(id)
     if (leader === undefined) forget()
     else terminate(leader, forget)
