@@ -10,7 +10,7 @@ const hasPython = has("python3", succeeds("python3", "--version"))
 
 const testsOf = (project: string) => {
   const files = fs.readdirSync(project, { recursive: true, encoding: "utf8" })
-  if (files.some((file) => file.endsWith(".test.js"))) return ["node --test"]
+  if (files.some((file) => file.endsWith(".test.js"))) return ["npm test"]
   return files.some((file) => /^test_.*\.py$/.test(file)) ? ["python3 -m unittest"] : []
 }
 

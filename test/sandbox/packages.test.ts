@@ -24,7 +24,7 @@ inTwoSetups((test) => {
         "../made/package/package.json": JSON.stringify(manifest),
         "../made/package/cli.js": '#!/usr/bin/env node\nconsole.log("module.exports = 42")',
         "../made/package/.vscode/settings.json": "{}",
-        "../home/.npmrc": `registry=https://${SECURE_HOST}/\n//${SECURE_HOST}/:_authToken=NPM-TOKEN\ncafile=${proxy.certificate}\nfetch-retries=0\naudit=false\nupdate-notifier=false\n`,
+        "../home/.npmrc": `registry=https://${SECURE_HOST}/\n//${SECURE_HOST}/:_authToken=NPM-TOKEN\ncafile=${proxy.certificate}\nfetch-retries=0\naudit=false\n`,
       })
       box.repository({
         ".gitignore": "node_modules\nout.js\n",
@@ -81,7 +81,6 @@ class Tiny(unittest.TestCase):
         env: {
           PIP_INDEX_URL: `https://${SECURE_HOST}/simple`,
           PIP_CERT: proxy.certificate,
-          PIP_DISABLE_PIP_VERSION_CHECK: "1",
         },
       })
       expect(

@@ -151,6 +151,9 @@ export const sandboxEnvironment = (
     no_proxy: direct,
     // From Node 24 on, its `fetch` then obeys those.
     NODE_USE_ENV_PROXY: "1",
+    // A look for a newer version would be a question about a domain, even in `npm test`.
+    npm_config_update_notifier: "false",
+    PIP_DISABLE_PIP_VERSION_CHECK: "1",
     TMPDIR: enclosure.tmpFolder,
     TMP: undefined,
     TEMP: undefined,
