@@ -5,6 +5,7 @@ import { asked, inEverySetup, inOneSetup } from "../support/auto.ts"
 import { bash, failure, success } from "../support/calls.ts"
 import { never, select } from "../support/editor.ts"
 import { has, succeeds } from "../support/requirements.ts"
+import { eventually } from "../support/test.ts"
 import { SECURE_HOST, startUserProxy } from "../support/user-proxy.ts"
 
 const hasOpenssl = has("openssl", succeeds("openssl", "version"))
@@ -51,6 +52,21 @@ inEverySetup((test) => {
 })
 
 inOneSetup((test) => {
+  test("a command runs though a socket that was to be covered closes while it starts", async ({ box }) => {
+    const [hold, held] = [box.path("hold"), box.path("held")]
+    const pause = `while [ -e ${hold} ]; do touch ${held}; sleep 0.02; done`
+    box.write("../home/bin/bwrap", `#!/bin/sh\n${pause}\nexec ${box.sh("command -v bwrap").trim()} "$@"\n`)
+    box.sh("chmod +x ~/bin/bwrap")
+    const editor = await box.editor({ env: { PATH: `${box.home}/bin:${process.env.PATH}` } })
+    await editor.run("touch hold")
+    const server = await outsideServer({ path: box.path("../home/brief.sock") })
+    const turn = editor.run("echo ran")
+    await eventually(() => box.exists(held))
+    await once(server.close(), "close")
+    box.sh("rm hold")
+    expect(await turn).toEqual([{ failed: false, text: "ran\n" }])
+  })
+
   test.runIf(hasOpenssl)(
     "a domain is asked about once for a command, or for the session, unless a rule decides",
     async ({ box }) => {

@@ -2,11 +2,12 @@
 import * as fs from "node:fs"
 import { Socket } from "node:net"
 import * as NodeStream from "@effect/platform-node/NodeStream"
-import { Effect, Stream } from "effect"
+import { Effect, Exit, Scope, Stream } from "effect"
 import { MAX_SANDBOX_MOUNTS } from "../../domain/limits.ts"
 import { isInside, join } from "../../domain/path.ts"
 import type { Hidden } from "../../domain/sandbox/confinement.ts"
 import { Processes } from "../../services/processes.ts"
+import { onRealClock } from "../../services/real-clock.ts"
 import { type Enclosure, SandboxError } from "../../services/sandbox.ts"
 import { linkStats, orUndefined, reasonOf } from "../system/syscalls.ts"
 import { commandArgs, sessionArgs, STATE_MOUNT, TMP_FOLDERS } from "./bubblewrap-args.ts"
@@ -18,6 +19,10 @@ import { PRELUDE } from "./supervisor.ts"
 
 /** NixOS keeps its programs here, and `/run` is private. */
 const SYSTEM_LINKS = ["/run/current-system", "/run/booted-system", "/run/opengl-driver"]
+
+const MAX_STARTS = 5
+/** After this a command is taken to have begun, so that its own time limit applies. */
+const BEGIN_MS = 2000
 
 const failure = (error: unknown): SandboxError => new SandboxError({ message: reasonOf(error) })
 
@@ -73,7 +78,7 @@ export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) 
     ({ reader }) => Effect.sync(() => reader.destroy()),
   )
 
-  const spawn: Enclosure["spawn"] = Effect.fnUntraced(function* ({ line, cwd, env, confinement }) {
+  const start = Effect.fnUntraced(function* ({ line, cwd, env, confinement }: Parameters<Enclosure["spawn"]>[0]) {
     const hidden = [...confinement.hidden, ...machineSockets(view.roots)]
     const { args, toCheck } = commandArgs(view, { ...confinement, hidden }, isRoot, (path) => linkStats(path)?.ino)
     if (toCheck.length > MAX_SANDBOX_MOUNTS)
@@ -82,7 +87,7 @@ export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) 
       )
     while (idle.length === 0) yield* makePipes
     const { path, reader } = yield* openPipe
-    const { exit, gone } = yield* link.start({
+    const { began, exit, gone } = yield* link.start({
       command: bwrap,
       args: [...args, "--chdir", cwd, "--", "bash", "-c", PRELUDE + line],
       env,
@@ -91,7 +96,18 @@ export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) 
       leavesNothing: confinement.writable.length > 0,
     })
     const stdout = Stream.ignore(NodeStream.fromReadable<Uint8Array>({ evaluate: () => reader, closeOnDone: false }))
-    return { stdout, stderr: Stream.empty, exit, gone }
+    return { began, child: { stdout, stderr: Stream.empty, exit, gone } }
+  })
+
+  // Other programs' sockets come and go, and bwrap fails on one that has gone since they were listed.
+  const spawn: Enclosure["spawn"] = Effect.fnUntraced(function* (command) {
+    for (let starts = 1; ; starts++) {
+      const scope = yield* Scope.fork(yield* Effect.scope)
+      const { began, child } = yield* Scope.provide(start(command), scope)
+      const hasBegun = Effect.timeoutOrElse(began, { duration: BEGIN_MS, orElse: () => Effect.succeed(true) })
+      if (starts === MAX_STARTS || (yield* onRealClock(hasBegun)) || !link.isOpen()) return child
+      yield* Scope.close(scope, Exit.void)
+    }
   })
 
   return { proxyPort, tmpFolder: TMP_FOLDERS[0] ?? "", isOpen: link.isOpen, spawn }

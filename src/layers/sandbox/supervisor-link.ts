@@ -14,6 +14,8 @@ const START_MS = 10_000
 const KILL_MS = 900
 
 export interface SupervisedCommand {
+  /** False if it ended before any of its line was run. */
+  readonly began: Effect.Effect<boolean>
   readonly exit: Effect.Effect<ExitStatus>
   readonly gone: Effect.Effect<void>
 }
@@ -39,7 +41,11 @@ export const startSupervisor = Effect.fnUntraced(function* (
   const ports = yield* Queue.sliding<ReadonlyArray<number>>(1)
   const commands = new Map<
     number,
-    { readonly exit: Deferred.Deferred<ExitStatus>; readonly gone: Deferred.Deferred<void> }
+    {
+      readonly began: Deferred.Deferred<boolean>
+      readonly exit: Deferred.Deferred<ExitStatus>
+      readonly gone: Deferred.Deferred<void>
+    }
   >()
   const connections = new Map<number, (socket: Socket | undefined) => void>()
   let lastId = 0
@@ -58,7 +64,8 @@ export const startSupervisor = Effect.fnUntraced(function* (
     else if (report._tag === "Connected") connections.get(report.id)?.(handle instanceof Socket ? handle : undefined)
     else {
       const command = commands.get(report.id)
-      if (command) Deferred.doneUnsafe(command.exit, Effect.succeed(report.status))
+      if (command) Deferred.doneUnsafe(command.began, Effect.succeed(report._tag === "Began"))
+      if (command && report._tag === "Exited") Deferred.doneUnsafe(command.exit, Effect.succeed(report.status))
     }
   }
   const close = (why: string): void => {
@@ -120,14 +127,19 @@ export const startSupervisor = Effect.fnUntraced(function* (
       Effect.acquireRelease(
         Effect.sync(() => {
           const id = ++lastId
-          const command = { exit: Deferred.makeUnsafe<ExitStatus>(), gone: Deferred.makeUnsafe<void>() }
+          const command = {
+            began: Deferred.makeUnsafe<boolean>(),
+            exit: Deferred.makeUnsafe<ExitStatus>(),
+            gone: Deferred.makeUnsafe<void>(),
+          }
           commands.set(id, command)
           send({ _tag: "Start", id, ...order })
           return { id, ...command }
         }),
         ({ id, gone }) => kill(id, gone),
       ).pipe(
-        Effect.map(({ exit, gone }) => ({
+        Effect.map(({ began, exit, gone }) => ({
+          began: Deferred.await(began),
           exit: Deferred.await(exit),
           gone: Effect.andThen(Deferred.await(exit), Deferred.await(gone)),
         })),

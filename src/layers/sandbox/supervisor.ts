@@ -28,6 +28,7 @@ export type Order =
 /** `Ready` comes with the proxy's listener, and `Connected` with a socket unless the connection failed. */
 export type Report =
   | { readonly _tag: "Ready" }
+  | { readonly _tag: "Began"; readonly id: number }
   | { readonly _tag: "Exited"; readonly id: number; readonly status: ExitStatus }
   | { readonly _tag: "Gone"; readonly id: number }
   | { readonly _tag: "Connected"; readonly id: number }
@@ -172,7 +173,10 @@ export const supervise = (): void => {
       })
     }
     const open = (inside: number): void => {
-      if (hasMounts(inside, mounts)) return void gate.end("\n")
+      if (isOver) return
+      // The report is written first, since the command may kill this process and must not then be run again.
+      if (hasMounts(inside, mounts))
+        return void process.send?.({ _tag: "Began", id }, undefined, undefined, () => gate.end("\n"))
       gate.destroy()
       end({ code: 125 }, "Not run: files were being moved while the sandbox was set up. Try again.")
     }
