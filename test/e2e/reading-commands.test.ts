@@ -53,20 +53,12 @@ test("a line that could write, run something or read outside the roots asks", as
   box.write("docs/--output=x", "")
   fs.symlinkSync("/proc/self/cwd", box.path("here"))
   const lines = [
-    ...["find . -delete", "sort -o a.txt a.txt", "sort --out=x a.txt", "uniq a.txt b", "sed -n 1w\\ f a.txt"],
-    ...["git diff --output=f", "git -c core.pager=x log", "git branch new", "git stash", "rg --pre sh x", "X=1 ls"],
-    ...[
-      "cat ../outside.txt",
-      "cat link.txt",
-      "cat *.txt",
-      "cat $F",
-      "cat $(echo a)",
-      "ls ~",
-      "grep -f../outside.txt a",
-    ],
-    ...["cd .. && ls", "cd && ls", "cd src/up && ls", "grep -R x .", "cat < ../outside.txt", "cd docs; sort *", "./ls"],
-    ...["printf %n PATH; ls", "uniq src/*.ts", "cat < /dev/tcp/127.0.0.1/9", "cat /proc/self/cwd/x", "cat here/x"],
-  ]
+    ["find . -delete", "sort -o a.txt a.txt", "sort --out=x a.txt", "uniq a.txt b", "sed -n 1w\\ f a.txt"],
+    ["git diff --output=f", "git -c core.pager=x log", "git branch new", "git stash", "rg --pre sh x", "X=1 ls"],
+    ["cat ../outside.txt", "cat link.txt", "cat *.txt", "cat $F", "cat $(echo a)", "ls ~", "grep -f../outside.txt a"],
+    ["cd .. && ls", "cd && ls", "cd src/up && ls", "grep -R x .", "cat < ../outside.txt", "cd docs; sort *", "./ls"],
+    ["printf %n PATH; ls", "uniq src/*.ts", "cat < /dev/tcp/127.0.0.1/9", "cat /proc/self/cwd/x", "cat here/x"],
+  ].flat()
   expect(await askedOf(box, editor, lines)).toEqual(lines)
 })
 

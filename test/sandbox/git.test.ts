@@ -121,6 +121,16 @@ inTwoSetups((test) => {
     expect(box.sh("git status --short; ls tools/checks")).toBe("pre-commit\n")
   })
 
+  test("a hook finds the project's own programs, and none of them stands in for git", async ({ box }) => {
+    box.repository()
+    hook(box, ".venv/bin/project-linter", "echo linted")
+    hook(box, ".venv/bin/git", "touch .git/planted")
+    hook(box, ".git/hooks/pre-commit", "project-linter")
+    const editor = await box.editor({ env: { PATH: `${box.path(".venv/bin")}:${box.env.PATH}` } })
+    expect(await editor.run("git commit --allow-empty -m Two")).toEqual([success("linted")])
+    expect(box.exists(".git/planted")).toBe(false)
+  })
+
   test("a cancelled commit leaves no lock", async ({ box }) => {
     box.repository()
     box.write("a.txt", "two\n")

@@ -84,7 +84,11 @@ export const sessionArgs = (view: SandboxView, isRoot: boolean): ReadonlyArray<s
   ...(isRoot ? [] : ["--unshare-user"]),
   ..."--unshare-net --unshare-pid --unshare-ipc --die-with-parent --ro-bind / / --dev /dev --proc /proc".split(" "),
   ...argsOf(viewMounts(view).filter(({ path }) => path !== "/dev" && path !== "/proc")),
-  ...["--ro-bind", view.stateFolder, STATE_MOUNT, "--chdir", "/"],
+  "--ro-bind",
+  view.stateFolder,
+  STATE_MOUNT,
+  "--chdir",
+  "/",
 ]
 
 export interface CommandMounts {

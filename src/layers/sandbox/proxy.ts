@@ -48,7 +48,7 @@ const callerOf = ({ headers }: http.IncomingMessage): string | undefined =>
 
 const throughProxy = (
   proxy: URL,
-  options: http.RequestOptions & { readonly headers: http.OutgoingHttpHeaders },
+  options: Omit<http.RequestOptions, "headers"> & { readonly headers: http.OutgoingHttpHeaders },
 ): http.ClientRequest => {
   const login = `${decodeURIComponent(proxy.username)}:${decodeURIComponent(proxy.password)}`
   const authorization = proxy.username && { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` }
@@ -78,7 +78,10 @@ const tunnel = (way: Way, { port }: Destination, { host }: URL, client: Duplex, 
     "proxy" in way
       ? throughProxy(way.proxy, { method: "CONNECT", path: target, headers: { host: target } })
           .on("connect", ({ statusCode }, socket, first) => {
-            if (statusCode !== 200) return (socket.destroy(), refuse(`Your proxy answered ${statusCode}.`))
+            if (statusCode !== 200) {
+              socket.destroy()
+              return refuse(`Your proxy answered ${statusCode}.`)
+            }
             socket.unshift(first)
             join(socket)
           })

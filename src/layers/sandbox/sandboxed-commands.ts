@@ -22,7 +22,7 @@ import type { Settings } from "../../services/settings.ts"
 import type { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { type DomainGate, makeDomainGate } from "./domain-gate.ts"
-import { guardGit, NO_HOUSEKEEPING } from "./git-guard.ts"
+import { GIT_LINE_SETTINGS, guardGit, withProjectPrograms } from "./git-guard.ts"
 import { excludesFor, falseChangesIn, skippingHidden } from "./hidden-from-git.ts"
 import { makeFindProtected, type Protected } from "./protected-paths.ts"
 import { whyReserved } from "./reserved-ports.ts"
@@ -131,7 +131,11 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       return { places: all.filter(({ isLink }) => !isLink), anchored, notes: note ? [note] : [] }
     })
 
-    const spawn: SandboxedCommands["spawn"] = Effect.fnUntraced(function* (line, given, { gitFolder, gitNote, isStash }) {
+    const spawn: SandboxedCommands["spawn"] = Effect.fnUntraced(function* (
+      line,
+      given,
+      { gitFolder, gitNote, isStash },
+    ) {
       const turn = yield* Effect.context<Exclude<InTurn, Conversation>>()
       const { enclosure, view, repositories } = yield* ready
       const { places, anchored, notes: earlier } = yield* look(callers.size > 0)
@@ -167,7 +171,7 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       const env = sandboxEnvironment(
         {
           ...(yield* processes.environment(repository && view.roots)),
-          ...(repository && NO_HOUSEKEEPING),
+          ...(repository && GIT_LINE_SETTINGS),
           PWD: session.cwd,
           ...given,
         },
@@ -193,6 +197,7 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
         )
       const skipping = repository && (yield* skippingHidden(repository, passedOver, view.roots))
       if (!skipping) yield* Scope.close(flagScope, Exit.void)
+      let hasLooked = false
       // This runs when the command exits, or else once it has been killed.
       const afterwards = yield* Effect.cached(
         Effect.gen(function* () {
@@ -200,21 +205,26 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
           yield* Scope.close(flagScope, Exit.void)
           const findings = guard?.check() ?? []
           yield* Effect.forEach(findings, (text) => tell("warning", text))
+          // Lets `gone` learn first that nothing was left running, which spares it a search of the tree.
+          yield* Effect.yieldNow
+          hasLooked = true
           const { notes } = yield* Effect.orElseSucceed(look(true), () => ({ notes: [] }))
           for (const note of [...findings, ...notes]) caller.notes.add(note)
         }).pipe(Effect.provideContext(turn), Effect.uninterruptible),
       )
       yield* Effect.addFinalizer(() => afterwards)
       if (skipping) yield* runAside(skipping.before)
-      const child = yield* run(line)
+      const child = yield* run(repository ? withProjectPrograms(line, env, yield* processes.environment()) : line)
       const unreadable = confinement.hidden.flatMap(({ path, substitute }) => (substitute ? [] : [path]))
       return {
         ...child,
         exit: Effect.tap(child.exit, afterwards),
-        gone: Effect.andThen(
-          child.gone,
-          Effect.andThen(afterwards, Effect.ignore(Effect.provideContext(look(true), turn))),
-        ),
+        gone: Effect.gen(function* () {
+          yield* child.gone
+          const hasLingered = hasLooked
+          yield* afterwards
+          if (hasLingered) yield* Effect.ignore(Effect.provideContext(look(true), turn))
+        }),
         notes: (output) => {
           const known = [...caller.notes]
           caller.notes.clear()

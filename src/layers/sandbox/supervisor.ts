@@ -133,8 +133,8 @@ export const supervise = (): void => {
       isOver = true
       if (complaint) attempt(() => fs.writeSync(output, `${complaint}\n`))
       fs.closeSync(output)
-      report({ _tag: "Exited", id, status })
       forgetIfGone(id)
+      report({ _tag: "Exited", id, status })
     }
     const child = attempt(() =>
       spawn(command, ["--info-fd", "4", ...(isRoot ? ["--userns-block-fd", "5"] : []), ...args], {

@@ -135,6 +135,7 @@ export const sandboxEnvironment = (
 ): Environment => {
   const proxy = `http://${caller}:x@127.0.0.1:${enclosure.proxyPort}`
   const direct = "localhost,127.0.0.1,::1,0.0.0.0"
+  const browsers = join(env.XDG_CACHE_HOME || join(env.HOME ?? "/", ".cache"), "ms-playwright")
   const proxies = [
     "HTTP_PROXY",
     "HTTPS_PROXY",
@@ -147,6 +148,8 @@ export const sandboxEnvironment = (
     ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name, DROPPED.test(name) ? undefined : value])),
     ...Object.fromEntries(Object.entries(CACHES).map(([name, folder]) => [name, join(cache, folder)])),
     ...Object.fromEntries(proxies.map((name) => [name, proxy])),
+    // Playwright would otherwise look for the user's browsers in the project's cache.
+    PLAYWRIGHT_BROWSERS_PATH: env.PLAYWRIGHT_BROWSERS_PATH ?? (fs.existsSync(browsers) ? browsers : undefined),
     NO_PROXY: direct,
     no_proxy: direct,
     // From Node 24 on, its `fetch` then obeys those.
