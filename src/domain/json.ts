@@ -81,23 +81,24 @@ export const toJson = (root: unknown, clean?: Clean): unknown =>
 const SMALL = { depth: 6, items: 16, characters: 4096 }
 
 /** Whether `JSON.stringify` may take the value as it is. Nearly every message is this small, and is then not copied. */
-const isSmallAndClean = (value: unknown, depth: number): boolean => {
-  if (typeof value === "string") return value.length <= SMALL.characters && value.isWellFormed()
+const isSmall = (value: unknown, depth: number): boolean => {
+  if (typeof value === "string") return value.length <= SMALL.characters
   if (typeof value !== "object" || value === null)
     return typeof value === "number" || typeof value === "boolean" || value === undefined || value === null
   if (depth === SMALL.depth) return false
-  if (Array.isArray(value))
-    return value.length <= SMALL.items && value.every((item) => isSmallAndClean(item, depth + 1))
+  if (Array.isArray(value)) return value.length <= SMALL.items && value.every((item) => isSmall(item, depth + 1))
   if (!isPlain(value)) return false
   let items = 0
   for (const key in value)
-    if (++items > SMALL.items || !isSmallAndClean(key, depth) || !isSmallAndClean(value[key], depth + 1)) return false
+    if (++items > SMALL.items || key.length > SMALL.characters || !isSmall(value[key], depth + 1)) return false
   return true
 }
 
 const stringify = (value: unknown): string => {
   try {
-    if (isSmallAndClean(value, 0)) return JSON.stringify(value ?? null)
+    const line = isSmall(value, 0) && JSON.stringify(value ?? null)
+    // Half a surrogate pair is written as an escape, which some parsers refuse.
+    if (line && !line.includes("\\ud")) return line
   } catch {
     // A getter threw, which the full walk copes with.
   }

@@ -128,12 +128,12 @@ test("settings work as Notepad saves them, and a broken file stops the prompt un
 test("in plan mode a rule that the user typed covers a command, and an answer does not", async ({ box }) => {
   const editor = await box.editor()
   editor.answers[ASK] = select("allow_always")
-  await play(box, editor, bash("ls"))
-  await editor.prompt("/permissions allow bash(pwd)")
+  await play(box, editor, bash("touch a"))
+  await editor.prompt("/permissions allow bash(touch b)")
   await editor.send("session/set_mode", { modeId: "plan" })
   editor.answers[ASK] = select("reject")
-  await play(box, editor, bash("ls -l"), bash("pwd"))
-  expect(asked(editor)).toEqual(["ls", "ls -l"])
+  await play(box, editor, bash("touch a"), bash("touch b"))
+  expect(asked(editor)).toEqual(["touch a", "touch a"])
 })
 
 test("acceptEdits asks before git's hooks wherever they are, and before what a guarded name links to", async ({

@@ -29,10 +29,14 @@ describe.each(SERVERS)("$flavour as the provider $name", ({ flavour, name }) => 
     return box.editor()
   }
 
-  /** Only a provider that Tandem does not know may have refused anything, and then nothing twice. */
-  const expectLearnt = (box) => {
+  /**
+   * Only a provider that Tandem does not know may have refused anything, and then nothing twice.
+   * A lesson is kept once a request has succeeded with it, so each that fails for another cause may add one.
+   */
+  const expectLearnt = (box, failures = 0) => {
     const refusals = box.model.refusals.splice(0)
-    expect(refusals).toEqual(BUILT_IN[name] ? [] : [...new Set(refusals)])
+    const allowed = BUILT_IN[name] ? 0 : 1 + failures
+    expect(refusals.filter((one) => refusals.filter((other) => other === one).length > allowed)).toEqual([])
   }
 
   test("runs calls side by side, counts tokens and takes back its reasoning", async ({ box }) => {
@@ -70,7 +74,7 @@ describe.each(SERVERS)("$flavour as the provider $name", ({ flavour, name }) => 
     expect(await editor.prompt([{ type: "text", text: "Compare." }, imagePart(png(2))])).toBe("end_turn")
     expect(box.model.sent().match(/iVBOR[\w+/=]+/g)).toEqual(refusesImages ? null : [png(2), png(1)])
     expect(box.model.sent()).toContain("Compare.")
-    expectLearnt(box)
+    expectLearnt(box, 1)
   })
 
   test("takes over another provider's calls in mid-turn", async ({ box }) => {
@@ -93,7 +97,7 @@ describe.each(SERVERS)("$flavour as the provider $name", ({ flavour, name }) => 
     await expect(editor.prompt()).rejects.toThrow("Out of credit")
     expect(await editor.prompt("Paid.")).toBe("end_turn")
     expect(box.model.sent()).toMatch(/first.*Paid\./)
-    expectLearnt(box)
+    expectLearnt(box, 1)
   })
 
   test("has its error in mid-stream retried, and its overflow summarised", async ({ box }) => {
@@ -103,7 +107,7 @@ describe.each(SERVERS)("$flavour as the provider $name", ({ flavour, name }) => 
     expect([await editor.prompt(), await editor.prompt()]).toEqual(["end_turn", "end_turn"])
     expect(editor.text()).toMatch(/Overloaded.*Retrying/)
     expect(box.model.sent()).toContain("A summary.")
-    expectLearnt(box)
+    expectLearnt(box, 1)
   })
 
   if (signsCalls || reasoning === "reasoning_details") {

@@ -175,7 +175,7 @@ test("commands and paths are completed", async ({ box, open }) => {
 
 test("Shift-Tab cycles the mode and skips bypassing; commands set the rest", async ({ box, open }) => {
   const terminal = await open()
-  for (const mode of ["Accept edits", "Plan", "Ask"]) {
+  for (const mode of ["Accept edits", "Plan", "Auto", "Ask"]) {
     terminal.type(KEY.shiftTab)
     await terminal.shows(`  ${mode} · `)
   }

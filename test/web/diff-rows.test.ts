@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { diffOf } from "../../src/domain/files/edit.ts"
+import { diffOf } from "../../src/domain/files/diff.ts"
 import { diffRows } from "../../src/frontends/web/diff-rows.ts"
 
 const drawn = (...args: Parameters<typeof diffRows>) =>

@@ -4,7 +4,7 @@ import { LARGE_CONTENT_CHARS } from "../../domain/limits.ts"
 import { withReferences } from "../../domain/session/content.ts"
 import { LOG_FORMAT, type SessionEvent } from "../../domain/session/events.ts"
 import { emptyReading, readRecord, storable } from "../../domain/session/log-records.ts"
-import { advance, initialState, type SessionState } from "../../domain/session/state.ts"
+import { advanceAll, initialState, type SessionState } from "../../domain/session/state.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { SessionError, type SessionLog, SessionStore, StoreError } from "../../services/session-store.ts"
 import { Journal } from "../../services/session/journal.ts"
@@ -53,16 +53,14 @@ const make = Effect.fnUntraced(function* (sessionId: string) {
   const contents = makeContentCache(log)
   const writing = yield* Semaphore.make(1)
   const reservedIds = new Set<string>()
-  let state = events.reduce(advance, initialState)
+  let state = advanceAll(initialState, events)
   let grown = Latch.makeUnsafe()
   let isOpen = true
   yield* Effect.addFinalizer(() => writing.withPermit(Effect.sync(() => (isOpen = false))))
 
   const publish = (stored: ReadonlyArray<SessionEvent>): void => {
-    for (const event of stored) {
-      events.push(event)
-      state = advance(state, event)
-    }
+    for (const event of stored) events.push(event)
+    state = advanceAll(state, stored)
     const waiting = grown
     grown = Latch.makeUnsafe()
     waiting.openUnsafe()
@@ -72,7 +70,7 @@ const make = Effect.fnUntraced(function* (sessionId: string) {
     if (!isOpen) return Effect.fail(new StoreError({ message: `The session ${sessionId} is no longer open here.` }))
     const large = new Map<string, string>()
     const stored = [...upgrade(state), ...batch].map((event) =>
-      withReferences(storable({ ...event, time, turnId: event.turnId ?? state.turn?.id }, redact), large),
+      withReferences(storable(event, redact, time, event.turnId ?? state.turn?.id), large),
     )
     const title = stored.findLast((event) => event._tag === "Titled")?.title
     const heading = title === undefined || state.cwd === undefined ? undefined : { cwd: state.cwd, title }

@@ -5,7 +5,12 @@ import { notReference } from "./content.ts"
 import { EventBody, isDelta, LOG_FORMAT, type SessionEvent, Stamps } from "./events.ts"
 
 const parse = Option.liftThrowable((line: string): unknown => JSON.parse(line))
-const decodeBody = Schema.decodeUnknownOption(EventBody)
+/** One for each kind, since the union's would prepare them all while the first session opens. */
+const DECODERS = new Map<unknown, (record: unknown) => Option.Option<typeof EventBody.Type>>(
+  Object.entries(EventBody.cases).map(([tag, schema]) => [tag, (record) => Schema.decodeUnknownOption(schema)(record)]),
+)
+const decodeBody = (record: Readonly<Record<string, unknown>>): typeof EventBody.Type | undefined =>
+  Option.getOrUndefined(DECODERS.get(record._tag)?.(record) ?? Option.none())
 const decodeStamps = Schema.decodeUnknownOption(Stamps)
 
 /** A tag that no release would give to a kind is a garbled one. */
@@ -14,7 +19,7 @@ const isLaterKind = (tag: unknown): tag is string =>
 
 const decodeEvent = (record: Readonly<Record<string, unknown>>): SessionEvent | undefined => {
   if (isLaterKind(record._tag)) return { _tag: "Unknown", kind: record._tag }
-  const body = Option.getOrUndefined(decodeBody(record))
+  const body = decodeBody(record)
   return body && Object.assign(body, Option.getOrUndefined(decodeStamps(record)))
 }
 
@@ -62,11 +67,17 @@ const cleanFields = (fields: object, clean: (text: string) => string): Record<st
  * The event as it will read back from a log, with the secrets in its content blanked out. Failing here is a defect,
  * and far better than storing what cannot be read.
  */
-export const storable = (event: SessionEvent, redact: (text: string) => string): SessionEvent => {
+export const storable = (
+  event: SessionEvent,
+  redact: (text: string) => string,
+  time = event.time,
+  turnId = event.turnId,
+): SessionEvent => {
+  const { messageId, parentCall } = event
   const clean = (text: string): string => notReference(redact(text))
-  if (isDelta(event)) return { ...event, text: clean(event.text).toWellFormed() }
-  const stored = Option.getOrUndefined(decodeBody(cleanFields(event, clean)))
+  if (isDelta(event))
+    return { _tag: event._tag, text: clean(event.text).toWellFormed(), time, turnId, messageId, parentCall }
+  const stored = decodeBody(cleanFields(event, clean))
   if (stored === undefined) throw new TypeError(`A ${event._tag} event does not fit the log's schema.`)
-  const { time, turnId, messageId, parentCall } = event
   return Object.assign(stored, { time, turnId }, messageId && { messageId }, parentCall && { parentCall })
 }

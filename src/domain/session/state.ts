@@ -215,6 +215,20 @@ export const advance = (state: SessionState, event: SessionEvent): SessionState 
   return transcript === state.transcript ? state : { ...state, transcript }
 }
 
+/** Takes each run of a reply's deltas in one step. */
+export const advanceAll = (state: SessionState, events: ReadonlyArray<SessionEvent>): SessionState => {
+  let next = state
+  let text = ""
+  for (const event of events) {
+    if (event._tag === "Text" && event.parentCall === undefined) text += event.text
+    else {
+      next = advance(text === "" ? next : advance(next, { _tag: "Text", text }), event)
+      text = ""
+    }
+  }
+  return text === "" ? next : advance(next, { _tag: "Text", text })
+}
+
 /** The events that end every open call as failed, keeping the output that was on show. */
 export const failOpenCalls = (state: SessionState): ReadonlyArray<SessionEvent> =>
   state.openCalls.map(({ id, parentCall, hasRun, output }) => ({

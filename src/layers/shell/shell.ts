@@ -119,8 +119,8 @@ const make = Effect.gen(function* () {
         Effect.provideContext(Scope.provide(makeSandboxedCommands, sandboxScope), services),
     ),
   )
-  /** A sandbox that has failed is not tried again in the same turn. */
-  let failed: { readonly turnId: string; readonly why: string } | undefined
+  /** Whether the sandbox works is found out once in a turn. */
+  let tried: { readonly turnId: string; readonly failure: string | undefined } | undefined
 
   const spawn = Effect.fnUntraced(function* ({ line: typed, keys, place }: Launch) {
     const line = `exec 2>&1; ${typed}`
@@ -189,10 +189,10 @@ const make = Effect.gen(function* () {
     }),
     sandboxFailure: Effect.gen(function* () {
       const { turnId } = yield* TurnConfig
-      if (failed?.turnId === turnId) return failed.why
+      if (tried?.turnId === turnId) return tried.failure
       const opened = yield* Effect.result(Effect.provideContext((yield* sandboxed).ready, services))
-      failed = Result.isFailure(opened) ? { turnId, why: opened.failure.message } : undefined
-      return failed?.why
+      tried = { turnId, failure: Result.isFailure(opened) ? opened.failure.message : undefined }
+      return tried.failure
     }),
     firstStartMs: TurnConfig.useSync((turn) => (first?.turn === turn ? first.startMs : undefined)),
   })

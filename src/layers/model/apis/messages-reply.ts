@@ -56,6 +56,15 @@ const decodeWhole = Schema.decodeUnknownSync(
   Schema.Struct({ ...Stop.fields, content: Schema.Array(Start), usage: Usage }),
 )
 
+/** Nearly every event is one of these, and is spared the schema. */
+const isPlainText = (data: Record<string, unknown>): data is { index: number; delta: { text: string } } =>
+  Predicate.isNumber(data.index) &&
+  Predicate.isObject(data.delta) &&
+  Predicate.isString(data.delta.text) &&
+  data.delta.type === "text_delta" &&
+  data.delta.signature === undefined &&
+  data.delta.partial_json === undefined
+
 interface Draft {
   readonly start: typeof Start.Type
   /** Text, thinking or a call's JSON, whichever the block has. */
@@ -113,7 +122,7 @@ export const messagesReader = (deltas: Deltas, native: Native | undefined): Repl
   const take = (data: unknown): void => {
     if (!Predicate.isObject(data)) return
     if (data.type === "content_block_delta") {
-      const { index, delta } = decodeDelta(data)
+      const { index, delta } = isPlainText(data) ? data : decodeDelta(data)
       const draft = open.get(index)
       if (draft) grow(draft, delta)
     } else if (data.type === "content_block_start") {
