@@ -5,7 +5,7 @@
 import { Effect, Layer, Redacted } from "effect"
 import { secretsIn } from "../domain/headers.ts"
 import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
-import { type Provider, routeOf } from "../domain/model/provider.ts"
+import { type Provider, type Providers, routeOf } from "../domain/model/provider.ts"
 import { join } from "../domain/path.ts"
 import { type Credential, Credentials, CredentialsError } from "../services/credentials.ts"
 import { Disk } from "../services/disk.ts"
@@ -30,9 +30,13 @@ const make = Effect.gen(function* () {
   const loginsFolder = join(host.dataDir, "logins")
   const loginPath = ({ name }: Provider): string => join(loginsFolder, name)
 
+  let concealed: Providers | undefined
   /** A tool can read any key, whichever is in use, so all are blanked out from the start. */
   const concealAll = Effect.gen(function* () {
-    for (const { keyVariables, headers } of yield* settings.latestProviders) {
+    const providers = yield* settings.latestProviders
+    const unseen = providers === concealed ? [] : providers
+    concealed = providers
+    for (const { keyVariables, headers } of unseen) {
       for (const name of keyVariables) conceal(host.env[name] ?? "")
       for (const secret of Object.entries(headers).flatMap(secretsIn)) conceal(secret)
     }

@@ -89,6 +89,14 @@ const make = Effect.gen(function* () {
     if (file !== latest.file) latest = { file, providers: providersOf(file.providers ?? {}, host.env) }
     return latest.providers
   })
+  /** A step asks a dozen times. No word of a change can arrive within one round of the event loop. */
+  let isCurrent = false
+  const latestProviders = Effect.suspend(() => {
+    if (isCurrent) return Effect.succeed(latest.providers)
+    isCurrent = true
+    setImmediate(() => (isCurrent = false))
+    return Effect.orElseSucceed(providers, () => latest.providers)
+  })
 
   /** A repository of dotfiles holds the whole home folder, and is not the project of each folder in it. */
   const findProject = Effect.fnUntraced(function* (cwd: string) {
@@ -227,7 +235,7 @@ const make = Effect.gen(function* () {
   return Settings.of({
     user,
     providers,
-    latestProviders: Effect.orElseSucceed(providers, () => latest.providers),
+    latestProviders,
     load,
     changeSaved: saved.change,
     isTrusted: (grants) => Effect.map(disk.stat(trustPath(grants)), Boolean),

@@ -60,7 +60,7 @@ export const bash = defineTool({
     "Runs a command line in a new bash in the working folder, with no stdin and no terminal. Nothing carries over between calls. Long output is cut to its head and tail. Set background for servers and watchers.",
   kind: "execute",
   input: Schema.Struct({
-    command: text("The command line").check(Schema.isMaxLength(MAX_COMMAND_CHARS)),
+    command: Schema.String.check(Schema.isMaxLength(MAX_COMMAND_CHARS)),
     timeout_ms: amount(`By default ${BASH_DEFAULT_TIMEOUT_MS}, at most ${BASH_MAX_TIMEOUT_MS}`),
     background: flag("Return at once with a job id"),
     unsandboxed: flag("Ask to run outside the sandbox, if it refused"),

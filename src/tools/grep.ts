@@ -70,7 +70,7 @@ export const grep = defineTool({
   kind: "search",
   readOnly: true,
   input: Schema.Struct({
-    pattern: text("A regular expression"),
+    pattern: Schema.String,
     path: Schema.optionalKey(text("A file or folder; by default the working folder")),
     glob: Schema.optionalKey(text("Only files that match, such as *.ts")),
     ignore_case: flag("Match either case"),

@@ -10,9 +10,9 @@ import { Redactor } from "../services/redactor.ts"
 import { defineTool, type Place, type ToolEffect } from "../services/tool-runner.ts"
 import { chosenEncoding, encodingName, notInEncoding } from "./encodings.ts"
 import { type Change, makeChange, previewChange, type Rewrite } from "./file-change.ts"
-import { filePath, text } from "./parameters.ts"
+import { filePath } from "./parameters.ts"
 
-const Input = Schema.Struct({ path: filePath, content: text("The whole text"), encoding: encodingName })
+const Input = Schema.Struct({ path: filePath, content: Schema.String, encoding: encodingName })
 
 const changeOf = ({ path, content, encoding }: typeof Input.Type, place: Place): ToolEffect<Change> =>
   Effect.gen(function* () {
