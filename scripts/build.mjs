@@ -18,7 +18,11 @@ const forNode = (external) => ({
     target: "node20.19",
     define: { TANDEM_VERSION: JSON.stringify(version), "import.meta.env": "undefined" },
   },
-  treeshake: { propertyReadSideEffects: false },
+  treeshake: {
+    propertyReadSideEffects: false,
+    // It fills a table for its formatter as it loads.
+    moduleSideEffects: [{ test: /jsonc-parser/, sideEffects: false }],
+  },
   checks: { pluginTimings: false },
 })
 
