@@ -17,5 +17,7 @@ export const trySandbox = Effect.gen(function* () {
     whyReserved: () => Effect.succeed("this is a trial"),
     tell: () => Effect.void,
   })
-  yield* enclose({ roots: [], projectRoot: folder, gitFolders: [], readable: [], sessionFolder })
+  // A project is in sight of its commands, so it must not hold the file that the proof tries to read.
+  const projectRoot = join(folder, "project")
+  yield* enclose({ roots: [], projectRoot, gitFolders: [], readable: [], sessionFolder })
 }).pipe(Effect.scoped)
