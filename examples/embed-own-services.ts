@@ -32,12 +32,13 @@ const current = (path: string): Tandem.CurrentFile | undefined => {
 }
 const Files = Layer.succeed(Tandem.EditorFs, {
   read: (path) => Effect.sync(() => current(path)),
-  update: Effect.fn(function* (path, change) {
-    const before = current(path)
-    const text = yield* change(before)
-    workspace.set(path, text)
-    return { before, wanted: text, saved: text }
-  }),
+  update: (path, change) =>
+    Effect.gen(function* () {
+      const before = current(path)
+      const text = yield* change(before)
+      workspace.set(path, text)
+      return { before, wanted: text, saved: text }
+    }),
 })
 
 // Two of the built-in tools, with each call audited.
