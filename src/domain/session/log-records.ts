@@ -7,7 +7,7 @@ import { EventBody, isDelta, LOG_FORMAT, type SessionEvent, Stamps } from "./eve
 const parse = Option.liftThrowable((line: string): unknown => JSON.parse(line))
 /** One for each kind, since the union's would prepare them all while the first session opens. */
 const DECODERS = new Map<unknown, (record: unknown) => Option.Option<typeof EventBody.Type>>(
-  Object.entries(EventBody.cases).map(([tag, schema]) => [tag, (record) => Schema.decodeUnknownOption(schema)(record)]),
+  Object.entries(EventBody.cases).map(([tag, schema]) => [tag, Schema.decodeUnknownOption(schema)]),
 )
 const decodeBody = (record: Readonly<Record<string, unknown>>): typeof EventBody.Type | undefined =>
   Option.getOrUndefined(DECODERS.get(record._tag)?.(record) ?? Option.none())
