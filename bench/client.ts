@@ -2,9 +2,7 @@
 import { EventEmitter, once } from "node:events"
 import { createInterface } from "node:readline"
 import { WebSocket } from "ws"
-import { COMMAND, type Env, type Run, type Sandbox } from "../test/support/sandbox.ts"
-
-export const TANDEM = [process.execPath, COMMAND, "--acp"]
+import type { Env, Run, Sandbox } from "../test/support/sandbox.ts"
 
 export class Client extends EventEmitter {
   sessionId = ""
@@ -59,7 +57,11 @@ export class Client extends EventEmitter {
 
 export type Agent = Client & { readonly process: Run; stop(): Promise<void> }
 
-export const startAgent = async (box: Sandbox, [command, ...args] = TANDEM, env: Env = {}): Promise<Agent> => {
+export const startAgent = async (
+  box: Sandbox,
+  [command, ...args] = [process.execPath, box.command, "--acp"],
+  env: Env = {},
+): Promise<Agent> => {
   const child = box.spawn(command, args, env, false)
   const client = new Client((line) => child.stdin.write(`${line}\n`))
   createInterface({ input: child.stdout }).on("line", (line) => client.receive(line))

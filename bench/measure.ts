@@ -4,6 +4,8 @@ import { once } from "node:events"
 import { existsSync, readdirSync, readFileSync } from "node:fs"
 import { Sandbox } from "../test/support/sandbox.ts"
 
+export type Figures = Record<string, number>
+
 export const median = (values: ReadonlyArray<number>) => values.toSorted((a, b) => a - b)[values.length >> 1]
 
 export const timed = async (job: () => unknown) => {

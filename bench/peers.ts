@@ -2,8 +2,8 @@
 import { execSync } from "node:child_process"
 import { setTimeout as sleep } from "node:timers/promises"
 import { Sandbox } from "../test/support/sandbox.ts"
-import { startAgent, TANDEM } from "./client.ts"
-import { bareNode, figure, median, printTable, treeMemory } from "./measure.ts"
+import { startAgent } from "./client.ts"
+import { bareNode, figure, type Figures, median, printTable, treeMemory } from "./measure.ts"
 import { cancel, deltas, echoStep, firstToken, readStep } from "./workloads.ts"
 
 export interface PeerOptions {
@@ -28,7 +28,7 @@ const ROWS: Array<[string, number | string]> = [
 
 const PAUSE_MS = 200
 
-const round = async (box: Sandbox, command: Array<string>, env: Record<string, string>) => {
+const round = async (box: Sandbox, command: Array<string> | undefined, env: Record<string, string>) => {
   const start = performance.now()
   const agent = await startAgent(box, command, env)
   await agent.open(box.cwd)
@@ -45,6 +45,13 @@ const round = async (box: Sandbox, command: Array<string>, env: Record<string, s
   return [opened - start, at - start, memory, ...figures, bytes / 1000]
 }
 
+export const basics = async (box: Sandbox): Promise<Figures> => {
+  // The first start of a build fills its compile cache.
+  await round(box, undefined, {})
+  const figures = await round(box, undefined, {})
+  return Object.fromEntries(ROWS.map(([name], row) => [name, figures[row]]))
+}
+
 const parse = (peer: string) => {
   const [, name, line] = /^([^=]+)=(.*)$/.exec(peer) ?? []
   if (!line) throw new Error(`A peer is NAME=COMMAND, not ${peer}`)
@@ -59,7 +66,7 @@ const parse = (peer: string) => {
 
 export const comparePeers = async ({ peers, prepare, rounds }: PeerOptions) => {
   const entrants = await Promise.all(
-    [{ name: "Tandem", command: TANDEM, env: {} }, ...peers.map(parse)].map(async (entrant) => ({
+    [{ name: "Tandem", command: undefined, env: {} }, ...peers.map(parse)].map(async (entrant) => ({
       ...entrant,
       box: await Sandbox.create(),
       samples: [],

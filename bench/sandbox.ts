@@ -1,7 +1,7 @@
 /** What the sandbox adds to a command. It needs bubblewrap. */
 import { execFileSync } from "node:child_process"
 import type { Sandbox } from "../test/support/sandbox.ts"
-import { startAgent, TANDEM } from "./client.ts"
+import { startAgent } from "./client.ts"
 import { inSandbox, median, printTable, treeMemory } from "./measure.ts"
 import { echoStep, run, stepGaps } from "./workloads.ts"
 
@@ -9,7 +9,7 @@ const FOLDERS = [0, 1000]
 
 /** The plain commands are not asked about either, so the sandbox is all that differs. */
 const measure = async (box: Sandbox, mode: string) => {
-  const agent = await startAgent(box, [...TANDEM, "--mode", mode])
+  const agent = await startAgent(box, [process.execPath, box.command, "--acp", "--mode", mode])
   await agent.open(box.cwd)
   const [first] = await stepGaps(box, agent, [run(mode === "auto" ? "test $TMPDIR = /tmp" : "true")])
   const step = await echoStep(box, agent, 21)

@@ -3,10 +3,8 @@ import * as fs from "node:fs"
 import { dirname } from "node:path"
 import type { Sandbox } from "../test/support/sandbox.ts"
 import { startAgent, startSession } from "./client.ts"
-import { bareNode, inSandbox, median, medianOf, peakMemory, printTable, timed } from "./measure.ts"
+import { bareNode, type Figures, inSandbox, median, medianOf, peakMemory, printTable, timed } from "./measure.ts"
 import { cancel, deltas, read, run, stepGaps } from "./workloads.ts"
-
-type Figures = Record<string, number>
 
 const sum = (values: Array<number>) => values.reduce((total, value) => total + value, 0)
 
@@ -90,7 +88,7 @@ const listing = async (box: Sandbox, sessions: number): Promise<Figures> => {
   }
 }
 
-const WORKLOADS: Array<[(box: Sandbox, size: number) => Promise<Figures>, number]> = [
+export const WORKLOADS: Array<[(box: Sandbox, size: number) => Promise<Figures>, number]> = [
   [streaming, 5000],
   [steps, 10],
   [cancels, 5],

@@ -4,7 +4,7 @@ import { BEARER, startGateway } from "../test/support/gateway.ts"
 import { call } from "../test/support/model-server.ts"
 import type { Sandbox } from "../test/support/sandbox.ts"
 import { dialGateway, startSession } from "./client.ts"
-import { childrenOf, descriptors, inSandbox, median, peakMemory, printTable, timed } from "./measure.ts"
+import { childrenOf, descriptors, type Figures, inSandbox, median, peakMemory, printTable, timed } from "./measure.ts"
 
 const CHUNKS = 500
 /** Longer than the agent keeps an idle connection to the model, or its watcher of children. */
@@ -51,17 +51,32 @@ const crowd = async (box: Sandbox, sessions: number) => {
     return { time, whole, open: descriptors(gateway.pid), children: childrenOf(gateway.pid).length }
   }
   const [before, after] = [await stream(1), await stream(sessions)]
+  return { before, after, memory: peakMemory(gateway.pid) }
+}
+
+const crowdColumn = async (sessions: number) => {
+  const { before, after, memory } = await inSandbox((box) => crowd(box, sessions))
   return [
     `${after.whole} of ${sessions * 3}`,
     after.time / 1000,
-    peakMemory(gateway.pid),
+    memory,
     `${before.open} → ${after.open}`,
     `${before.children} → ${after.children}`,
   ]
 }
 
+export const shared = async (box: Sandbox): Promise<Figures> => {
+  const delay = await relayDelay(box)
+  const { after, memory } = await crowd(box, 200)
+  return {
+    "A relay's delay (ms)": delay,
+    "200 sessions in a gateway: time for all turns (ms)": after.time,
+    "The same: peak memory (MB)": memory,
+  }
+}
+
 export const sharing = async () => {
-  const columns = [await inSandbox((box) => crowd(box, 20)), await inSandbox((box) => crowd(box, 200))]
+  const columns = [await crowdColumn(20), await crowdColumn(200)]
   const names = [
     "Clients that got every update in order",
     "Time for all turns (s)",

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process"
 import { setTimeout as sleep } from "node:timers/promises"
 import type { Sandbox } from "../test/support/sandbox.ts"
 import { startSession } from "./client.ts"
-import { inSandbox, median, printTable, timed } from "./measure.ts"
+import { type Figures, inSandbox, median, printTable, timed } from "./measure.ts"
 import { cancel, run } from "./workloads.ts"
 
 const FILES = 50_000
@@ -36,11 +36,22 @@ const measure = async (box: Sandbox, rounds: number) => {
   return Object.entries(samples).map(([name, times]) => [name, median(times)] as const)
 }
 
+const fill = async (box: Sandbox) => {
+  box.write(".gitignore", "node_modules\ndist/\n*.log\n.env*\ncoverage/\n")
+  for (let n = 0; n < FILES; n++)
+    box.write(`src/${n % 50}/${n % 1000}/file${n}.ts`, `export const value = ${n}\n`.repeat(100))
+  // Files written in the last moments are read again at every snapshot.
+  await sleep(2500)
+}
+
+export const undoOutsideGit = async (box: Sandbox): Promise<Figures> => (
+  await fill(box),
+  Object.fromEntries(await measure(box, 1))
+)
+
 export const undo = (rounds: number) =>
   inSandbox(async (box) => {
-    box.write(".gitignore", "node_modules\ndist/\n*.log\n.env*\ncoverage/\n")
-    for (let n = 0; n < FILES; n++)
-      box.write(`src/${n % 50}/${n % 1000}/file${n}.ts`, `export const value = ${n}\n`.repeat(100))
+    await fill(box)
     const outside = new Map(await measure(box, rounds))
     for (const args of [
       ["init", "--quiet"],

@@ -43,6 +43,8 @@ export class Sandbox {
   /** More variables for all that is started from now on. */
   readonly variables: Env = {}
   readonly model: ModelServer
+  /** The build that is run. */
+  command = COMMAND
   readonly #runs: Array<Run> = []
 
   protected constructor(model: ModelServer, parent = tmpdir()) {
@@ -109,7 +111,7 @@ export class Sandbox {
   }
 
   run(args: Array<string>, env: Env = {}) {
-    return this.spawn(process.execPath, [COMMAND, ...args], env)
+    return this.spawn(process.execPath, [this.command, ...args], env)
   }
 
   /** Runs the command to its end. */
@@ -121,7 +123,7 @@ export class Sandbox {
 
   /** An agent on stdio with an editor at the other end, which has not called `initialize`. */
   connect({ args = [], env }: EditorOptions = {}) {
-    const agent = this.spawn(process.execPath, [COMMAND, "--acp", ...args], env, false)
+    const agent = this.spawn(process.execPath, [this.command, "--acp", ...args], env, false)
     const editor = Object.assign(new Editor(ndJsonStream(Writable.toWeb(agent.stdin), Readable.toWeb(agent.stdout))), {
       agent,
     })
