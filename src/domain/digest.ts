@@ -1,5 +1,4 @@
-import { createHash } from "node:crypto"
+import { hash } from "node:crypto"
 
 /** A collision-resistant name for some content: 32 hex digits. */
-export const digest = (content: string | Uint8Array): string =>
-  createHash("sha256").update(content).digest("hex").slice(0, 32)
+export const digest = (content: string | Uint8Array): string => hash("sha256", content).slice(0, 32)

@@ -191,3 +191,20 @@ test("a mode that the user set since is not undone with the text", async ({ box 
   await editor.prompt("/undo")
   expect([box.read("a.txt"), fs.statSync(box.path("a.txt")).mode & 0o777]).toEqual(["old\n", 0o600])
 })
+
+test("files that a first snapshot packed come back, for a second session and after a kill", async ({ box }) => {
+  for (let n = 0; n < 250; n++) box.write(`many/${n}.txt`, `file ${n}\n`)
+  const before = tree(box.cwd)
+  const other = await box.editor()
+  await turn(box, other, "Look.", sh("true"))
+  const first = await box.editor()
+  box.model.will(sh("rm many/1*; echo new > many/2.txt; echo $$ > ../pid; sleep 30"))
+  void first.prompt("Go.").catch(() => {})
+  await pidIn(box, "../pid")
+  first.agent.kill("SIGKILL")
+  await first.agent.ended
+
+  const editor = await box.editor({ session: { sessionId: first.sessionId } })
+  await editor.prompt("/undo")
+  expect(tree(box.cwd)).toEqual(before)
+})

@@ -28,7 +28,7 @@ export const statOf = (path: string): fs.Stats | undefined =>
 export const linkStats = (path: string): fs.Stats | undefined =>
   orUndefined(() => fs.lstatSync(path, { throwIfNoEntry: false }))
 
-export const withFile = <A>(path: string, flags: string | number, use: (fd: number) => A, mode?: number): A => {
+export const withFile = <A>(path: fs.PathLike, flags: string | number, use: (fd: number) => A, mode?: number): A => {
   const fd = fs.openSync(path, flags, mode)
   try {
     return use(fd)
@@ -45,7 +45,7 @@ export const writeAll = (fd: number, bytes: Uint8Array, position?: number): void
 }
 
 /** Up to `length` bytes from the start of a file. Opening never blocks, even on a pipe. */
-export const readHead = (path: string, length: number): Buffer =>
+export const readHead = (path: fs.PathLike, length: number): Buffer =>
   withFile(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK, (fd) => {
     const buffer = Buffer.allocUnsafe(length)
     return buffer.subarray(0, fs.readSync(fd, buffer, 0, length, 0))

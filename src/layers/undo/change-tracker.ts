@@ -1,7 +1,6 @@
 /** Compares a snapshot from before a turn's first change with one from its end, and keeps only what differs. */
 import * as fs from "node:fs"
 import { Context, Effect, Result, type Scope } from "effect"
-import { join } from "../../domain/path.ts"
 import { Changes, NO_CHANGES } from "../../domain/session/changes.ts"
 import { Disk } from "../../services/disk.ts"
 import { Git } from "../../services/git.ts"
@@ -18,8 +17,8 @@ import { type BasedRoot, headOf, rootsFor } from "./roots.ts"
 import { makeScanner } from "./scan.ts"
 import { openSharedStore } from "./shared-store.ts"
 import { attempt, SnapshotError } from "./sliced.ts"
-import { baseHolding, type Entry, type Snapshot, watches } from "./snapshot.ts"
-import { isFileOrLink, keepIn, modeOf, stampOf, versionOf } from "./versions.ts"
+import { baseHolding, replaced, type Snapshot, watches } from "./snapshot.ts"
+import { filesIn, isFileOrLink, keepIn, modeOf, stampOf, versionOf } from "./versions.ts"
 
 const NEW_FILE_MODE = 0o666 & ~process.umask()
 
@@ -35,13 +34,7 @@ export interface ChangeTracker {
   readonly end: Effect.Effect<void>
 }
 
-/** The files in the store that a snapshot relies on. */
-const storedFor = (snapshot: Snapshot | undefined, objects: string): ReadonlyArray<string> => [
-  ...(snapshot?.roots.flatMap(({ base }) => base?.folder ?? []) ?? []),
-  ...[...(snapshot?.files.values() ?? [])].flatMap((entry) =>
-    entry && !entry.version.missing ? `${objects}/${entry.version.blob}` : [],
-  ),
-]
+const basesOf = ({ roots }: Snapshot): ReadonlyArray<string> => roots.flatMap(({ base }) => base?.folder ?? [])
 
 export const makeChangeTracker: Effect.Effect<
   ChangeTracker,
@@ -58,7 +51,7 @@ export const makeChangeTracker: Effect.Effect<
   const pending = pendingFile(session.folder)
   const store = yield* openSharedStore({ dataDir, root, pending, redact })
   const own = versionsFolder(session.folder)
-  const keep = keepIn(own, redact)
+  const keep = keepIn(filesIn(own), redact)
 
   let scanner = makeScanner(store, except)
   let roots: ReadonlyArray<BasedRoot> = []
@@ -68,10 +61,11 @@ export const makeChangeTracker: Effect.Effect<
 
   /** Takes out of the store what only the older of two snapshots needs. */
   const prune = (old: Snapshot | undefined, now: Snapshot): void => {
-    const isGone = ([path, entry]: readonly [string, Entry | null]): boolean => now.files.get(path) !== entry
-    const dropped = storedFor(old && { ...old, files: new Map([...old.files].filter(isGone)) }, store.objects)
-    const needed = new Set(dropped.length > 0 ? storedFor(now, store.objects) : [])
-    store.prune(dropped.filter((path) => !needed.has(path)))
+    if (!old) return
+    const blobs = new Set([...replaced(old, now).values()].flatMap((entry) => entry?.version.blob ?? []))
+    if (blobs.size > 0) now.files.forEach((entry) => entry && blobs.delete(entry.version.blob))
+    const bases = basesOf(old).filter((folder) => !basesOf(now).includes(folder))
+    store.prune([...bases, ...[...blobs].map((blob) => `${store.objects}/${blob}`)])
   }
 
   const find = Effect.fnUntraced(function* (paths: ReadonlyArray<string>) {
@@ -126,7 +120,7 @@ export const makeChangeTracker: Effect.Effect<
     // If the store has given way meanwhile, nothing that `found` names is there for the next turn to rely on.
     const isIntact = yield* attempt(store.claim)
     const [now, after] = yield* Effect.all([scanner.scan(found.roots, found), headOf(root, found)], { concurrency: 2 })
-    const changes = yield* compare(found, now, { shared: [join(shared, "objects"), store.objects], own, keep })
+    const changes = yield* compare(found, now, { stores: [...new Set([shared, store.folder])], own, keep })
     if (!isIntact) scanner = makeScanner(store, except)
     return { ...changes, head: before && after && before !== after ? { before, after } : undefined }
   })

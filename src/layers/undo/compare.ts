@@ -12,11 +12,12 @@ import {
   Version,
 } from "../../domain/session/changes.ts"
 import { Git, GitError } from "../../services/git.ts"
-import { makePrivateFolder } from "../system/syscalls.ts"
+import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import { type GitBase, isUsualMode, versionsIn } from "./git-base.ts"
 import { statsAt } from "./names.ts"
+import { packedIn } from "./packs.ts"
 import { forEachSliced, SnapshotError } from "./sliced.ts"
-import { baseHolding, type Snapshot, watches } from "./snapshot.ts"
+import { baseHolding, replaced, type Snapshot, watches } from "./snapshot.ts"
 import { isFileOrLink, type Keep, stampOf, versionOf } from "./versions.ts"
 
 /** A file tool's write, with its versions in the session's own folder. */
@@ -50,23 +51,31 @@ const isUnchanged = (a: Side, b: Side): boolean => {
     : [a, b].every(({ version }) => !version || isUsualMode(version))
 }
 
-export interface Copies {
-  /** The folders of shared objects: the one that the turn began with, and today's if the project has moved. */
-  readonly shared: ReadonlyArray<string>
-  /** The session's own, which last as long as it does. */
+export interface Places {
+  /** The shared stores: the one that the turn began with, and today's if the project has moved. */
+  readonly stores: ReadonlyArray<string>
+  /** The session's own copies, which last as long as it does. */
   readonly own: string
   readonly keep: Keep
 }
 
-/** Gives the version, once the session has its own copy of the content. */
-const adopt = (version: Version, { shared, own }: Copies): Version => {
-  if (version.missing) return version
-  const from = shared.map((folder) => join(folder, version.blob)).find((path) => statsAt(path))
-  const to = join(own, version.blob)
-  if (from === undefined) return statsAt(to) ? version : { ...version, missing: "unavailable" }
-  makePrivateFolder(own)
-  if (statsAt(to)?.size !== statsAt(from)?.size) fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE)
-  return version
+/** Gives each version back, once the session has its own copy of the content. */
+const adopter = ({ stores, own, keep }: Places): ((version: Version) => Version) => {
+  let packs: ReadonlyArray<ReturnType<typeof packedIn>> | undefined
+  return (version) => {
+    if (version.missing) return version
+    const from = stores.map((store) => join(store, "objects", version.blob)).find((path) => statsAt(path))
+    const to = join(own, version.blob)
+    if (from === undefined) {
+      const read = (packs ??= stores.map(packedIn)).find((packed) => packed.has(version.blob))?.get(version.blob)
+      const bytes = read && orUndefined(read)
+      if (bytes) keep(bytes)
+      return statsAt(to) ? version : { ...version, missing: "unavailable" }
+    }
+    makePrivateFolder(own)
+    if (statsAt(to)?.size !== statsAt(from)?.size) fs.copyFileSync(from, to, fs.constants.COPYFILE_FICLONE)
+    return version
+  }
 }
 
 const folderChanges = (before: Snapshot, after: Snapshot): ReadonlyArray<FolderChange> =>
@@ -85,10 +94,10 @@ const isBelowUnreadable = ({ unreadable }: Snapshot, path: string): boolean =>
 export const compare = Effect.fnUntraced(function* (
   before: Snapshot,
   after: Snapshot,
-  copies: Copies,
+  places: Places,
 ): Effect.fn.Return<Changes, GitError | SnapshotError, Git> {
   const differing: Array<readonly [path: string, Side, Side]> = []
-  yield* forEachSliced(new Set([...before.files.keys(), ...after.files.keys()]), (path) => {
+  yield* forEachSliced(new Set([...replaced(before, after).keys(), ...replaced(after, before).keys()]), (path) => {
     const [old, now] = [sideOf(before, path), sideOf(after, path)]
     if (isUnchanged(old, now) || isBelowUnreadable(after, path) || isBelowUnreadable(before, path)) return
     // A file that only a changed ignore rule brought into view is not new, and must not be removed as if it were.
@@ -103,10 +112,11 @@ export const compare = Effect.fnUntraced(function* (
       differing.flatMap(([path, ...sides]) => (base && sides.some((side) => side?.base === base) ? [path] : [])),
     )
     if (base && wanted.size > 0)
-      for (const [path, version] of yield* versionsIn(base, wanted, copies.keep)) fromGit.set(path, version)
+      for (const [path, version] of yield* versionsIn(base, wanted, places.keep)) fromGit.set(path, version)
   }
+  const adopt = adopter(places)
   const resolved = (path: string, side: Side): Version | undefined => {
-    if (!side?.base) return side?.version && adopt(side.version, copies)
+    if (!side?.base) return side?.version && adopt(side.version)
     const held = fromGit.get(path)
     return held && { ...held, mode: side.version?.mode ?? held.mode, inode: side.version?.inode ?? held.inode }
   }

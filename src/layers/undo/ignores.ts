@@ -8,6 +8,8 @@ import { below, onDisk, pathsIn, statsAt } from "./names.ts"
 const IGNORE_FILES = [".gitignore", ".ignore"]
 
 export interface Ignores {
+  /** Two with the same key cover the same paths. */
+  readonly key?: string
   readonly covers: (path: string, isFolder: boolean) => boolean
   /** The rules that hold in a folder with these files. */
   readonly inside: (folder: string, files: ReadonlyArray<string>) => Ignores
@@ -16,17 +18,19 @@ export interface Ignores {
 /** One ignore file, with the folder that its patterns start from. */
 interface Rules {
   readonly folder: string
+  readonly text: string
   readonly filter: PathFilter.PathFilter
 }
 
 const rulesAt = (folder: string, name: string): ReadonlyArray<Rules> => {
   const path = below(folder, name)
   const text = statsAt(path)?.isFile() ? orUndefined(() => fs.readFileSync(onDisk(path), "utf8")) : undefined
-  return text ? [{ folder, filter: IgnoreFile.gitignore(text) }] : []
+  return text ? [{ folder, text, filter: IgnoreFile.gitignore(text) }] : []
 }
 
 /** `rules` has the nearest file first, and the first that speaks of a path decides. */
 const byFiles = (rules: ReadonlyArray<Rules>): Ignores => ({
+  key: rules.map(({ folder, text }) => `${folder}\0${text}`).join("\0"),
   covers: (path, directory) => {
     for (const { folder, filter } of rules) {
       const { _tag } = PathFilter.match(filter, path.slice(below(folder, "").length), { directory })

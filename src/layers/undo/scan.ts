@@ -16,6 +16,8 @@ import { type Listing, walk } from "./walk.ts"
 const GIT_BLIND_MS = 1100
 /** With this many dirty files, it pays to let git find out that most of them are unchanged. */
 const REFRESH_FROM = 500
+/** A first snapshot of this many files packs them. */
+const PACK_FROM = 200
 
 export interface Scanner {
   /** With `found`, it is the snapshot at a turn's end, of the roots that were found at its start. */
@@ -115,14 +117,15 @@ export const makeScanner = (store: SharedStore, except: string): Scanner => {
       if (root.base && survey) paths.push(yield* examineHeld(root.base, survey, into))
     }
 
-    const changed = new Map<string, { readonly stats: fs.Stats; readonly entry: Omit<Entry, "version"> }>()
+    const changed: Array<{ readonly path: string; readonly stats: fs.Stats; readonly entry: Omit<Entry, "version"> }> =
+      []
     let bytes = 0
     yield* forEachSliced(paths.flat(), (path) => {
       const stats = statsAt(path)
       if (!isFileOrLink(stats)) return
       const known = previous?.files.get(path)
       if (known?.isSettled && !known.inGit && known.stamp === stampOf(stats)) into.files.set(path, known)
-      else changed.set(path, { stats, entry: entryOf(stats) })
+      else changed.push({ path, stats, entry: entryOf(stats) })
       if (stats.size <= MAX_SNAPSHOT_FILE_BYTES) bytes += stats.size
     })
     const fits = bytes <= MAX_SNAPSHOT_BYTES
@@ -132,11 +135,13 @@ export const makeScanner = (store: SharedStore, except: string): Scanner => {
       })
 
     // What a turn has made can be taken away without a copy.
-    const keep = yield* attempt(store.keeper)
-    yield* forEachSliced(changed, ([path, { stats, entry }]) => {
+    const { keep, finish } = yield* attempt(() => store.keeper(!previous && changed.length >= PACK_FROM))
+    yield* forEachSliced(changed, ({ path, stats, entry }) => {
       const isWorthCopying = fits || found?.files.has(path) || baseHolding(into, path)
-      into.files.set(path, { ...entry, version: versionOf(path, stats, isWorthCopying ? keep : undefined) })
+      const version = versionOf(path, stats, isWorthCopying ? keep : undefined)
+      into.files.set(path, { stamp: entry.stamp, isSettled: entry.isSettled, version })
     })
+    yield* attempt(finish)
     for (const folder of listings.keys()) if (!into.folders.has(folder)) listings.delete(folder)
     latest = into
     return into

@@ -11,20 +11,23 @@ import { signal } from "../system/platform.ts"
 import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import { snapshotsFolder } from "./folders.ts"
 import { statsAt } from "./names.ts"
-import { type Keep, keepIn } from "./versions.ts"
+import { writePack } from "./packs.ts"
+import { type Copies, filesIn, type Keep, keepIn } from "./versions.ts"
 
 /** What a snapshot leaves free for the logs: this much, or a tenth of a smaller disk. */
 const RESERVE_BYTES = 256 * 1024 * 1024
 /** A small file takes a whole block. */
 const BLOCK_BYTES = 4096
+/** A pack stays as long as its store, so larger content has a file of its own, which can go sooner. */
+const MAX_PACKED_BYTES = 64 * 1024
 
 export interface SharedStore {
   readonly folder: string
   readonly objects: string
   /** Leaves the session's claim. False if it was not there, so that nothing which was stored can be counted on. */
   readonly claim: () => boolean
-  /** For one snapshot. It throws rather than fill the disk. */
-  readonly keeper: () => Keep
+  /** For one snapshot. It throws rather than fill the disk. What it keeps can be read after `finish`. */
+  readonly keeper: (isBulk: boolean) => { readonly keep: Keep; readonly finish: () => void }
   /** Removes what only earlier snapshots needed, unless another session has a claim. */
   readonly prune: (paths: Iterable<string>) => void
   readonly release: Effect.Effect<void>
@@ -66,7 +69,9 @@ export const openSharedStore = Effect.fnUntraced(function* ({
 }: StoreOptions): Effect.fn.Return<SharedStore, never, Scope.Scope> {
   const folder = join(snapshotsFolder(dataDir), digest(root))
   const objects = join(folder, "objects")
-  const own = join(folder, "claims", `${process.pid}-${yield* newId}`)
+  const id = `${process.pid}-${yield* newId}`
+  const own = join(folder, "claims", id)
+  let packs = 0
   const release = Effect.suspend(() => {
     orUndefined(() => fs.unlinkSync(own))
     return sweepStores(dataDir)
@@ -83,13 +88,22 @@ export const openSharedStore = Effect.fnUntraced(function* ({
       fs.symlinkSync(pending, own)
       return false
     },
-    keeper: () => {
+    keeper: (isBulk) => {
       const { bavail, blocks, bsize } = fs.statfsSync(folder)
       let room = blocks === 0 ? Infinity : bavail * bsize - Math.min(RESERVE_BYTES, (blocks * bsize) / 10)
-      return keepIn(objects, redact, (size) => {
-        room -= size + BLOCK_BYTES
-        if (room < 0) throw new Error("the disk is nearly full")
-      })
+      const files = filesIn(objects)
+      const pack = isBulk ? writePack(folder, `${id}-${packs++}`) : undefined
+      const listed = pack && new Set(orUndefined(() => fs.readdirSync(objects)))
+      const copies: Copies = {
+        has: (blob, size) => pack?.has(blob) || (listed?.has(blob) !== false && files.has(blob, size)),
+        put: (blob, bytes) => {
+          const into = pack && bytes.length <= MAX_PACKED_BYTES ? pack : files
+          room -= bytes.length + (into === files ? BLOCK_BYTES : 0)
+          if (room < 0) throw new Error("the disk is nearly full")
+          into.put(blob, bytes)
+        },
+      }
+      return { keep: keepIn(copies, redact), finish: () => pack?.finish() }
     },
     prune: (paths) => {
       if (claimsOn(folder).some((claim) => claim !== own)) return

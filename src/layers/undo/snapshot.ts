@@ -49,3 +49,10 @@ export const watches = ({ folders, ignored, unreadable }: Snapshot, path: string
 
 export const baseHolding = ({ roots }: Snapshot, path: string): GitBase | undefined =>
   roots.find(({ base }) => base?.held.has(path))?.base
+
+/** The entries of one snapshot that the other does not share. An untouched file keeps its entry from one to the next. */
+export const replaced = (snapshot: Snapshot, other: Snapshot): Snapshot["files"] => {
+  const files: Snapshot["files"] = new Map()
+  snapshot.files.forEach((entry, path) => other.files.get(path) !== entry && files.set(path, entry))
+  return files
+}

@@ -4,7 +4,7 @@ import { digest } from "../../domain/digest.ts"
 import { MAX_SNAPSHOT_FILE_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { Version } from "../../domain/session/changes.ts"
-import { makePrivateFolder, orUndefined, withFile, writeAll } from "../system/syscalls.ts"
+import { makePrivateFolder, orUndefined, readHead, withFile, writeAll } from "../system/syscalls.ts"
 import { onDisk, statsAt } from "./names.ts"
 
 export const modeOf = (stats: fs.Stats): number => stats.mode & 0o7777
@@ -23,31 +23,50 @@ export const identityOf = (stats: fs.Stats): string => `${stats.size} ${stats.mt
 export const isSettled = ({ ctimeMs }: fs.Stats): boolean => ctimeMs < Date.now() - (ctimeMs % 1000 === 0 ? 2000 : 50)
 
 export const contentAt = (path: string, stats: fs.Stats): Buffer | undefined =>
-  orUndefined(() => (stats.isSymbolicLink() ? fs.readlinkSync(onDisk(path), "buffer") : fs.readFileSync(onDisk(path))))
+  orUndefined(() => {
+    if (stats.isSymbolicLink()) return fs.readlinkSync(onDisk(path), "buffer")
+    // One read is enough for a file that still has its size.
+    const bytes = readHead(onDisk(path), stats.size + 1)
+    return bytes.length === stats.size ? bytes : fs.readFileSync(onDisk(path))
+  })
 
 /** Stores some content if it may, and says what became of it. Throws if the disk will not take it. */
 export type Keep = (bytes: Uint8Array) => Pick<Version, "blob" | "missing">
 
-/** `beforeWrite` may refuse, by throwing. */
-export const keepIn =
-  (folder: string, redact: (text: string) => string, beforeWrite?: (size: number) => void): Keep =>
-  (bytes) => {
-    const blob = digest(bytes)
-    const path = join(folder, blob)
-    if (statsAt(path)?.size === bytes.length) return { blob }
-    const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1")
-    if (redact(text) !== text) return { blob, missing: "secret" }
-    beforeWrite?.(bytes.length)
+/** Somewhere to put content, by its digest. */
+export interface Copies {
+  readonly has: (blob: string, size: number) => boolean
+  readonly put: (blob: string, bytes: Uint8Array) => void
+}
+
+export const filesIn = (folder: string): Copies => ({
+  has: (blob, size) => statsAt(join(folder, blob))?.size === size,
+  put: (blob, bytes) => {
     makePrivateFolder(folder)
     // Another process may be storing the same content. Neither truncates, so both write the same bytes to the same places.
-    withFile(path, fs.constants.O_WRONLY | fs.constants.O_CREAT, (fd) => writeAll(fd, bytes, 0), 0o600)
+    withFile(join(folder, blob), fs.constants.O_WRONLY | fs.constants.O_CREAT, (fd) => writeAll(fd, bytes, 0), 0o600)
+  },
+})
+
+export const keepIn =
+  ({ has, put }: Copies, redact: (text: string) => string): Keep =>
+  (bytes) => {
+    const blob = digest(bytes)
+    if (has(blob, bytes.length)) return { blob }
+    const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1")
+    if (redact(text) !== text) return { blob, missing: "secret" }
+    put(blob, bytes)
     return { blob }
   }
 
 /** Without `keep` the content is not read, and counts as too large. */
 export const versionOf = (path: string, stats: fs.Stats, keep: Keep | undefined): Version => {
-  const shape = { mode: modeOf(stats), link: stats.isSymbolicLink(), inode: stats.ino }
-  if (!keep || stats.size > MAX_SNAPSHOT_FILE_BYTES) return { blob: identityOf(stats), ...shape, missing: "large" }
-  const bytes = contentAt(path, stats)
-  return bytes ? { ...keep(bytes), ...shape } : { blob: identityOf(stats), ...shape, missing: "unreadable" }
+  const isLarge = !keep || stats.size > MAX_SNAPSHOT_FILE_BYTES
+  const bytes = isLarge ? undefined : contentAt(path, stats)
+  const { blob, missing } = (bytes && keep?.(bytes)) ?? {
+    blob: identityOf(stats),
+    missing: isLarge ? "large" : "unreadable",
+  }
+  const version = { blob, mode: modeOf(stats), link: stats.isSymbolicLink(), inode: stats.ino }
+  return missing ? { ...version, missing } : version
 }

@@ -15,6 +15,8 @@ export interface Listing extends Names {
   readonly base: GitBase | undefined
   /** The paths of the files that the base does not hold. */
   readonly unheld: ReadonlyArray<string>
+  /** Those of them that were last found to be ignored, and the key of the rules that said so. */
+  covered?: { readonly key: string | undefined; readonly paths: ReadonlySet<string> }
 }
 
 export interface Walk {
@@ -49,6 +51,12 @@ const list = (
   return names && unheld && { files: names.files, folders: names.folders, stamp, base, unheld }
 }
 
+const coveredIn = (listing: Listing, { key, covers }: Ignores): ReadonlySet<string> => {
+  if (key === undefined || listing.covered?.key !== key)
+    listing.covered = { key, paths: new Set(listing.unheld.filter((path) => covers(path, false))) }
+  return listing.covered.paths
+}
+
 /** Gives the files. A repository inside the root, such as a submodule, has its own word on what is ignored. */
 export const walk = Effect.fnUntraced(function* ({ path: root, base }: Root, { into, found, listings, except }: Walk) {
   const roots = into.roots.map(({ path }) => path)
@@ -70,14 +78,14 @@ export const walk = Effect.fnUntraced(function* ({ path: root, base }: Root, { i
     if (!listing) return void into.unreadable.add(folder)
 
     const ignores = outer.inside(folder, listing.files)
-    const isPassedOver = (path: string, isFolder: boolean, isInView: boolean | undefined): boolean =>
-      path.endsWith("/.git") || path === except || (!isInView && ignores.covers(path, isFolder))
+    const covered = coveredIn(listing, ignores)
+    const isNeverCopied = (path: string): boolean => path.endsWith("/.git") || path === except
     for (const path of listing.unheld) {
-      if (isPassedOver(path, false, found?.files.has(path))) into.ignored.add(path)
+      if (isNeverCopied(path) || (covered.has(path) && !found?.files.has(path))) into.ignored.add(path)
       else files.push(path)
     }
     for (const path of listing.folders.map((name) => below(folder, name))) {
-      if (isPassedOver(path, true, found?.folders.has(path))) into.ignored.add(path)
+      if (isNeverCopied(path) || (!found?.folders.has(path) && ignores.covers(path, true))) into.ignored.add(path)
       else pending.push({ folder: path, ignores })
     }
     if (files.length + into.folders.size > MAX_SNAPSHOT_FILES)
