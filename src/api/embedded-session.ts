@@ -2,7 +2,7 @@
 import { Effect, Option, Stream } from "effect"
 import type { Prompt } from "../domain/prompt.ts"
 import { newId, randomHex } from "../domain/random.ts"
-import { isDelta, type SessionEvent } from "../domain/session/events.ts"
+import { deltasOf, isDelta, type SessionEvent } from "../domain/session/events.ts"
 import { Options } from "../domain/session/options.ts"
 import type { FrontEnd, PermissionQuestion } from "../services/front-end.ts"
 import { StoreError } from "../services/session-store.ts"
@@ -48,8 +48,10 @@ export const makeHandle = Effect.fnUntraced(function* (
 ): Effect.fn.Return<SessionHandle> {
   const { events, reach, state, withContents } = session.journal
   const program: FrontEnd = { id: yield* randomHex(16), unattended: false, choose: approve && chooseWith(approve) }
-  const whole = Stream.mapEffect((event: SessionEvent): Effect.Effect<SessionEvent, StoreError> =>
-    isDelta(event) ? Effect.succeed(event) : withContents(event),
+  const whole = Stream.flatMap((event: SessionEvent): Stream.Stream<SessionEvent, StoreError> =>
+    isDelta(event)
+      ? Stream.fromIterable(deltasOf(event).map((text) => ({ ...event, text, parts: undefined })))
+      : Stream.fromEffect(withContents(event)),
   )
 
   const run = Effect.fnUntraced(function* (prompt: Prompt) {

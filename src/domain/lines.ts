@@ -30,7 +30,8 @@ export const lineSplitter = (maxBytes: number): LineSplitter => {
       const lines: Array<Line> = []
       let start = 0
       for (let end = bytes.indexOf(LF); end >= 0; end = bytes.indexOf(LF, start)) {
-        lines.push(finish(bytes.subarray(start, end)))
+        const isWhole = size === 0 && end - start <= maxBytes
+        lines.push(isWhole ? bytes.toString("utf8", start, end) : finish(bytes.subarray(start, end)))
         start = end + 1
       }
       size += bytes.length - start

@@ -98,8 +98,12 @@ test("events carry their time, turn, message and parent call, and a reply its pr
   expect(tagged("Replied")[0]).toMatchObject({
     provider: "anthropic",
     model: "claude-opus-5-6",
-    messageId: tagged("Text")[1].messageId,
+    messageId: tagged("Text")[0].messageId,
   })
+  // Deltas that arrive together are one record, and still a chunk each.
+  expect(editor.updates("agent_message_chunk").slice(0, 2)).toMatchObject(
+    ["One ", "two."].map((text) => ({ content: { text }, messageId: tagged("Text")[0].messageId })),
+  )
   expect([inner, ...tagged("SubagentText")]).toMatchObject([
     { parentCall: task.id },
     { parentCall: task.id, text: "Inner." },

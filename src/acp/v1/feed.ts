@@ -51,7 +51,7 @@ export const makeFeed = Effect.fnUntraced(function* (
   /** A replay joins each run of one message's deltas into one chunk. */
   const take = (): SessionEvent | undefined => {
     const first = events[next++]
-    if (!first || !isDelta(first) || next >= replayEnd) return first
+    if (!first || !isDelta(first) || next > replayEnd) return first
     let { text } = first
     while (next < replayEnd && text.length < MERGED_CHARS) {
       const more = events[next]
@@ -59,18 +59,19 @@ export const makeFeed = Effect.fnUntraced(function* (
       text += more.text
       next++
     }
-    return { ...first, text }
+    return { ...first, text, parts: undefined }
   }
 
   const notificationsOf = (event: SessionEvent): ReadonlyArray<SessionNotification> => {
     const index = next - 1
     const live = index >= replayEnd
+    const isJoined = !live && isDelta(event)
     const turn = viewer.followsTurns || viewer.halfDuplex ? event.turnId : undefined
     return project(event, live, live || (index >= recovery.from && index < recovery.to))
       .map((update, part): SessionNotification => ({
         sessionId,
         update,
-        _meta: { tandem: { at: [index, part], turn } },
+        _meta: { tandem: { at: [index, isJoined ? AFTER_EVERY_PART : part], turn } },
       }))
       .slice(partsSent)
   }

@@ -1,6 +1,6 @@
 /** The log as one client sees it. A replay and the live stream go through this same projection. */
 import { contextUsed } from "../../domain/model/message.ts"
-import type { EventOf, SessionEvent } from "../../domain/session/events.ts"
+import { deltasOf, type EventOf, type SessionEvent } from "../../domain/session/events.ts"
 import type { ModelChoice } from "../../domain/session/options.ts"
 import { addCost } from "../../domain/session/state.ts"
 import { type CallEvent, callProjector, type CardViewer } from "./call-updates.ts"
@@ -52,16 +52,15 @@ export const projector = (viewer: Viewer): Projector => {
     const takesNotice = viewer.notices && (isNews || viewer.echoes === true)
     switch (event._tag) {
       case "Text":
+        return deltasOf(event).map((text) => say(text, event.messageId))
       case "Said":
         return [say(event.text, event.messageId)]
       case "Thought":
-        return [
-          {
-            sessionUpdate: "agent_thought_chunk",
-            content: { type: "text", text: event.text },
-            messageId: event.messageId,
-          },
-        ]
+        return deltasOf(event).map((text) => ({
+          sessionUpdate: "agent_thought_chunk",
+          content: { type: "text", text },
+          messageId: event.messageId,
+        }))
       case "Prompted":
         isOwnTurn = live && event.from === viewer.id
         return [...mark({ running: true, own: isOwnTurn }), ...echo(event, isOwnTurn)]

@@ -1,5 +1,5 @@
 /** One request to the model, retried in the open until it has a whole reply. Every attempt's tokens are counted. */
-import { Effect, type Scope, Stream } from "effect"
+import { Array as Arr, Effect, type Scope, Stream } from "effect"
 import { Usage } from "../../domain/model/message.ts"
 import { newId } from "../../domain/random.ts"
 import { type EventOf, type SessionEvent } from "../../domain/session/events.ts"
@@ -57,6 +57,19 @@ const meter = Effect.fnUntraced(function* (
   return { _tag: "Metered", usage, window, cost: costOf(usage, price) }
 })
 
+type Delta = Exclude<ModelEvent, { readonly _tag: "Done" }>
+
+/** One event for each run of deltas of a kind. */
+const joined = (deltas: ReadonlyArray<Delta>, messageId: string): ReadonlyArray<SessionEvent> =>
+  Arr.isReadonlyArrayNonEmpty(deltas)
+    ? Arr.groupWith(deltas, (a, b) => a._tag === b._tag).map((run) => ({
+        _tag: run[0]._tag,
+        text: run.map(({ text }) => text).join(""),
+        parts: run.length > 1 ? run.map(({ text }) => text.length) : undefined,
+        messageId,
+      }))
+    : []
+
 const attempt = Effect.fnUntraced(function* (
   contentFor: ContentFor,
   { shown, onAccepted = Effect.void }: CallOptions,
@@ -72,15 +85,15 @@ const attempt = Effect.fnUntraced(function* (
   let usageSoFar: Usage | undefined
 
   const take = (events: ReadonlyArray<ModelEvent>): Effect.Effect<void, StoreError, CallServices | Scope.Scope> => {
-    const deltas: Array<SessionEvent> = []
+    const deltas: Array<Delta> = []
     const calls = events.flatMap((event) => (shown && event._tag !== "Done" && event.calling) || [])
     for (const event of events) {
       usageSoFar = (event._tag === "Done" ? event.reply.usage : event.usage) ?? usageSoFar
       if (event._tag === "Done") whole = event.reply
-      else if (shown && event.text !== "") deltas.push({ _tag: event._tag, text: event.text, messageId })
+      else if (shown && event.text !== "") deltas.push(event)
     }
     const begun = whole ? Effect.void : Effect.forEach(calls, arriving.begin, { discard: true })
-    return onAccepted.pipe(Effect.andThen(conversation.record(deltas)), Effect.andThen(begun))
+    return onAccepted.pipe(Effect.andThen(conversation.record(joined(deltas, messageId))), Effect.andThen(begun))
   }
   const incomplete = (): ModelError =>
     new ModelError({ reason: "transient", message: "The reply ended before it was complete." })

@@ -55,18 +55,20 @@ export type PlanEntry = typeof PlanEntry.Type
 
 const id = Schema.String
 const text = Schema.String
+/** Deltas that arrived together are one event. These are their lengths. */
+const parts = Schema.optional(Schema.Array(Schema.Int))
 
 /** What any event may carry. Those from a log of format 1 have none of it. */
-export const Stamps = Schema.Struct({
+export interface Stamps {
   /** When it was recorded, in milliseconds since 1970. */
-  time: Schema.optional(Schema.Finite),
+  readonly time?: number | undefined
   /** The turn that was running. */
-  turnId: Schema.optional(id),
+  readonly turnId?: string | undefined
   /** The message that it is a part of. Each attempt at a reply is a message of its own. */
-  messageId: Schema.optional(id),
+  readonly messageId?: string | undefined
   /** On a subagent's event, the call that runs the subagent. */
-  parentCall: Schema.optional(id),
-})
+  readonly parentCall?: string | undefined
+}
 
 export const EventBody = Schema.TaggedUnion({
   // The session.
@@ -88,7 +90,7 @@ export const EventBody = Schema.TaggedUnion({
   /** A slash command's answer. */
   Said: { text },
   Planned: { entries: Schema.Array(PlanEntry) },
-  Thought: { text },
+  Thought: { text, parts },
   SubagentText: { text },
   SubagentThought: { text },
   CompactionStarted: {},
@@ -111,7 +113,7 @@ export const EventBody = Schema.TaggedUnion({
   Compacted: { summary: Schema.String },
 
   // The model's reply: deltas as they stream, then the whole of it or word that it was given up.
-  Text: { text },
+  Text: { text, parts },
   Replied: { blocks: Schema.Array(ReplyBlock), provider: Schema.optional(id), model: Schema.optional(id) },
   Abandoned: {},
   /** `window` is absent for a request beside the conversation, such as a summary. */
@@ -150,7 +152,7 @@ export const EventBody = Schema.TaggedUnion({
   /** The session knows of this file; with `digest`, the model has seen that version of it. */
   Saw: { path: Schema.String, digest: Schema.optional(Schema.String) },
 })
-export type SessionEvent = typeof EventBody.Type & typeof Stamps.Type
+export type SessionEvent = typeof EventBody.Type & Stamps
 
 export type EventOf<Tag extends SessionEvent["_tag"]> = Extract<SessionEvent, { readonly _tag: Tag }>
 
@@ -163,3 +165,10 @@ export const notice = (severity: EventOf<"Noticed">["severity"], text: string): 
 /** Deltas are most of any log, and hold nothing but their text, so hot paths pass them by. */
 export const isDelta = (event: SessionEvent): event is EventOf<"Text" | "Thought"> =>
   event._tag === "Text" || event._tag === "Thought"
+
+/** The deltas as they arrived. If the lengths no longer fit, as when a secret was blanked, they count as one. */
+export const deltasOf = ({ text, parts }: EventOf<"Text" | "Thought">): ReadonlyArray<string> => {
+  let end = 0
+  const deltas = parts?.map((length) => text.slice(end, (end += length)))
+  return deltas && end === text.length ? deltas : [text]
+}

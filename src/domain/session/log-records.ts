@@ -2,7 +2,7 @@
 import { Option, Predicate, Schema } from "effect"
 import { toJson } from "../json.ts"
 import { notReference } from "./content.ts"
-import { EventBody, isDelta, LOG_FORMAT, type SessionEvent, Stamps } from "./events.ts"
+import { EventBody, isDelta, LOG_FORMAT, type SessionEvent, type Stamps } from "./events.ts"
 
 const parse = Option.liftThrowable((line: string): unknown => JSON.parse(line))
 /** One for each kind, since the union's would prepare them all while the first session opens. */
@@ -11,16 +11,46 @@ const DECODERS = new Map<unknown, (record: unknown) => Option.Option<typeof Even
 )
 const decodeBody = (record: Readonly<Record<string, unknown>>): typeof EventBody.Type | undefined =>
   Option.getOrUndefined(DECODERS.get(record._tag)?.(record) ?? Option.none())
-const decodeStamps = Schema.decodeUnknownOption(Stamps)
 
 /** A tag that no release would give to a kind is a garbled one. */
 const isLaterKind = (tag: unknown): tag is string =>
   Predicate.isString(tag) && !Object.hasOwn(EventBody.cases, tag) && /^[A-Z][A-Za-z\d]*$/.test(tag)
 
-const decodeEvent = (record: Readonly<Record<string, unknown>>): SessionEvent | undefined => {
+/** An id that is the same as the event's before it is held in memory once. */
+const idOf = (value: unknown, before: string | undefined): string | undefined =>
+  value === before ? before : Predicate.isString(value) ? value : undefined
+
+const isLengths = (value: unknown): value is ReadonlyArray<number> =>
+  Array.isArray(value) && value.every((length) => Number.isInteger(length) && length > 0)
+
+const stampsOf = (record: Readonly<Record<string, unknown>>, last: SessionEvent | undefined): Stamps => ({
+  time: Predicate.isNumber(record.time) ? record.time : undefined,
+  turnId: idOf(record.turnId, last?.turnId),
+  messageId: idOf(record.messageId, last?.messageId),
+  parentCall: idOf(record.parentCall, last?.parentCall),
+})
+
+const decodeEvent = (
+  record: Readonly<Record<string, unknown>>,
+  last: SessionEvent | undefined,
+): SessionEvent | undefined => {
+  const { _tag, text, parts } = record
+  const { time, turnId, messageId, parentCall } = stampsOf(record, last)
+  // Deltas are most of any log, and the schemas would double the time that it takes to open.
+  if ((_tag === "Text" || _tag === "Thought") && Predicate.isString(text))
+    return { _tag, text, parts: isLengths(parts) ? parts : undefined, time, turnId, messageId, parentCall }
   if (isLaterKind(record._tag)) return { _tag: "Unknown", kind: record._tag }
   const body = decodeBody(record)
-  return body && Object.assign(body, Option.getOrUndefined(decodeStamps(record)))
+  return (
+    body &&
+    Object.assign(
+      body,
+      time && { time },
+      turnId && { turnId },
+      messageId && { messageId },
+      parentCall && { parentCall },
+    )
+  )
 }
 
 export interface Reading {
@@ -36,12 +66,12 @@ export const emptyReading = (): Reading => ({ events: [], lost: 0, newerFormat: 
 export const readRecord = (reading: Reading, line: string): void => {
   let isDamaged = line.includes("\0")
   // After a power cut a file can hold a run of NULs where a write never landed.
-  for (const part of line.split("\0")) {
+  for (const part of isDamaged ? line.split("\0") : [line]) {
     const text = part.trim()
     if (text === "") continue
     const record = Option.getOrUndefined(Option.filter(parse(text), Predicate.isObject))
     if (Predicate.isNumber(record?.format) && record.format > LOG_FORMAT) reading.newerFormat ??= record.format
-    const event = record && decodeEvent(record)
+    const event = record && decodeEvent(record, reading.events.at(-1))
     if (event) reading.events.push(event)
     else isDamaged = true
   }
@@ -76,7 +106,15 @@ export const storable = (
   const { messageId, parentCall } = event
   const clean = (text: string): string => notReference(redact(text))
   if (isDelta(event))
-    return { _tag: event._tag, text: clean(event.text).toWellFormed(), time, turnId, messageId, parentCall }
+    return {
+      _tag: event._tag,
+      text: clean(event.text).toWellFormed(),
+      parts: event.parts,
+      time,
+      turnId,
+      messageId,
+      parentCall,
+    }
   const stored = decodeBody(cleanFields(event, clean))
   if (stored === undefined) throw new TypeError(`A ${event._tag} event does not fit the log's schema.`)
   return Object.assign(stored, { time, turnId }, messageId && { messageId }, parentCall && { parentCall })

@@ -110,17 +110,11 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
       return { remembered: state.remembered.filter(({ rule }) => rule !== event.rule) }
     case "Recovered":
       return { lost: event.lost }
-    case "Prompted":
-      return {
-        turn: {
-          id: event.turnId,
-          title: titleOf(event.prompt),
-          before: { transcript: state.transcript, plan: state.plan },
-          folders: [],
-          requests: 0,
-        },
-        title: state.title ?? titleOf(event.prompt),
-      }
+    case "Prompted": {
+      const title = titleOf(event.prompt)
+      const before = { transcript: state.transcript, plan: state.plan }
+      return { turn: { id: event.turnId, title, before, folders: [], requests: 0 }, title: state.title ?? title }
+    }
     case "Told":
       return { turn: state.turn && { changes: NO_CHANGES, ...state.turn } }
     case "Changed":

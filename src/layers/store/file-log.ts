@@ -1,6 +1,6 @@
 /** One session's log file, open for appending. A write is one synchronous step, so no kill can come between its parts. */
 import * as fs from "node:fs"
-import { Effect, type Scope, Stream } from "effect"
+import { Effect, Predicate, type Scope, Stream } from "effect"
 import { lineSplitter } from "../../domain/lines.ts"
 import { Disk } from "../../services/disk.ts"
 import { type SessionLog, StoreError } from "../../services/session-store.ts"
@@ -64,7 +64,7 @@ export const openLog = Effect.fnUntraced(function* (
     return disk.chunks(path).pipe(
       Stream.map((chunk) => splitter.push(Buffer.from(chunk))),
       Stream.concat(Stream.sync(splitter.end)),
-      Stream.flatMap((lines) => Stream.fromArray(lines.map(String))),
+      Stream.flatMap((lines) => Stream.fromArray(lines.filter(Predicate.isString))),
       Stream.mapError(({ message }) => new StoreError({ message })),
     )
   })
