@@ -23,7 +23,7 @@ const inSpan =
   (effect) =>
     Effect.acquireUseRelease(
       Effect.makeSpan(name, { kind }),
-      (span) => Effect.withParentSpan(effect, span),
+      (span) => Effect.withParentSpan(effect, span, { captureStackTrace: false }),
       (span, exit) =>
         Effect.map(Clock.currentTimeNanos, (now) => {
           const ending = Exit.isSuccess(exit) ? after(exit.value) : { "error.type": typeOf(exit.cause) }

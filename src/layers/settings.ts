@@ -91,11 +91,11 @@ const make = Effect.gen(function* () {
   })
   /** A step asks a dozen times. No word of a change can arrive within one round of the event loop. */
   let isCurrent = false
-  const latestProviders = Effect.suspend(() => {
-    if (isCurrent) return Effect.succeed(latest.providers)
+  const current = Effect.suspend(() => {
+    if (isCurrent) return Effect.succeed(latest)
     isCurrent = true
     setImmediate(() => (isCurrent = false))
-    return Effect.orElseSucceed(providers, () => latest.providers)
+    return Effect.map(Effect.ignore(providers), () => latest)
   })
 
   /** A repository of dotfiles holds the whole home folder, and is not the project of each folder in it. */
@@ -235,7 +235,8 @@ const make = Effect.gen(function* () {
   return Settings.of({
     user,
     providers,
-    latestProviders,
+    latestUser: Effect.map(current, ({ file }) => file),
+    latestProviders: Effect.map(current, ({ providers }) => providers),
     load,
     changeSaved: saved.change,
     isTrusted: (grants) => Effect.map(disk.stat(trustPath(grants)), Boolean),

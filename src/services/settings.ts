@@ -53,6 +53,8 @@ export class Settings extends Context.Service<
   Settings,
   {
     readonly user: Effect.Effect<SettingsFile, SettingsError>
+    /** As `user`, or while the file is broken, as it last was. */
+    readonly latestUser: Effect.Effect<SettingsFile>
     readonly providers: Effect.Effect<Providers, SettingsError>
     /** As `providers`, or while the file is broken, as they last were. */
     readonly latestProviders: Effect.Effect<Providers>

@@ -70,7 +70,7 @@ export const makeTraits = (catalog: Catalog): ModelTraits => {
   const of: ModelTraits["of"] = Effect.fnUntraced(function* (route) {
     const { provider, id } = route
     const settings = yield* Settings
-    const user = yield* Effect.orElseSucceed(settings.user, () => undefined)
+    const { cacheTtl } = yield* settings.latestUser
     const given = provider.entry?.models?.[id]
     // Only the Messages API says more of a model than its window.
     const listed =
@@ -98,7 +98,7 @@ export const makeTraits = (catalog: Catalog): ModelTraits => {
       ...known,
       thinking: listed?.thinking ?? known.thinking,
       efforts: listed?.efforts ?? known.efforts,
-      hourCache: user?.cacheTtl === "1h",
+      hourCache: cacheTtl === "1h",
       maxOutput,
       ...learnt,
       window,

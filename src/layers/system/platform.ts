@@ -12,12 +12,16 @@ export const signal = (pid: number, name: NodeJS.Signals | 0): boolean =>
 
 /** Too short a time for process ids to come all the way round. */
 const YOUNG_MS = 1000
+/** Trying this many ids is quicker than listing all processes. */
+const FEW_IDS = 32
 
 const readProc = (path: string): string => orUndefined(() => readFileSync(`/proc/${path}`, "latin1")) ?? ""
 
 /** Ids are given out in order, so a young process's descendants are among the few that came after it. */
 const candidates = (leader: number, ageMs: number): ReadonlyArray<number> => {
   const newest = ageMs < YOUNG_MS ? Number(readProc("loadavg").split(" ")[4]) : 0
+  if (newest >= leader && newest - leader < FEW_IDS)
+    return Array.from({ length: newest - leader + 1 }, (_, offset) => leader + offset)
   const [first, last] = newest >= leader ? [leader, newest] : [1, Infinity]
   return readdirSync("/proc")
     .map(Number)
