@@ -24,6 +24,9 @@ export type ToolNeeds<Options> = Options extends { readonly tools?: ReadonlyArra
 
 const NO_NEEDS = (): Effect.Effect<ReadonlyArray<Need>> => Effect.succeed([])
 
+const BUILT_IN: ReadonlySet<unknown> = new Set(Object.values(builtInTools))
+const isBuiltIn = (tool: unknown): tool is Tool => BUILT_IN.has(tool)
+
 const make = Effect.fnUntraced(function* <R>(given: ReadonlyArray<Tool<unknown, R>>) {
   const provided = yield* Effect.context<R>()
   const own = given.map((tool): OfferedTool => ({ needs: NO_NEEDS, ...tool }))
@@ -33,6 +36,7 @@ const make = Effect.fnUntraced(function* <R>(given: ReadonlyArray<Tool<unknown, 
     run: Effect.fnUntraced(function* (call) {
       const tool = [...given, ...(yield* fromServers)].findLast(({ name }) => name === call.name)
       if (!tool) return yield* new ToolError({ message: `The tool ${call.name} is no longer offered.` })
+      if (isBuiltIn(tool)) return yield* tool.run(call.input, call)
       // The layer's services fill in for those that the turn lacks, so a tool keeps the span and logger of its prompt.
       return yield* Effect.updateContext(
         tool.run(call.input, call),

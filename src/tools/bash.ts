@@ -26,11 +26,11 @@ const foreground = Effect.fnUntraced(function* (id: string, running: RunningComm
   const showLive = Effect.gen(function* () {
     while (true) if (yield* Effect.delay(show, LIVE_EVERY_MS + updates * LIVE_SLOWDOWN_MS)) updates++
   })
-  const exit = yield* running.exit.pipe(
-    Effect.raceFirst(Effect.andThen(onRealClock(showLive), Effect.never)),
-    Effect.timeoutOption(timeoutMs),
-    Effect.onError(() => Effect.andThen(running.kill, Effect.ignore(show))),
-  )
+  const exit = yield* Effect.raceAllFirst([
+    Effect.asSome(running.exit),
+    Effect.as(Effect.sleep(timeoutMs), Option.none<ExitStatus>()),
+    Effect.andThen(onRealClock(showLive), Effect.never),
+  ]).pipe(Effect.onError(() => Effect.andThen(running.kill, Effect.ignore(show))))
   if (Option.isNone(exit)) yield* running.kill
   // A terminal that has shown part of the output needs the rest of it.
   if (updates > 0) yield* show

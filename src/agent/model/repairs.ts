@@ -3,7 +3,7 @@ import { Array as Arr } from "effect"
 import { MAX_REQUEST_IMAGE_CHARS } from "../../domain/limits.ts"
 import { isThinking, type Message } from "../../domain/model/message.ts"
 import type { Repair } from "../../domain/session/events.ts"
-import { imageChars, imagesIn } from "../../domain/session/images.ts"
+import { imageChars, imageCharsOf, imagesIn } from "../../domain/session/images.ts"
 import type { ModelRequest, Refused } from "../../services/model-client.ts"
 
 /** Repairs that are tried together. */
@@ -52,7 +52,7 @@ export const remediesFor = (
  * next image does not cost the prompt cache again, but it spares those that the model has yet to see.
  */
 export const repairForSize = (messages: ReadonlyArray<Message>): Repair | undefined => {
-  const sizes = messages.map(({ content }) => imageChars(content))
+  const sizes = messages.map(imageCharsOf)
   if (sizes.reduce((sum, size) => sum + size, 0) <= MAX_REQUEST_IMAGE_CHARS) return undefined
   const unseen = Math.min(sizes.at(-1) ?? 0, MAX_REQUEST_IMAGE_CHARS)
   return { drop: "images", keep: Math.max(unseen, MAX_REQUEST_IMAGE_CHARS / 2) }

@@ -48,7 +48,7 @@ export const referencesIn = (value: unknown, found: Array<Reference> = []): Read
     if (reference) found.push(reference)
   } else if (typeof value === "object" && value !== null && !knownPlain.has(value)) {
     const before = found.length
-    for (const inner of Object.values(value)) referencesIn(inner, found)
+    for (const inner of Array.isArray(value) ? value : Object.values(value)) referencesIn(inner, found)
     if (found.length === before && ("role" in value || "input_schema" in value)) knownPlain.add(value)
   }
   return found

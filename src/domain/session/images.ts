@@ -19,6 +19,15 @@ export const imagesIn = (blocks: ReadonlyArray<Block>): ReadonlyArray<ImageBlock
 export const imageChars = (blocks: ReadonlyArray<Block>): number =>
   imagesIn(blocks).reduce((sum, image) => sum + sizeOf(image), 0)
 
+/** A message never changes, and is weighed at every step. */
+const weighed = new WeakMap<Message, number>()
+
+export const imageCharsOf = (message: Message): number => {
+  const chars = weighed.get(message) ?? imageChars(message.content)
+  weighed.set(message, chars)
+  return chars
+}
+
 type Change = (block: UserBlock) => UserBlock
 
 /** `change` sees the images from the first to the last. */

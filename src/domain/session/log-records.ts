@@ -17,8 +17,10 @@ const isLaterKind = (tag: unknown): tag is string =>
   Predicate.isString(tag) && !Object.hasOwn(EventBody.cases, tag) && /^[A-Z][A-Za-z\d]*$/.test(tag)
 
 /** An id that is the same as the event's before it is held in memory once. */
-const idOf = (value: unknown, before: string | undefined): string | undefined =>
-  value === before ? before : Predicate.isString(value) ? value : undefined
+const idOf = (value: unknown, before: string | undefined): string | undefined => {
+  if (!Predicate.isString(value)) return undefined
+  return value === before ? before : value
+}
 
 const isLengths = (value: unknown): value is ReadonlyArray<number> =>
   Array.isArray(value) && value.every((length) => Number.isInteger(length) && length > 0)
@@ -41,16 +43,8 @@ const decodeEvent = (
     return { _tag, text, parts: isLengths(parts) ? parts : undefined, time, turnId, messageId, parentCall }
   if (isLaterKind(record._tag)) return { _tag: "Unknown", kind: record._tag }
   const body = decodeBody(record)
-  return (
-    body &&
-    Object.assign(
-      body,
-      time && { time },
-      turnId && { turnId },
-      messageId && { messageId },
-      parentCall && { parentCall },
-    )
-  )
+  const ids = { ...(turnId && { turnId }), ...(messageId && { messageId }), ...(parentCall && { parentCall }) }
+  return body && Object.assign(body, time && { time }, ids)
 }
 
 export interface Reading {

@@ -67,7 +67,7 @@ export const makeTraits = (catalog: Catalog): ModelTraits => {
     return loaded
   })
 
-  const of: ModelTraits["of"] = Effect.fnUntraced(function* (route) {
+  const workOut: ModelTraits["of"] = Effect.fnUntraced(function* (route) {
     const { provider, id } = route
     const settings = yield* Settings
     const { cacheTtl } = yield* settings.latestUser
@@ -107,6 +107,19 @@ export const makeTraits = (catalog: Catalog): ModelTraits => {
     }
   })
 
+  /** A step asks four times, and nothing but a lesson can change the answer within one round of the event loop. */
+  let latest: { readonly route: Route; readonly traits: Traits } | undefined
+  const of: ModelTraits["of"] = (route) =>
+    Effect.suspend(() =>
+      latest?.route.provider === route.provider && latest.route.id === route.id
+        ? Effect.succeed(latest.traits)
+        : Effect.map(workOut(route), (traits) => {
+            latest = { route, traits }
+            setImmediate(() => (latest = undefined))
+            return traits
+          }),
+    )
+
   const priceOf: ModelTraits["priceOf"] = Effect.fnUntraced(function* (route, usage) {
     const entry = route.provider.howToStart ? undefined : factsOf(route).entry
     if (!entry) return undefined
@@ -120,6 +133,9 @@ export const makeTraits = (catalog: Catalog): ModelTraits => {
     listOf,
     of,
     priceOf,
-    learn: (route, lesson) => void lessons.set(keyOf(route), { ...lessons.get(keyOf(route)), ...lesson }),
+    learn: (route, lesson) => {
+      lessons.set(keyOf(route), { ...lessons.get(keyOf(route)), ...lesson })
+      latest = undefined
+    },
   }
 }

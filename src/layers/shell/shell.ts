@@ -150,10 +150,13 @@ const make = Effect.gen(function* () {
     )
     const child = yield* spawn(launch)
     const read = (output: Stream.Stream<Uint8Array>): Effect.Effect<void> =>
-      Stream.runForEach(output, (chunk) => Effect.sync(() => capture.add(chunk)))
-    const reading = yield* Effect.forkScoped(Effect.all([read(child.stdout), read(child.stderr)], { concurrency: 2 }))
-    const drained = onRealClock(Effect.timeoutOption(Fiber.await(reading), DRAIN_MS))
-    yield* Effect.forkIn(Effect.all([child.gone, drained, release]), commands)
+      Stream.runForEachArray(output, (chunks) => Effect.sync(() => chunks.forEach(capture.add)))
+    // The line sends all to stdout, so stderr has at most a few words on why it could not start.
+    const reading = yield* Effect.forkScoped(Effect.andThen(read(child.stdout), read(child.stderr)))
+    const drained = Effect.suspend(() =>
+      reading.pollUnsafe() ? Effect.void : onRealClock(Effect.timeoutOption(Fiber.await(reading), DRAIN_MS)),
+    )
+    yield* Effect.forkIn(child.gone.pipe(Effect.andThen(drained), Effect.andThen(release)), commands)
     return {
       exit: Effect.tap(child.exit, drained),
       latest: Effect.sync(capture.latest),

@@ -12,7 +12,7 @@ import { userInfo } from "node:os"
 import type { Readable } from "node:stream"
 import { fileURLToPath } from "node:url"
 import * as NodeStream from "@effect/platform-node/NodeStream"
-import { Deferred, Effect, Layer, RcRef, type Scope, Stream } from "effect"
+import { Deferred, Effect, Layer, RcRef, type Scope, Stream, Struct } from "effect"
 import { dirname } from "../../domain/path.ts"
 import type { ExitStatus } from "../../domain/session/events.ts"
 import { messageOf } from "../../domain/text.ts"
@@ -87,7 +87,7 @@ const make = Effect.gen(function* () {
 
   const withoutKeys = Effect.fnUntraced(function* (env: Environment): Effect.fn.Return<Environment> {
     const keys = (yield* settings.latestProviders).flatMap(({ keyVariables }) => keyVariables)
-    return { ...env, ...Object.fromEntries([...BUILT_IN_KEY_VARIABLES, ...keys].map((name) => [name, undefined])) }
+    return Struct.omit(env, [...BUILT_IN_KEY_VARIABLES, ...keys])
   })
 
   const start = Effect.fnUntraced(function* (

@@ -14,6 +14,8 @@ const thinkingFor = ({ thinking, maxOutput = 0 }: Quirks): ThinkingConfigParam |
     : undefined
 }
 
+const needsWording = (block: Block): boolean => block.type === "thinking" || "native" in block
+
 const onWire = (block: Block, { unsignedThinking }: Quirks): ReadonlyArray<Block> => {
   if (block.type === "thinking" && block.signature === "" && !unsignedThinking) return []
   if (!("native" in block)) return [block]
@@ -34,7 +36,8 @@ export const adapter: Adapter = ({ model, effort, system, tools, messages }, qui
   // entry however many blocks lie between.
   const word = (message: Message, index: number): object => {
     const { role, content } = message
-    if (role === "assistant") return { role, content: content.flatMap((block) => onWire(block, quirks)) }
+    if (role === "assistant")
+      return content.some(needsWording) ? { role, content: content.flatMap((block) => onWire(block, quirks)) } : message
     if (index < messages.length - 3) return message
     return { role, content: content.map((block, at) => (at === content.length - 1 ? { ...block, ...marker } : block)) }
   }
