@@ -1,4 +1,4 @@
-/** MCP servers as they are configured, and their tools as the model's API will take them. */
+/** MCP servers as they are configured, and the names of their tools. */
 import { Predicate, Result, Schema } from "effect"
 import { digest } from "./digest.ts"
 import { maybe } from "./maybe.ts"
@@ -80,19 +80,4 @@ export const offeredName = (server: string, tool: string, taken: ReadonlySet<str
   const name = qualifiedName(server, tool)
   if (name.length <= MAX_NAME && !taken.has(name)) return name
   return `${name.slice(0, MAX_NAME - 9)}_${digest(`${server}\0${tool}`).slice(0, 8)}`
-}
-
-const propertiesOf = (schema: unknown): object =>
-  Predicate.isObject(schema) && Predicate.isObject(schema.properties) ? schema.properties : {}
-
-/** The API wants an object at the top with no `anyOf`, `oneOf` or `allOf`, so their properties are merged in. */
-export const offeredSchema = (schema: unknown): Record<string, unknown> => {
-  const { anyOf, oneOf, allOf, $schema: _dialect, required, ...rest } = Predicate.isObject(schema) ? schema : {}
-  const branches = [anyOf, oneOf, allOf].flatMap((list): ReadonlyArray<unknown> => (Array.isArray(list) ? list : []))
-  return {
-    ...rest,
-    type: "object",
-    properties: Object.fromEntries([...branches, schema].flatMap((branch) => Object.entries(propertiesOf(branch)))),
-    ...(Array.isArray(required) && { required }),
-  }
 }

@@ -1,7 +1,8 @@
 /** The tools of a session's MCP servers. */
 import { Effect, Schema } from "effect"
 import { restartsNeedAsking, restartWarning } from "../agent/permissions/restarts.ts"
-import { offeredName, offeredSchema, qualifiedName } from "../domain/mcp.ts"
+import { offeredName, qualifiedName } from "../domain/mcp.ts"
+import { offeredSchema } from "../domain/model/tool-schema.ts"
 import type { Need } from "../domain/permissions/rules.ts"
 import { head } from "../domain/text.ts"
 import type { McpTool } from "../services/mcp.ts"

@@ -1,7 +1,7 @@
 /** The tools that a conversation's model is offered, and the JSON Schema that it is shown for each. */
 import { Effect, Predicate, Schema } from "effect"
-import { offeredSchema } from "../../domain/mcp.ts"
 import type { ToolDefinition } from "../../domain/model/message.ts"
+import { offeredSchema } from "../../domain/model/tool-schema.ts"
 import { type OfferedTool, ToolRunner } from "../../services/tool-runner.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
