@@ -18,6 +18,8 @@ export interface McpPrompt {
 }
 
 export interface McpConnection {
+  /** What the server wants the model to know about using it. */
+  readonly instructions: string | undefined
   /** These two follow the server's changes. */
   readonly tools: () => ReadonlyArray<McpTool>
   readonly prompts: () => ReadonlyArray<McpPrompt>

@@ -14,8 +14,9 @@ import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { readPrompt } from "../context/mentions.ts"
 import { type Action, say, type SlashCommand } from "./command.ts"
 import { exportSession } from "./export.ts"
+import { mcp } from "./mcp.ts"
 import { permissions } from "./permissions.ts"
-import { compactNow, init, mcp, usage } from "./session.ts"
+import { compactNow, init, usage } from "./session.ts"
 import { redo, undo } from "./undo.ts"
 
 const BUILT_IN = [undo, redo, compactNow, usage, permissions, mcp, init, exportSession]

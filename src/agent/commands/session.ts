@@ -2,12 +2,10 @@
 import { Effect } from "effect"
 import { textBlock } from "../../domain/model/message.ts"
 import { bullets, code } from "../../domain/session/markdown.ts"
-import { count, grouped } from "../../domain/text.ts"
+import { grouped } from "../../domain/text.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { Journal } from "../../services/session/journal.ts"
-import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
-import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { compact } from "../model/compaction.ts"
 import type { SlashCommand } from "./command.ts"
 
@@ -36,31 +34,6 @@ export const usage: SlashCommand = {
       `Cost: ${cost === undefined ? "unknown, since a model's price is neither built in nor in the `prices` setting" : `$${cost.toFixed(4)}`}`,
     ])
     return { say }
-  }),
-}
-
-const stateOf = ({ status }: McpServer): string => {
-  const { starting, connection, error = "" } = status()
-  if (starting) return "starting"
-  if (!connection) return `failed: ${code(error)}`
-  const offers = `${count(connection.tools().length, "tool")}, ${count(connection.prompts().length, "prompt")}`
-  return connection.isOpen() ? `connected, ${offers}` : `stopped; it starts again at its next call (${offers})`
-}
-
-export const mcp: SlashCommand = {
-  name: "mcp",
-  description: "Show the state of each MCP server",
-  run: Effect.fnUntraced(function* () {
-    const { settings } = yield* TurnConfig
-    const running = (yield* McpServers).all()
-    const untrusted = (settings.project?.servers ?? []).filter(
-      ({ name }) => !running.some((server) => server.name === name),
-    )
-    const lines = [
-      ...running.map((server) => `${code(server.name)}: ${stateOf(server)}`),
-      ...untrusted.map(({ name }) => `${code(name)}: not started, since this project is not trusted`),
-    ]
-    return { say: bullets(lines) || "This session has no MCP servers." }
   }),
 }
 

@@ -204,6 +204,7 @@ export const connect = Effect.fnUntraced(function* (
   if (server.type !== "stdio") closeWhenUnreachable(client)
 
   return {
+    instructions: client.getInstructions()?.trim() || undefined,
     tools: () => tools,
     prompts: () => prompts,
     isOpen: () => isOpen,
