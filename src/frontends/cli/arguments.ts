@@ -28,6 +28,7 @@ Options
   --continue                   Go on with the folder's latest session
   --yes                        Ask nothing; deny rules still hold
   --json                       With -p, sessions and models: print JSON lines
+  --keep-jobs                  With -p: leave the servers that it started running
   --connect URL                With --acp: use the gateway at URL, with TANDEM_TOKEN
   --self-test                  Run an exchange with a built-in model; needs no key
   --version, --help
@@ -47,6 +48,7 @@ const OPTIONS = {
   continue: { type: "boolean" },
   yes: { type: "boolean" },
   json: { type: "boolean" },
+  "keep-jobs": { type: "boolean" },
   connect: { type: "string" },
   host: { type: "string" },
   port: { type: "string" },
@@ -80,6 +82,7 @@ export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invo
     Result.flatMap(({ values: flags, positionals }): Result.Result<Invocation, string> => {
       const byFlag = (["help", "version", "self-test", "print"] as const).find((name) => flags[name])
       if (byFlag === "print" && flags.acp) return Result.fail("-p and --acp cannot be used together.")
+      if (flags["keep-jobs"] && !flags.print) return Result.fail("--keep-jobs goes with -p.")
       if (flags.connect !== undefined && !flags.acp && positionals[0] !== "acp")
         return Result.fail("--connect goes with --acp.")
       if (flags.connect !== undefined && (flags.yes || flags.model || flags.mode))
