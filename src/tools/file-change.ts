@@ -16,7 +16,7 @@ import type { TurnServices } from "../services/turn/turn-services.ts"
 import { encodingNote } from "./encodings.ts"
 
 /** `known` is the digest of the version that the model has seen, if any. */
-export type Rewrite = (current: CurrentFile | undefined, known: string | undefined) => Result.Result<string, string>
+export type Rewrite = (current: CurrentFile | undefined, known: string | undefined) => Effect.Effect<string, string>
 
 export interface Change {
   readonly path: string
@@ -40,12 +40,12 @@ const knownVersion = Effect.fnUntraced(function* (path: string) {
 /** Each pass over a text of this size takes long enough that a cancel should get in between two of them. */
 const SLOW_CHARS = 500_000
 
-const breathe = (text = ""): Effect.Effect<void> => (text.length > SLOW_CHARS ? Effect.yieldNow : Effect.void)
+export const breathe = (text = ""): Effect.Effect<void> => (text.length > SLOW_CHARS ? Effect.yieldNow : Effect.void)
 
 const apply = Effect.fnUntraced(
   function* ({ rewrite, named }: Change, current: CurrentFile | undefined, known: string | undefined) {
     yield* breathe(current?.text)
-    const text = yield* Effect.fromResult(rewrite(current, known))
+    const text = yield* rewrite(current, known)
     yield* breathe(text)
     const bytes = yield* Effect.fromResult(encodeText(withText(current, text, named)))
     yield* breathe(text)

@@ -8,6 +8,7 @@ import { EditorFs } from "../services/editor-fs.ts"
 import { EditorTimeouts } from "../services/editor-timeouts.ts"
 import { Journal } from "../services/session/journal.ts"
 import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
+import { missingPath } from "./missing-path.ts"
 import { amount, flag, text } from "./parameters.ts"
 import { ripgrep, visibleBelow } from "./ripgrep.ts"
 import { searchTree } from "./search-tree.ts"
@@ -66,7 +67,7 @@ const noMatches = Effect.fnUntraced(function* (pattern: string, root: string) {
 export const grep = defineTool({
   name: "grep",
   description:
-    "Searches file contents with a ripgrep regular expression, unsaved changes included and ignored files left out. Gives path:line:text.",
+    "Searches file contents with a ripgrep regular expression, unsaved changes included and ignored files left out. Gives each path, then line:text.",
   kind: "search",
   readOnly: true,
   input: Schema.Struct({
@@ -81,9 +82,11 @@ export const grep = defineTool({
   needs: ({ path = "." }, place) => Effect.all([fileNeed("Read", place.resolve(path))]),
   run: Effect.fnUntraced(function* (input, call) {
     const root = call.resolve(input.path ?? ".")
-    const isFolder = (yield* (yield* Disk).stat(root))?.type === "folder"
+    const info = yield* (yield* Disk).stat(root)
+    const isFolder = info?.type === "folder"
     const named = yield* unsavedIn(isFolder ? [] : [root])
     const isUnsaved = named.texts.has(root)
+    if (!info && !isUnsaved) return yield* missingPath(root, call)
     const isVisible = yield* visibleBelow(root, input.glob, isUnsaved)
     const { texts: known, unserved } = isFolder ? yield* unsavedIn(yield* knownFiles(isVisible)) : named
     const args = [
@@ -95,14 +98,14 @@ export const grep = defineTool({
     ]
 
     const byFile = new Map<string, Array<string>>()
-    let [lines, size] = [0, 0]
-    const hasRoom = (): boolean => lines < MAX_GREP_LINES && size < call.maxChars - 1000
+    let lines = 0
+    const hasRoom = (): boolean => lines < MAX_GREP_LINES
     const add = (file: string, hit: string): boolean => {
       const name = shorten(file, call.cwd)
-      const line = input.files_only ? name : `${name}:${hit.replace(/\r$/, "")}`
-      byFile.set(name, [...(byFile.get(name) ?? []), line])
+      const hits = byFile.get(name) ?? []
+      if (!input.files_only) hits.push(hit.replace(/\r$/, ""))
+      byFile.set(name, hits)
       lines++
-      size += line.length + 1
       return hasRoom()
     }
     const hitsIn = (take: (file: string, hit: string) => boolean) => (line: string) => {
@@ -121,9 +124,9 @@ export const grep = defineTool({
     const fromDisk = hitsIn((file, hit) => known.has(file) || !isVisible(file) || add(file, hit))
     if (!isUnsaved && hasRoom()) yield* searchTree(root, args, fromDisk)
 
-    const found = [...byFile.keys()].toSorted().flatMap((name) => byFile.get(name) ?? [])
+    const found = [...byFile.keys()].toSorted().map((name) => [name, ...(byFile.get(name) ?? [])].join("\n"))
     const note = hasRoom() ? "" : `\n[Stopped after ${lines} lines. Narrow the pattern, the path or the glob.]`
-    const answer = found.join("\n") + note || (yield* noMatches(input.pattern, root))
+    const answer = found.join(input.files_only ? "\n" : "\n\n") + note || (yield* noMatches(input.pattern, root))
     return { text: answer + unservedNote(unserved.map((path) => shorten(path, call.cwd))) }
   }),
 })

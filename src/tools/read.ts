@@ -1,17 +1,20 @@
 import { Effect, Schema, Stream } from "effect"
-import { fileNeed } from "../agent/permissions/file-access.ts"
+import { decideRead, fileNeed } from "../agent/permissions/file-access.ts"
 import { type Encoding, markOf, UTF8 } from "../domain/files/encoding.ts"
 import { imageBlock, imageType } from "../domain/files/image.ts"
+import { describePath, looksAlike } from "../domain/files/near-paths.ts"
 import { pager, type Pager } from "../domain/files/page.ts"
 import { loadIconv, readable, versionOf } from "../domain/files/text-file.ts"
 import { DEFAULT_PAGE_LINES, MAX_EDIT_BYTES, MAX_IMAGE_BYTES, MAX_SCAN_BYTES } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
+import { Redactor } from "../services/redactor.ts"
 import { ToolError } from "../services/tool-error.ts"
-import { defineTool, type Outcome, type ToolEffect } from "../services/tool-runner.ts"
+import { type Call, defineTool, type Outcome, type ToolEffect } from "../services/tool-runner.ts"
 import { record } from "../services/turn/conversation.ts"
 import { chosenEncoding, encodingName, encodingNote, notInEncoding } from "./encodings.ts"
+import { nearPaths, suggestion } from "./missing-path.ts"
 import { amount, filePath } from "./parameters.ts"
 
 const readImage = Effect.fnUntraced(function* (path: string) {
@@ -22,13 +25,14 @@ const readImage = Effect.fnUntraced(function* (path: string) {
 /** A file too large to hold is paged as it is read, and only so far. */
 const readHuge = Effect.fnUntraced(function* (path: string, page: Pager, named: Encoding = UTF8) {
   const disk = yield* Disk
+  const { redact } = yield* Redactor
   const decode = (yield* loadIconv).chunkDecoder(markOf(yield* disk.peek(path)) ?? named.name) ?? UTF8.decode
   let scanned = 0
   yield* Stream.runForEachWhile(disk.chunks(path), (chunk) => {
     const piece = decode(chunk)
     if (scanned === 0 && piece.slice(0, 8192).includes("\0"))
       return Effect.fail(new ToolError({ message: `${path} is a binary file.` }))
-    if (!page.push(piece)) return Effect.succeed(false)
+    if (!page.push(redact(piece))) return Effect.succeed(false)
     scanned += chunk.length
     return Effect.succeed(scanned < MAX_SCAN_BYTES)
   })
@@ -42,36 +46,58 @@ const readHuge = Effect.fnUntraced(function* (path: string, page: Pager, named: 
 })
 
 const readText = Effect.fnUntraced(function* (path: string, page: Pager, named: Encoding | undefined) {
+  const { redact } = yield* Redactor
   const file = yield* (yield* EditorFs).read(path, named)
-  if (file === undefined) return yield* new ToolError({ message: `${path} does not exist.` })
+  if (file === undefined) return undefined
   yield* record({ _tag: "Saw", path, digest: versionOf(file) })
-  page.push(readable(file, named))
+  // A key that a long line's cut goes through would no longer be recognised.
+  page.push(redact(readable(file, named)))
   return { text: page.finish() + encodingNote(file, named) }
 })
+
+const Input = Schema.Struct({
+  path: filePath,
+  offset: amount("The first line, from 1"),
+  limit: amount("How many lines"),
+  column: amount("To go on in a line that was cut"),
+  encoding: encodingName,
+})
+
+/** Undefined for a file that does not exist. */
+const readFile = (path: string, input: typeof Input.Type, call: Call): ToolEffect<Outcome | undefined> =>
+  Effect.gen(function* () {
+    const disk = yield* Disk
+    const window = { first: input.offset || 1, limit: input.limit || DEFAULT_PAGE_LINES, column: input.column }
+    const page = pager(window, call.maxChars)
+    const named = yield* chosenEncoding(input.encoding)
+    const info = yield* disk.stat(path)
+    if (info?.type !== "file") return yield* readText(path, page, named)
+    if (imageType(yield* disk.peek(path))) return yield* readImage(path)
+    return yield* info.size > MAX_EDIT_BYTES ? readHuge(path, page, named) : readText(path, page, named)
+  })
 
 export const read = defineTool({
   name: "read",
   description: `Reads a text file, unsaved changes included, or an image. Each line comes after its number and a tab. Gives up to ${DEFAULT_PAGE_LINES} lines and says how to go on.`,
   kind: "read",
   readOnly: true,
-  input: Schema.Struct({
-    path: filePath,
-    offset: amount("The first line, from 1"),
-    limit: amount("How many lines"),
-    encoding: encodingName,
-  }),
+  input: Input,
   title: ({ path }, place) => `Read ${shorten(place.resolve(path), place.cwd)}`,
   paths: ({ path }) => [path],
   needs: ({ path }, place) => Effect.all([fileNeed("Read", place.resolve(path))]),
-  run: (input, call): ToolEffect<Outcome> =>
-    Effect.gen(function* () {
-      const disk = yield* Disk
-      const path = call.resolve(input.path)
-      const page = pager(input.offset || 1, input.limit || DEFAULT_PAGE_LINES, call.maxChars)
-      const named = yield* chosenEncoding(input.encoding)
-      const info = yield* disk.stat(path)
-      if (info?.type !== "file") return yield* readText(path, page, named)
-      if (imageType(yield* disk.peek(path))) return yield* readImage(path)
-      return yield* info.size > MAX_EDIT_BYTES ? readHuge(path, page, named) : readText(path, page, named)
-    }),
+  run: Effect.fnUntraced(function* (input, call) {
+    const path = call.resolve(input.path)
+    const found = yield* readFile(path, input, call)
+    if (found) return found
+    const near = yield* nearPaths(path, { isAuthorised: true })
+    // Some models cannot type what tells the two apart, so a lone look-alike is read at once.
+    const [twin, another] = near.filter((other) => looksAlike(path, other))
+    const isClear = twin && !another && (yield* decideRead(twin))._tag === "Allow"
+    const instead = isClear && (yield* readFile(twin, input, call))
+    if (!instead) return yield* new ToolError({ message: `${path} does not exist.${suggestion(path, near, call)}` })
+    return {
+      ...instead,
+      text: `[${path} does not exist. This is ${describePath(path, twin, call.cwd)}.]\n${instead.text}`,
+    }
+  }),
 })

@@ -62,7 +62,6 @@ export const visibleBelow = (
     const policy = yield* (yield* Permissions).policy
     const type = isBuffer ? "file" : (yield* disk.stat(root))?.type
     const realRoot = yield* disk.realPath(root)
-    if (type === undefined) return yield* new ToolError({ message: `${root} does not exist.` })
     if (type === "other") return yield* new ToolError({ message: `${root} is not a regular file or a folder.` })
 
     const glob = Glob.make(pattern?.replace(/^!|^\.\//, "") ?? "*", { dot: true })

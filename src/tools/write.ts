@@ -1,4 +1,4 @@
-import { Effect, Result, Schema } from "effect"
+import { Effect, Schema } from "effect"
 import { fileNeed } from "../agent/permissions/file-access.ts"
 import { TOO_LARGE } from "../domain/files/edit.ts"
 import { UNKNOWN } from "../domain/files/encoding.ts"
@@ -19,25 +19,25 @@ const changeOf = ({ path, content, encoding }: typeof Input.Type, place: Place):
     const { redact } = yield* Redactor
     const named = yield* chosenEncoding(encoding)
     const rewrite: Rewrite = (current, known) => {
-      if (content.length > MAX_EDIT_BYTES) return Result.fail(TOO_LARGE)
-      if (current === undefined) return Result.succeed(content)
+      if (content.length > MAX_EDIT_BYTES) return Effect.fail(TOO_LARGE)
+      if (current === undefined) return Effect.succeed(content)
       if (known !== undefined && known !== versionOf(current)) {
-        return Result.fail(
+        return Effect.fail(
           "The file has changed since you last read it. Read it again, so that those changes are not lost.",
         )
       }
-      if (current.encoding === UNKNOWN && !named) return Result.fail(`${notInEncoding()} To convert it, pass utf-8.`)
+      if (current.encoding === UNKNOWN && !named) return Effect.fail(`${notInEncoding()} To convert it, pass utf-8.`)
       if (current.encoding === UNKNOWN && content.includes("\ufffd")) {
-        return Result.fail(
+        return Effect.fail(
           "The file holds text that you saw as \ufffd, and this would erase it. Read it in its encoding.",
         )
       }
       if (content.includes("[redacted]") && redact(current.text) !== current.text) {
-        return Result.fail("The file holds a secret that you saw as [redacted], and this would erase it. Use edit.")
+        return Effect.fail("The file holds a secret that you saw as [redacted], and this would erase it. Use edit.")
       }
       const next = current.bom ? withoutBom(content) : content
       // Content that spells out its own CRLF is taken at its word.
-      return Result.succeed(next.includes("\r\n") ? next : keepLineEnds(current.text, next))
+      return Effect.succeed(next.includes("\r\n") ? next : keepLineEnds(current.text, next))
     }
     return { path: place.resolve(path), named, rewrite }
   })

@@ -63,8 +63,8 @@ test("grep searches the buffer of the file that it is given, saved or not", asyn
   const searches = [{ path: "new" }, { path: "saved" }, { path: "new", glob: "*.ts" }, { path: "gone" }]
   const calls = searches.map((input) => call("grep", { pattern: "needle", ...input }))
   expect(await play(box, await box.editor({ buffers }), ...calls)).toEqual([
-    { failed: false, text: "new:2:needle" },
-    { failed: false, text: "saved:1:fresh needle" },
+    { failed: false, text: "new\n2:needle" },
+    { failed: false, text: "saved\n1:fresh needle" },
     success("No matches"),
     failure("does not exist"),
   ])

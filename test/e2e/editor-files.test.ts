@@ -147,7 +147,7 @@ test("a file that the editor cannot serve fails neither a search nor the creatio
   editor.answers["fs/read_text_file"] = () => Promise.reject(new Error("Cannot open it"))
   const searches = [call("grep", { pattern: "needle" }), call("grep", { pattern: "needle", path: "a" })]
   expect(await play(box, editor, ...searches, write("new", "x"))).toEqual([
-    ...Array(2).fill(success("a:1:needle\n[Searched as saved")),
+    ...Array(2).fill(success("a\n1:needle\n[Searched as saved")),
     success("Created"),
   ])
 })

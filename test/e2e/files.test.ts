@@ -152,7 +152,7 @@ test("grep and glob skip what is ignored, and name a bad pattern", async ({ box 
   )
   expect(results.map(({ text }) => text)).toEqual([
     ".hidden.ts\nsrc/a.ts",
-    "src/a.ts:1-x\nsrc/a.ts:2:-needle",
+    "src/a.ts\n1-x\n2:-needle",
     "src/a.ts\nsrc/b.js",
     expect.stringContaining("unclosed group"),
   ])
@@ -163,5 +163,5 @@ test("grep agrees with read on unsaved and mentioned files", async ({ box }) => 
   const editor = await box.editor({ buffers: { [box.path("seen")]: "café 1\n", [box.path("given")]: "café 2\n" } })
   await editor.prompt([{ type: "resource_link", name: "given", uri: `file://${box.path("given")}` }])
   const results = await play(box, editor, read("seen"), call("grep", { pattern: "café" }))
-  expect(results[1].text).toBe("given:1:café 2\nseen:1:café 1")
+  expect(results[1].text).toBe("given\n1:café 2\n\nseen\n1:café 1")
 })

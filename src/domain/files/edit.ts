@@ -61,6 +61,17 @@ const ASCII_ONLY =
 
 const refuse = (why: string, quote = ""): Result.Result<never, Mismatch> => Result.fail({ why, quote })
 
+/** A copy from `read` may start after the first line's number, and end before the last line's. */
+const hasLineNumbers = (text: string): boolean => {
+  const [first = "", ...rest] = text.replace(/\n$/, "").split("\n", MAX_QUOTED_LINES)
+  return (rest.length > 0 ? rest : [first]).every((line) => /^ *\d+\t/.test(line))
+}
+
+const notFound = (wanted: string): string =>
+  hasLineNumbers(wanted)
+    ? "old_string was not found. It has read's line numbers, which are not in the file: leave each number and its tab out of both strings."
+    : "old_string was not found. Copy it from the file exactly, white space included."
+
 export const replaceText = (
   text: string,
   { from, to, all, asciiOnly }: Replacement,
@@ -70,8 +81,7 @@ export const replaceText = (
   if (asciiOnly && NOT_ASCII.test(from + to)) return refuse(ASCII_ONLY)
 
   const starts = matchesOf(lf, wanted, all ? {} : { overlapping: true, limit: MAX_QUOTED_LINES })
-  if (starts.length === 0)
-    return refuse("old_string was not found. Copy it from the file exactly, white space included.", nearest(lf, wanted))
+  if (starts.length === 0) return refuse(notFound(wanted), nearest(lf, wanted))
   if (wanted === next) return refuse("old_string and new_string are the same. Put the changed text in new_string.")
   if (starts.length > 1 && !all) {
     return refuse(

@@ -11,8 +11,15 @@ export interface Pager {
   readonly finish: () => string
 }
 
-/** `first` counts from 1. */
-export const pager = (first: number, limit: number, maxChars: number): Pager => {
+export interface Window {
+  /** The first line, from 1. */
+  readonly first: number
+  readonly limit: number
+  /** Where the first line is shown from, counting from 1. With it, that line may fill the page. */
+  readonly column: number | undefined
+}
+
+export const pager = ({ first, limit, column }: Window, maxChars: number): Pager => {
   const shown: Array<string> = []
   let size = 0
   let number = 1
@@ -20,12 +27,23 @@ export const pager = (first: number, limit: number, maxChars: number): Pager => 
   let length = 0
   let isFull = false
 
+  const skipped = (): number => (number === first && column ? column - 1 : 0)
+  const room = (): number => (number === first && column ? maxChars - 2 * NOTE_CHARS : MAX_SHOWN_LINE_CHARS)
+
+  const shownPart = (): string => {
+    if (skipped() > 0 && skipped() >= length) return `[The line has only ${length} characters.]`
+    const whole = line.replace(/\r$/, "")
+    const part = head(whole, room())
+    const isCut = part.length < whole.length
+    const cut = `… [line cut; it has ${length} characters. Go on with offset=${number}, column=${skipped() + part.length + 1}.]`
+    return part.replace(/^[\udc00-\udfff]/, "") + (isCut ? cut : "")
+  }
+
   const endLine = (): void => {
     if (number >= first) {
-      const cut = length > MAX_SHOWN_LINE_CHARS ? `… [line cut; it has ${length} characters]` : ""
-      const numbered = `${number}\t${head(line, MAX_SHOWN_LINE_CHARS).replace(/\r$/, "")}${cut}`
+      const numbered = `${number}\t${shownPart()}`
       size += numbered.length + 1
-      isFull = shown.length >= limit || size > maxChars - NOTE_CHARS
+      isFull = shown.length >= limit || (shown.length > 0 && size > maxChars - NOTE_CHARS)
       if (isFull) return
       shown.push(numbered)
     }
@@ -39,8 +57,11 @@ export const pager = (first: number, limit: number, maxChars: number): Pager => 
       for (let start = 0; start < piece.length && !isFull;) {
         const end = piece.indexOf("\n", start)
         const stop = end < 0 ? piece.length : end
-        if (number >= first && length <= MAX_SHOWN_LINE_CHARS)
-          line += piece.slice(start, Math.min(stop, start + MAX_SHOWN_LINE_CHARS + 1))
+        if (number >= first) {
+          const from = start + Math.max(0, skipped() - length)
+          // Two more than are shown tell a line that goes on from one that ends in CRLF.
+          line += piece.slice(from, Math.min(stop, from + room() + 2 - line.length))
+        }
         length += stop - start
         start = stop + 1
         if (end >= 0) endLine()
