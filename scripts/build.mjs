@@ -1,6 +1,6 @@
 // Builds dist/: the command with everything bundled, the library with `effect` left out, and the licence notices.
 import { execFileSync } from "node:child_process"
-import { readFileSync, rmSync, writeFileSync } from "node:fs"
+import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { resolve } from "node:path"
 import { fileURLToPath } from "node:url"
 import { build } from "rolldown"
@@ -73,7 +73,14 @@ const bundles = await Promise.all([
     plugins: [tableAsValue],
     output: { dir: "dist/lib" },
   }),
+  // The command and the library start the same worker thread. Photon looks for its WebAssembly beside it.
+  build({
+    ...forNode([]),
+    input: "src/layers/media/scale-worker.ts",
+    output: { file: "dist/media/scale-worker.cjs", format: "cjs", minify: true },
+  }),
 ])
+copyFileSync("node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm", "dist/media/photon_rs_bg.wasm")
 const { fileName } = (await command).output.find((chunk) => chunk.isEntry)
 writeFileSync("dist/tandem.cjs", readFileSync("scripts/launcher.cjs", "utf8").replace("ENTRY", fileName), {
   mode: 0o755,

@@ -7,6 +7,7 @@ import { Readable, Writable } from "node:stream"
 import { setTimeout } from "node:timers/promises"
 import { ndJsonStream } from "@agentclientprotocol/sdk"
 import { Editor } from "../test/support/editor.ts"
+import { imagePart, png } from "../test/support/images.ts"
 import { call } from "../test/support/model-server.ts"
 import { Sandbox } from "../test/support/sandbox.ts"
 
@@ -30,6 +31,8 @@ const output = async (command: string, args: Array<string>) => {
   return run.out
 }
 
+const WIDE_IMAGE = Buffer.from(png(0, 4000), "base64")
+
 const megabytesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, encoding: "utf8" }).reduce(
     (sum, name) => sum + lstatSync(join(folder, name)).size / 1e6,
@@ -44,9 +47,11 @@ const checkCommand = async (name: string, source: Array<string>) => {
 
   // A search needs the one dependency that is not bundled, and a real turn needs the lazily loaded chunks.
   box.write("notes.txt", "a needle\n")
-  box.model.will(call("grep", { pattern: "needle" }), "Found.")
+  box.write("wide.png", WIDE_IMAGE)
+  box.model.will(call("grep", { pattern: "needle" }), call("read", { path: "wide.png" }), "Found.")
   assert.equal(await output(tandem, ["-C", box.cwd, "-p", "Search."]), "Found.\n")
   assert.match(box.model.results()[0].text, /notes\.txt/)
+  assert.match(box.model.results()[1].text, /was scaled/)
 
   const size = megabytesIn(prefix)
   assert.ok(size <= MAX_INSTALLED_MB, `the install takes ${size} MB`)
@@ -83,6 +88,8 @@ const checkLibrary = async (tarball: string) => {
   box.model.will(call("on_call"))
   assert.equal(await editor.prompt(), "end_turn")
   assert.deepEqual(box.model.results(), [{ text: "The platform team.", failed: false }])
+  await editor.prompt([imagePart(WIDE_IMAGE.toString("base64"))])
+  assert.match(box.model.sent(), /was scaled/)
   agent.kill("SIGTERM")
   assert.equal(await Promise.race([agent.ended, setTimeout(30_000, "still running", { ref: false })]), 0)
   console.log("ok: the examples type-check and run beside effect alone")

@@ -20,7 +20,13 @@ export const MAX_SPILL_BYTES = 32 * MiB
 export const MAX_CONFIG_BYTES = 1 * MiB
 export const MAX_IMAGE_BYTES = 3.75 * MiB
 export const MAX_REQUEST_IMAGE_CHARS = 24 * MiB
-export const MAX_IMAGE_SIDE = 8000
+/** What APIs allow each image once a request has many, so that no later image makes an earlier one too large. */
+export const MAX_IMAGE_SIDE = 2000
+export const MAX_SOURCE_IMAGE_BYTES = 40 * MiB
+export const MAX_SOURCE_IMAGE_PIXELS = 64_000_000
+export const SCALE_TIMEOUT_MS = 1 * MINUTE
+export const MAX_PDF_BYTES = 10 * MiB
+export const MAX_PDF_PAGES = 100
 export const DEFAULT_PAGE_LINES = 2000
 export const MAX_SHOWN_LINE_CHARS = 2000
 export const MAX_GREP_LINES = 10_000

@@ -1,6 +1,7 @@
 /** A prompt as a front end sends it, and as the model reads it. */
 import { Option, Schema } from "effect"
 import { imageBlock } from "./files/image.ts"
+import { isPdf } from "./files/pdf.ts"
 import { isBlank, textBlock, type UserBlock } from "./model/message.ts"
 import { oneLine } from "./text.ts"
 
@@ -63,7 +64,12 @@ const toUserBlock = (block: PromptBlock, mention: Mention | undefined): UserBloc
     case "resource_link":
       return textBlock(`<mention ${where} name=${JSON.stringify(block.name)}/>`)
     case "resource": {
-      if ("text" in block.resource) return textBlock(`<attachment ${where}>\n${block.resource.text}\n</attachment>`)
+      if ("text" in block.resource) {
+        const { text, uri } = block.resource
+        // An editor that took a PDF for text has already lost some of its bytes.
+        const shown = isPdf(Buffer.from(text.slice(0, 1024)), uri) ? "[A PDF. Use read to see it.]" : text
+        return textBlock(`<attachment ${where}>\n${shown}\n</attachment>`)
+      }
       const image = imageBlock(block.resource.blob)
       return image.type === "image" ? image : textBlock(`<attachment ${where}>[binary content left out]</attachment>`)
     }

@@ -9,6 +9,7 @@ import { storedCredentials } from "./credentials.ts"
 import { editorTimeouts } from "./editor-timeouts.ts"
 import { httpWeb } from "./fetch/web.ts"
 import { sdkMcp } from "./mcp/mcp.ts"
+import { localMedia } from "./media/media.ts"
 import { redactor } from "./redactor.ts"
 import { systemSandbox } from "./sandbox/sandbox.ts"
 import { settingsFiles } from "./settings.ts"
@@ -41,7 +42,7 @@ export const layerPlatform = ({
   yes = false,
   systemPrompt = identity,
 }: PlatformOptions = {}): Layer.Layer<Platform> =>
-  Layer.mergeAll(storedCredentials, systemGit, systemSandbox, sdkMcp, httpWeb).pipe(
+  Layer.mergeAll(storedCredentials, systemGit, systemSandbox, sdkMcp, httpWeb, localMedia).pipe(
     Layer.provideMerge(nodeProcesses),
     Layer.provideMerge(Layer.mergeAll(settingsFiles, redactor, editorTimeouts)),
     Layer.provideMerge(

@@ -19,7 +19,7 @@ export class Disk extends Context.Service<
     readonly readLink: (path: string) => Effect.Effect<string | undefined>
     /** The sorted names in a folder; none when it cannot be read. */
     readonly list: (folder: string) => Effect.Effect<ReadonlyArray<string>>
-    /** The first few bytes of a regular file: enough to tell its type. */
+    /** The first kilobyte of a regular file: enough to tell its type. */
     readonly peek: (path: string) => Effect.Effect<Uint8Array, DiskError>
     readonly read: (path: string, maxBytes: number) => Effect.Effect<Uint8Array | undefined, DiskError>
     /** A file of any size. Each chunk is valid only until the next is pulled. */

@@ -13,6 +13,7 @@ export interface Refused {
   readonly places?: ReadonlyArray<Pick<Refused, "message" | "block">>
   /** The kinds of content that it complained of. */
   readonly thinking?: boolean
+  /** Images or PDFs. */
   readonly images?: boolean
   /** A request with no more images than this may pass as it is. */
   readonly maxImages?: number
@@ -87,6 +88,8 @@ export class ModelClient extends Context.Service<
     readonly stream: (request: ModelRequest) => Stream.Stream<ModelEvent, ModelError>
     /** In tokens. */
     readonly contextWindow: (model: string) => Effect.Effect<number>
+    /** Only if this says so does a request hold a text block with a `pdf`, which is to be sent in place of the text. */
+    readonly takesPdfs?: (model: string) => Effect.Effect<boolean>
     /** Who serves the model. Reasoning is sent back only to the provider that made it. */
     readonly providerOf?: (model: string) => Effect.Effect<string>
     /** The price of a request with this usage, for a model that the settings give none. */

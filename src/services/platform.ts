@@ -4,6 +4,7 @@ import { EditorTimeouts } from "./editor-timeouts.ts"
 import { Git } from "./git.ts"
 import { Host } from "./host.ts"
 import { Mcp } from "./mcp.ts"
+import { Media } from "./media.ts"
 import { Processes } from "./processes.ts"
 import { Redactor } from "./redactor.ts"
 import { Sandbox } from "./sandbox.ts"
@@ -18,6 +19,7 @@ export type Platform =
   | Git
   | Host
   | Mcp
+  | Media
   | Processes
   | Redactor
   | Sandbox

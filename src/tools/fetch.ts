@@ -1,4 +1,5 @@
 import { Effect, Schema } from "effect"
+import { pdfBlock } from "../agent/context/media.ts"
 import { FETCH_TIMEOUT_MS, MAX_FETCH_REDIRECTS } from "../domain/limits.ts"
 import type { Need } from "../domain/permissions/rules.ts"
 import { Permissions } from "../services/session/permissions.ts"
@@ -44,6 +45,8 @@ export const fetch = defineTool({
     const approved = new Set([domainOf(url)])
     for (let redirects = 0; redirects <= MAX_FETCH_REDIRECTS; redirects++) {
       const page = yield* get(url)
+      if (page._tag === "Pdf")
+        return { text: `The PDF ${url.href}:`, documents: [yield* pdfBlock(url.href, page.bytes)] }
       if (page._tag === "Found") {
         const failed = page.status >= 400
         return { failed, text: `${failed ? `Status ${page.status} from` : "From"} ${url.href}\n\n${page.text}` }

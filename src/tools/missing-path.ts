@@ -61,7 +61,7 @@ const elsewhere = Effect.fnUntraced(function* (path: string, root: string) {
 /** Nearest first. `isAuthorised` says that `path` itself may be read, so that a look-alike that would ask may be named. */
 export const nearPaths = Effect.fnUntraced(function* (
   path: string,
-  { isAuthorised = false } = {},
+  { isAuthorised = false }: { readonly isAuthorised?: boolean } = {},
 ): Effect.fn.Return<ReadonlyArray<string>, never, AgentServices | TurnServices> {
   const disk = yield* Disk
   const { roots } = (yield* TurnConfig).folders

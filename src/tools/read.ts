@@ -1,11 +1,19 @@
 import { Effect, Schema, Stream } from "effect"
+import { PDF_TOO_LARGE, pdfBlock, pdfRefusal } from "../agent/context/media.ts"
 import { decideRead, fileNeed } from "../agent/permissions/file-access.ts"
 import { type Encoding, markOf, UTF8 } from "../domain/files/encoding.ts"
 import { imageBlock, imageType } from "../domain/files/image.ts"
 import { describePath, looksAlike } from "../domain/files/near-paths.ts"
 import { pager, type Pager } from "../domain/files/page.ts"
+import { isPdf } from "../domain/files/pdf.ts"
 import { loadIconv, readable, versionOf } from "../domain/files/text-file.ts"
-import { DEFAULT_PAGE_LINES, MAX_EDIT_BYTES, MAX_IMAGE_BYTES, MAX_SCAN_BYTES } from "../domain/limits.ts"
+import {
+  DEFAULT_PAGE_LINES,
+  MAX_EDIT_BYTES,
+  MAX_PDF_BYTES,
+  MAX_SCAN_BYTES,
+  MAX_SOURCE_IMAGE_BYTES,
+} from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
@@ -18,8 +26,14 @@ import { nearPaths, suggestion } from "./missing-path.ts"
 import { amount, filePath } from "./parameters.ts"
 
 const readImage = Effect.fnUntraced(function* (path: string) {
-  const block = imageBlock((yield* (yield* Disk).read(path, MAX_IMAGE_BYTES)) ?? "")
+  const block = imageBlock((yield* (yield* Disk).read(path, MAX_SOURCE_IMAGE_BYTES)) ?? "")
   return block.type === "image" ? { text: `The image ${path}:`, images: [block] } : { text: block.text, failed: true }
+})
+
+const readPdf = Effect.fnUntraced(function* (path: string, size: number) {
+  if (size > MAX_PDF_BYTES) return yield* pdfRefusal(path, PDF_TOO_LARGE)
+  const bytes = (yield* (yield* Disk).read(path, MAX_PDF_BYTES)) ?? new Uint8Array()
+  return { text: `The PDF ${path}:`, documents: [yield* pdfBlock(path, bytes)] }
 })
 
 /** A file too large to hold is paged as it is read, and only so far. */
@@ -72,13 +86,15 @@ const readFile = (path: string, input: typeof Input.Type, call: Call): ToolEffec
     const named = yield* chosenEncoding(input.encoding)
     const info = yield* disk.stat(path)
     if (info?.type !== "file") return yield* readText(path, page, named)
-    if (imageType(yield* disk.peek(path))) return yield* readImage(path)
+    const start = yield* disk.peek(path)
+    if (imageType(start)) return yield* readImage(path)
+    if (isPdf(start, path)) return yield* readPdf(path, info.size)
     return yield* info.size > MAX_EDIT_BYTES ? readHuge(path, page, named) : readText(path, page, named)
   })
 
 export const read = defineTool({
   name: "read",
-  description: `Reads a text file, unsaved changes included, or an image. Each line comes after its number and a tab. Gives up to ${DEFAULT_PAGE_LINES} lines and says how to go on.`,
+  description: `Reads a text file, unsaved changes included, an image or a PDF. Each line comes after its number and a tab. Gives up to ${DEFAULT_PAGE_LINES} lines and says how to go on.`,
   kind: "read",
   readOnly: true,
   input: Input,

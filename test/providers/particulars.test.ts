@@ -6,15 +6,16 @@ import { setUpProviders } from "../support/providers.ts"
 import { test } from "../support/test.ts"
 
 describe("Messages", () => {
-  test("an image that becomes too wide as the twenty-first arrives does not wedge the session", async ({ box }) => {
+  test("a refusal of many images for their size costs only the oldest", async ({ box }) => {
     const names = Array.from({ length: 20 }, (_, n) => `${n}.png`)
     names.forEach((name, n) => box.write(name, Buffer.from(png(n), "base64")))
     const editor = await box.editor()
-    await editor.prompt([{ type: "text", text: "Precious" }, imagePart(png(0, 2001))])
+    await editor.prompt([{ type: "text", text: "Precious" }, imagePart(png(0, 2))])
     box.model.will({ thinking: "Hm.", calls: names.flatMap((name) => read(name).calls) })
+    box.model.will({ error: { status: 400, message: "The dimensions exceed the size for many-image requests." } })
 
     expect([await editor.prompt(), await editor.prompt()]).toEqual(["end_turn", "end_turn"])
-    expect(box.model.refusals.splice(0).length).toBeLessThan(2)
+    expect(box.model.sent()).not.toContain(png(0, 2))
     expect(box.model.sent()).toContain("Precious")
     expect(box.model.sent()).toContain(png(19))
   })

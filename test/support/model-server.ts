@@ -74,7 +74,7 @@ export class ModelServer extends EventEmitter {
   needsKey = true
   /** Changing it makes all earlier signatures and encrypted reasoning invalid. */
   secret = ""
-  /** Images, in base64, that are refused as corrupt. */
+  /** Images and PDFs, in base64, that are refused as corrupt. */
   readonly unreadable: Array<string> = []
   aborted = 0
   #calls = 0

@@ -1,13 +1,26 @@
 import { once } from "node:events"
 import { createServer } from "node:http"
-import { gzipSync } from "node:zlib"
+import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib"
 import { expect, onTestFinished } from "vitest"
 import { MAX_RESULT_CHARS } from "../../src/domain/limits.ts"
 import { select } from "../support/editor.ts"
+import { pdf } from "../support/images.ts"
 import { call } from "../support/model-server.ts"
 import { test } from "../support/test.ts"
 
 const PAGE = `<!doctype html><title>T</title><style>p{}</style><script>HIDDEN</script><h1>Caf\xe9</h1><p>See <a href="/x">this</a>.<pre><code>a &lt; b</code></pre>`
+
+const WORDS = "The words. ".repeat(20)
+const CODED = {
+  br: brotliCompressSync(WORDS),
+  "X-GZIP": gzipSync(WORDS),
+  deflate: deflateSync(WORDS),
+  "identity,deflate": deflateRawSync(WORDS),
+  "gzip,br": brotliCompressSync(gzipSync(WORDS)),
+  "utf-8": WORDS,
+  "gzip,gzip": gzipSync(WORDS),
+  compress: WORDS,
+}
 
 /** A site on loopback, which answers to two domain names. */
 const site = async () => {
@@ -23,6 +36,9 @@ const site = async () => {
     if (url === "/binary") return response.end(Buffer.alloc(100))
     if (url === "/packed")
       return response.writeHead(200, { "content-encoding": "gzip" }).end(gzipSync("a".repeat(50_000_000)))
+    const [, coding] = url.split("/coded/")
+    if (coding) return response.writeHead(200, { "content-encoding": coding }).end(CODED[coding])
+    if (url === "/paper") return response.writeHead(200, { "content-type": "text/plain" }).end(pdf(1))
     if (url === "/hang") return response.write("x")
     return response.writeHead(404).end("Gone")
   })
@@ -71,6 +87,17 @@ test("what is not a page gets a short result that says why", async ({ box }) => 
   const expected = [/Status 404/, /not an http/, /redirects more than/, /not text/, /Only the first/, /not an http/]
   expect(box.model.results().map(({ text }) => text)).toEqual(expected.map((pattern) => expect.stringMatching(pattern)))
   expect(box.model.results()[4].text.length).toBeLessThanOrEqual(MAX_RESULT_CHARS)
+})
+
+test("content codings are undone, stacked ones too, and a PDF is no page", async ({ box }) => {
+  const [{ get }, editor] = [await site(), await box.editor({ args: ["--yes"] })]
+  box.model.will({
+    calls: [...Object.keys(CODED).map((name) => `/coded/${name}`), "/paper"].flatMap((path) => get(path).calls),
+  })
+  await editor.prompt()
+  const expected = [...Array(6).fill(WORDS), "gzip coding is damaged", "compress is not supported", "The PDF"]
+  expect(box.model.results().map(({ text }) => text)).toEqual(expected.map((part) => expect.stringContaining(part)))
+  expect(box.model.sent()).toContain(pdf(1).toString("base64"))
 })
 
 test("cancel closes a request that never ends", async ({ box }) => {

@@ -11,6 +11,7 @@ import { type McpServer, McpServers } from "../../services/session/mcp-servers.t
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
+import { fitImages } from "../context/media.ts"
 import { readPrompt } from "../context/mentions.ts"
 import { type Action, say, type SlashCommand } from "./command.ts"
 import { exportSession } from "./export.ts"
@@ -88,7 +89,7 @@ export const interpret = Effect.fnUntraced(function* (
   if ("say" in action) return yield* Effect.as(say(action.say), undefined)
   const attachments = prompt.filter((block) => block.type !== "text")
   return [
-    ...action.tell,
+    ...(yield* fitImages(action.tell)),
     ...(attachments.length > 0 || action.tell.every(isBlank) ? yield* readPrompt(attachments) : []),
   ]
 })

@@ -3,6 +3,7 @@ import { Array as Arr, Effect, type Scope, Stream } from "effect"
 import { Usage } from "../../domain/model/message.ts"
 import { newId } from "../../domain/random.ts"
 import { type EventOf, type SessionEvent } from "../../domain/session/events.ts"
+import { hasPdf, withoutPdfs } from "../../domain/session/images.ts"
 import type { Price } from "../../domain/settings.ts"
 import { ModelClient, ModelError, type ModelEvent, type ModelRequest, type Reply } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
@@ -78,7 +79,10 @@ const attempt = Effect.fnUntraced(function* (
   const conversation = yield* Conversation
   const { model, effort } = (yield* Journal).state().options
   const provider = yield* client.providerOf?.(model) ?? Effect.undefined
-  const request = { ...(yield* contentFor(provider)), model, effort, sessionId: (yield* CurrentSession).id }
+  const content = yield* contentFor(provider)
+  const isUnfit = content.messages.some(hasPdf) && !(yield* client.takesPdfs?.(model) ?? Effect.succeed(false))
+  const messages = isUnfit ? withoutPdfs(content.messages) : content.messages
+  const request = { ...content, messages, model, effort, sessionId: (yield* CurrentSession).id }
   const arriving = makeArrivingCalls()
   const messageId = yield* newId
   let whole: Reply | undefined

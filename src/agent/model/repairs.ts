@@ -61,7 +61,7 @@ export const repairForSize = (messages: ReadonlyArray<Message>): Repair | undefi
 export const describeRepair = ({ drop, block, tool, keep }: Repair): string =>
   ({
     thinking: "its earlier thinking",
-    images: keep === undefined ? "the images" : "the oldest images",
+    images: keep === undefined ? "the images or PDFs" : "the oldest images or PDFs",
     content: block === undefined ? "that message" : "that part of the message",
     tool: `the tool ${tool}`,
   })[drop]

@@ -34,6 +34,7 @@ import {
 } from "../../services/tool-runner.ts"
 import { record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
+import { withFittedImages } from "../context/media.ts"
 import type { PendingCall, Step } from "../model/next-reply.ts"
 import { inCallSpan } from "../spans.ts"
 import { offeredTools, schemaOf } from "./offered-tools.ts"
@@ -97,7 +98,7 @@ const run = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
   const checkpoints = yield* Checkpoints
   yield* record({ _tag: "CallRunning", id: call.started.id })
   if (!tool.readOnly) yield* Effect.andThen(checkpoints.beforeChange, (yield* Journal).sync)
-  return yield* Effect.scoped((yield* ToolRunner).run({ ...call, name: tool.name, input }))
+  return yield* withFittedImages(yield* Effect.scoped((yield* ToolRunner).run({ ...call, name: tool.name, input })))
 })
 
 const toOutcome = Effect.fnUntraced(function* (name: string, cause: Cause.Cause<unknown>) {

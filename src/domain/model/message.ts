@@ -14,7 +14,15 @@ export const ImageBlock = Schema.Struct({
 })
 export type ImageBlock = typeof ImageBlock.Type
 
-export const UserBlock = Schema.Union([TextBlock, ImageBlock])
+/** `data` is in base64. */
+const Pdf = Schema.Struct({ name: Schema.String, data: Schema.String, pages: Schema.Int })
+export type Pdf = typeof Pdf.Type
+
+/** Text that has a `pdf` stands in for it, wherever the PDF cannot go: to most models, to a summary, or past a refusal. */
+export const Words = Schema.Struct({ ...TextBlock.fields, pdf: Schema.optionalKey(Pdf) })
+export type Words = typeof Words.Type
+
+export const UserBlock = Schema.Union([Words, ImageBlock])
 export type UserBlock = typeof UserBlock.Type
 
 const ToolUse = Schema.Struct({
@@ -50,7 +58,7 @@ export interface ToolResult {
   readonly is_error?: true
 }
 
-export type Block = ImageBlock | ReplyBlock | ToolResult
+export type Block = UserBlock | ReplyBlock | ToolResult
 
 export interface Message {
   readonly role: "user" | "assistant"
@@ -77,6 +85,8 @@ export const NO_USAGE: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 
 export const contextUsed = (usage: Usage): number => usage.input + usage.cacheRead + usage.cacheWrite
 
 export const textBlock = (text: string): TextBlock => ({ type: "text", text })
+
+export const pdfIn = (block: Block): Pdf | undefined => ("pdf" in block ? block.pdf : undefined)
 
 export const isThinking = (block: Block): boolean => block.type === "thinking" || block.type === "redacted_thinking"
 

@@ -4,7 +4,7 @@
  * skip what they do not know. Any other change that an older reader could not decode needs a new `LOG_FORMAT`.
  */
 import { Schema } from "effect"
-import { ImageBlock, ReplyBlock, ToolDefinition, Usage, UserBlock } from "../model/message.ts"
+import { ImageBlock, ReplyBlock, ToolDefinition, Usage, UserBlock, Words } from "../model/message.ts"
 import { PromptBlock } from "../prompt.ts"
 import { Changes } from "./changes.ts"
 import { Options } from "./options.ts"
@@ -146,6 +146,7 @@ export const EventBody = Schema.TaggedUnion({
     failed: Schema.Boolean,
     text,
     images: Schema.optional(Schema.Array(ImageBlock)),
+    documents: Schema.optional(Schema.Array(Words)),
     diff: Schema.optional(Diff),
     exit: Schema.optional(ExitStatus),
   },

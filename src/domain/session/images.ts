@@ -1,17 +1,33 @@
-/** The images in a model's history. They count few tokens and many bytes, so the window alone does not bound them. */
-import type { Block, ImageBlock, Message, UserBlock } from "../model/message.ts"
+/**
+ * The images in a model's history, among which its PDFs count. They take few tokens and many bytes, so the window alone
+ * does not bound them.
+ */
+import { type Block, type Message, pdfIn, textBlock, type UserBlock } from "../model/message.ts"
 import { referencedChars } from "./content.ts"
 
-const sizeOf = ({ source: { data } }: ImageBlock): number => referencedChars(data) || data.length
+const sizeOf = (block: Block): number => {
+  const data = block.type === "image" ? block.source.data : (pdfIn(block)?.data ?? "")
+  return referencedChars(data) || data.length
+}
+
+const isImage = (block: Block): boolean => block.type === "image" || pdfIn(block) !== undefined
 
 const partsOf = (block: Block): ReadonlyArray<Block> => (block.type === "tool_result" ? block.content : [block])
 
-/** What one image is taken to use of the window. */
-export const IMAGE_TOKENS = 1600
+const IMAGE_TOKENS = 1600
+/** A model is shown each page as text and as a picture. */
+export const PAGE_TOKENS = 2500
 
-export const imagesIn = (blocks: ReadonlyArray<Block>): ReadonlyArray<ImageBlock> => {
-  const images: Array<ImageBlock> = []
-  for (const block of blocks) for (const part of partsOf(block)) if (part.type === "image") images.push(part)
+/** What an image or a PDF is taken to use of the window. Undefined for any other block. */
+export const imageTokens = (block: Block): number | undefined => {
+  const pdf = pdfIn(block)
+  if (pdf) return pdf.pages * PAGE_TOKENS
+  return block.type === "image" ? IMAGE_TOKENS : undefined
+}
+
+export const imagesIn = (blocks: ReadonlyArray<Block>): ReadonlyArray<Block> => {
+  const images: Array<Block> = []
+  for (const block of blocks) for (const part of partsOf(block)) if (isImage(part)) images.push(part)
   return images
 }
 
@@ -36,16 +52,24 @@ export const mapImages = (messages: ReadonlyArray<Message>, change: Change): Rea
     role,
     content: content.map((block) => {
       if (block.type === "tool_result") return { ...block, content: block.content.map(change) }
-      return block.type === "image" ? change(block) : block
+      return block.type === "image" || (block.type === "text" && pdfIn(block)) ? change(block) : block
     }),
   }))
 
-/** A change for `mapImages` that puts `note` for each image until it has freed `chars`. */
+export const withoutPdf: Change = (block) => (block.type === "text" && block.pdf ? textBlock(block.text) : block)
+
+export const hasPdf = (message: Message): boolean => imageCharsOf(message) > 0 && imagesIn(message.content).some(pdfIn)
+
+/** For a model that takes no PDF. The other messages stay the same objects. */
+export const withoutPdfs = (messages: ReadonlyArray<Message>): ReadonlyArray<Message> =>
+  messages.flatMap((message) => (hasPdf(message) ? mapImages([message], withoutPdf) : [message]))
+
+/** A change for `mapImages` that puts `note` for each image, and its own words for each PDF, until it has freed `chars`. */
 export const freeing = (chars: number, note: UserBlock): Change => {
   let left = chars
   return (block) => {
-    if (block.type !== "image" || left <= 0) return block
+    if (!isImage(block) || left <= 0) return block
     left -= sizeOf(block)
-    return note
+    return block.type === "image" ? note : withoutPdf(block)
   }
 }

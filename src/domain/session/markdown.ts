@@ -45,7 +45,7 @@ export const forMarkdown = (events: ReadonlyArray<SessionEvent>): ReadonlyArray<
       case "CallStarted":
         return [{ ...event, input: undefined }]
       case "CallEnded":
-        return [{ ...event, images: undefined }]
+        return [{ ...event, images: undefined, documents: undefined }]
       case "Told":
       case "Replied":
       case "CallPreviewed":

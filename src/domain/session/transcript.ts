@@ -17,7 +17,7 @@ import {
 } from "../model/message.ts"
 import { referencedChars } from "./content.ts"
 import type { EventOf, Repair, SessionEvent } from "./events.ts"
-import { freeing, IMAGE_TOKENS, imageChars, mapImages } from "./images.ts"
+import { freeing, imageChars, imageTokens, mapImages, withoutPdf } from "./images.ts"
 
 /** Newest first, and shared between transcripts, so keeping an old one costs nothing. */
 type History = Link | undefined
@@ -70,9 +70,8 @@ export const emptyTranscript: Transcript = {
 }
 
 const tokensOf = (block: Block): number =>
-  block.type === "image"
-    ? IMAGE_TOKENS
-    : Math.ceil(((block.type === "text" ? block.text : JSON.stringify(block)).length + referencedChars(block)) / 4)
+  imageTokens(block) ??
+  Math.ceil(((block.type === "text" ? block.text : JSON.stringify(block)).length + referencedChars(block)) / 4)
 
 export const estimate = (blocks: ReadonlyArray<Block>): number =>
   blocks.reduce((sum, block) => sum + tokensOf(block), 0)
@@ -134,14 +133,14 @@ export const messagesOf = (
 
 const REMOVED = textBlock("[Removed: the model's API refused this content.]")
 
-const withoutImage = (block: UserBlock): UserBlock => (block.type === "image" ? REMOVED : block)
+const withoutImage = (block: UserBlock): UserBlock => (block.type === "image" ? REMOVED : withoutPdf(block))
 
 /** A call and its result are emptied rather than removed, since each needs the other. */
 const strip = (block: Block, drop: "images" | "content"): Block => {
   if (block.type === "tool_result") {
     return { ...block, content: drop === "content" ? [REMOVED] : block.content.map(withoutImage) }
   }
-  if (drop === "images") return block.type === "image" ? REMOVED : block
+  if (drop === "images") return block.type === "image" || block.type === "text" ? withoutImage(block) : block
   return block.type === "tool_use"
     ? { ...block, name: block.name.replace(/[^\w-]/g, "_").slice(0, 64), input: {} }
     : REMOVED
@@ -250,7 +249,7 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
       return updateCall(self, event.id, { started: true })
     case "CallEnded": {
       if (!self.awaited.some((call) => call.id === event.id)) return self
-      const blocks = [textBlock(event.text), ...(event.images ?? [])]
+      const blocks = [textBlock(event.text), ...(event.images ?? []), ...(event.documents ?? [])]
       const answered = updateCall(self, event.id, { result: result(event.id, event.failed, blocks) })
       return { ...answered, tokens: self.tokens + estimate(blocks) }
     }

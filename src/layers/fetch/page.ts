@@ -1,25 +1,25 @@
 /** A response as text that the model can use, in bounded memory. */
+import { isPdf } from "../../domain/files/pdf.ts"
 import { isBinary } from "../../domain/files/text-file.ts"
-import { MAX_PAGE_BYTES } from "../../domain/limits.ts"
+import { MAX_PAGE_BYTES, MAX_PDF_BYTES } from "../../domain/limits.ts"
 import type { Host } from "../../services/host.ts"
 import type { Page } from "../../services/web.ts"
 import { httpFetch } from "../system/http-fetch.ts"
 import { orUndefined } from "../system/syscalls.ts"
+import { ACCEPTED_CODINGS, decoded } from "./codings.ts"
 import { htmlToMarkdown } from "./markdown.ts"
 
 const ACCEPT = "text/markdown, text/html;q=0.9, text/*;q=0.8, */*;q=0.1"
 
 /** Up to the limit and one chunk more, counted after decompressing. */
-const readStart = async ({ body, headers }: Response): Promise<Buffer> => {
-  const coding = headers.get("content-encoding")
-  const stream: AsyncIterable<Uint8Array> | null | undefined =
-    coding === "gzip" || coding === "deflate" ? body?.pipeThrough(new DecompressionStream(coding)) : body
+const readStart = async ({ body, headers }: Response, name: string): Promise<Buffer> => {
   const chunks: Array<Uint8Array> = []
-  let size = 0
-  for await (const chunk of stream ?? []) {
+  let [size, limit] = [0, MAX_PAGE_BYTES]
+  for await (const chunk of body ? decoded(body, headers.get("content-encoding") ?? "") : []) {
     chunks.push(chunk)
     size += chunk.length
-    if (size > MAX_PAGE_BYTES) break
+    if (size > limit && limit < MAX_PDF_BYTES && isPdf(Buffer.concat(chunks), name)) limit = MAX_PDF_BYTES
+    if (size > limit) break
   }
   return Buffer.concat(chunks)
 }
@@ -35,7 +35,7 @@ export const getPage = async (url: URL, { env, version }: Host["Service"], signa
   const response = await httpFetch(env)(url, {
     signal,
     redirect: "manual",
-    headers: { accept: ACCEPT, "user-agent": `Tandem/${version}` },
+    headers: { accept: ACCEPT, "accept-encoding": ACCEPTED_CODINGS, "user-agent": `Tandem/${version}` },
   })
   const { status, headers } = response
   const location = status >= 300 && status < 400 && headers.get("location")
@@ -45,7 +45,9 @@ export const getPage = async (url: URL, { env, version }: Host["Service"], signa
   }
 
   const type = headers.get("content-type") ?? ""
-  const bytes = await readStart(response)
+  const name = /^application\/pdf/i.test(type) ? ".pdf" : url.pathname
+  const bytes = await readStart(response, name)
+  if (isPdf(bytes, name)) return { _tag: "Pdf", bytes }
   if (
     /^(image\/(?!svg)|audio|video|font|application\/(pdf|zip))/i.test(type) ||
     (isBinary(bytes) && !/utf-16/i.test(type))

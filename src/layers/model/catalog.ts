@@ -14,6 +14,7 @@ export const ListedModel = Schema.Struct({
   maxOutput: Schema.optional(Schema.Int),
   thinking: Schema.optional(Schema.Literals(["adaptive", "budget", "none"])),
   efforts: Schema.optional(Schema.Array(Schema.String)),
+  pdfs: Schema.optional(Schema.Boolean),
   /** A server whose window is the user's choice, and may be another after each restart. */
   server: Schema.optional(Schema.Literals(["llamacpp", "lmstudio", "ollama"])),
   /** It cannot drive an agent, so it is not offered. */

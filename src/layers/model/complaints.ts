@@ -1,5 +1,7 @@
 /** Reads an API's refusal of a request for what was at fault: from its fields where it has any, else from its words. */
-import type { Refused } from "../../services/model-client.ts"
+import type { Message } from "../../domain/model/message.ts"
+import { hasPdf } from "../../domain/session/images.ts"
+import { ModelError, type Refused } from "../../services/model-client.ts"
 
 export interface Complaint {
   readonly words: string
@@ -60,4 +62,32 @@ export const refusedIn = (complaint: Complaint, sources: ReadonlyArray<number | 
     images: /image|media_|too.large|maximum size|\b413\b|vision|multi.?modal/i.test(all),
     maxImages: /dimensions|many.image/i.test(all) ? MANY_IMAGES : indexIn(/(\d+) images/.exec(words)?.[1]),
   }
+}
+
+const ABOUT_PDF = /\bpdf\b|input_file|file_data/i
+
+/**
+ * Servers refuse a PDF in too many ways to list: as too long, as damaged, as an unknown kind of part. So one is suspected
+ * unless the refusal is plainly about something else. A wrong suspicion costs a request, and no history.
+ */
+export const suspectingPdfs = (error: ModelError, messages: ReadonlyArray<Message>): ModelError => {
+  const { reason, message, window, refused = {} } = error
+  const holders = messages.flatMap((one, index) => (hasPdf(one) ? [index] : []))
+  const newest = holders.at(-1)
+  if (newest === undefined || refused.tool !== undefined) return error
+  const isAboutPdf = reason !== "auth" && !error.mayLast && ABOUT_PDF.test(message)
+  const isSuspect =
+    reason === "overflow"
+      ? newest === messages.length - 1
+      : reason === "invalid" && holders.includes(refused.message ?? newest)
+  if (!isAboutPdf && !isSuspect) return error
+  // Earlier PDFs have passed before. If the fault is not in a new one, the server has changed, and may take none.
+  const suspects = (refused.message ?? newest) === messages.length - 1 ? [newest] : holders
+  const places = suspects.map((index) => ({ message: index }))
+  return new ModelError({
+    reason: reason === "overflow" ? reason : "invalid",
+    message,
+    window,
+    refused: { ...refused, places, images: true },
+  })
 }

@@ -29,6 +29,7 @@ const Entry = Schema.Struct({
   capabilities: lenient(
     Schema.Struct({
       thinking: lenient(Schema.Struct({ types: lenient(Schema.Struct({ adaptive: Supported, enabled: Supported })) })),
+      pdf_input: Supported,
       effort: lenient(Schema.Record(Schema.String, Schema.Unknown)),
     }),
   ),
@@ -71,6 +72,7 @@ const toListed = (entry: Entry): ReadonlyArray<ListedModel> => {
       maxOutput: maxOutput && Math.min(maxOutput, MAX_OUTPUT_TOKENS),
       thinking: thinkingOf(entry),
       efforts: effort && Object.keys(effort).filter((level) => isSupported(effort[level])),
+      pdfs: capabilities?.pdf_input?.supported,
       server: meta?.n_ctx ? "llamacpp" : undefined,
       isUnfit: NOT_FOR_CHAT.test(id) || (parameters && !parameters.includes("tools")) || undefined,
     },

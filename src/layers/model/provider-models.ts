@@ -49,6 +49,9 @@ const make = Effect.gen(function* () {
     contextWindow: Effect.fnUntraced(function* (model) {
       return (yield* (yield* requests).traits.of(yield* route(model))).window
     }, withServices),
+    takesPdfs: Effect.fnUntraced(function* (model) {
+      return (yield* (yield* requests).traits.of(yield* route(model))).pdfs
+    }, withServices),
     priceOf: Effect.fnUntraced(function* (model, usage) {
       return yield* (yield* requests).traits.priceOf(yield* route(model), usage)
     }, withServices),

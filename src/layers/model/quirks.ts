@@ -10,6 +10,8 @@ export interface Quirks {
   readonly cacheMarkers: boolean
   readonly hourCache: boolean
   readonly cacheKey: boolean
+  /** Only where it is known, since some servers drop a PDF in silence. */
+  readonly pdfs: boolean
 
   // Messages
   readonly version: string
@@ -50,6 +52,7 @@ const USUAL: Quirks = {
   cacheMarkers: false,
   hourCache: false,
   cacheKey: true,
+  pdfs: false,
   version: "2026-10-21",
   eagerInput: true,
   unsignedThinking: true,
@@ -74,7 +77,15 @@ const THREE_EFFORTS = ["low", "medium", "high"]
 /** Each pattern is tried on `API PROVIDER HOST MODEL`. All that match apply, in order. */
 const KNOWN: ReadonlyArray<readonly [RegExp, Partial<Quirks>]> = [
   [/^messages /, { cacheMarkers: true, maxOutput: 32_000 }],
-  [/^messages \S+ \S+ .*claude/, { thinking: "adaptive" }],
+  [/^messages \S+ \S+ .*claude/, { thinking: "adaptive", pdfs: true }],
+  [
+    /^(responses \S+ \S+|chat (openai \S+|\S+ api\.openai\.com)) (gpt-(4o|4\.|[5-9])|o[1-9](?!-mini)|o4)/,
+    { pdfs: true },
+  ],
+  [
+    /^chat (openrouter \S+|\S+ openrouter\.ai) ~?(anthropic\/|google\/gemini|openai\/gpt-(4o|4\.|[5-9]))/,
+    { pdfs: true },
+  ],
   [/^chat (openai |\S+ api\.openai\.com )/, { systemRole: "developer", maxOutputField: "max_completion_tokens" }],
   [/^responses \S+ \S+ (gpt-[34]|chatgpt-)/, { summaries: false, sealedReasoning: false, efforts: [] }],
   [

@@ -5,6 +5,7 @@ import type { Api, Route } from "../../domain/model/provider.ts"
 import type { ModelError, ModelEvent, ModelRequest, Reply } from "../../services/model-client.ts"
 import type { Adapter, WireRequest } from "./apis/adapter.ts"
 import type { Catalog } from "./catalog.ts"
+import { suspectingPdfs } from "./complaints.ts"
 import { endpointOf, type EndpointServices } from "./endpoint.ts"
 import { exchange } from "./exchange.ts"
 import { lessonsIn } from "./quirks.ts"
@@ -106,5 +107,8 @@ export const makeRequests = (catalog: Catalog): Requests => {
     })
   })
 
-  return { traits, loadAdapter, stream: (route, request) => Stream.unwrap(attempt(route, request, [])) }
+  const stream: Requests["stream"] = (route, request) =>
+    Stream.mapError(Stream.unwrap(attempt(route, request, [])), (error) => suspectingPdfs(error, request.messages))
+
+  return { traits, loadAdapter, stream }
 }

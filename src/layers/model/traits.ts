@@ -98,6 +98,7 @@ export const makeTraits = (catalog: Catalog): ModelTraits => {
       ...known,
       thinking: listed?.thinking ?? known.thinking,
       efforts: listed?.efforts ?? known.efforts,
+      pdfs: listed?.pdfs ?? (known.pdfs && !server),
       hourCache: cacheTtl === "1h",
       maxOutput,
       ...learnt,

@@ -1,7 +1,7 @@
 /** Holds a request against its model's window, since not every server says when it does not fit. */
 import { contextUsed } from "../../domain/model/message.ts"
 import type { Route } from "../../domain/model/provider.ts"
-import { IMAGE_TOKENS, imageChars, imagesIn } from "../../domain/session/images.ts"
+import { imageChars, imagesIn, imageTokens } from "../../domain/session/images.ts"
 import { grouped } from "../../domain/text.ts"
 import { ModelError, type ModelRequest, type Reply } from "../../services/model-client.ts"
 import type { Traits } from "./traits.ts"
@@ -38,7 +38,8 @@ export const describeWindow = ({ provider, id }: Route, { window, windowFrom, se
 /** From the size of its body, in which an image takes far more room than it does in the window. */
 export const estimateTokens = ({ messages }: ModelRequest, bodyBytes: number): number => {
   const blocks = messages.flatMap(({ content }) => content)
-  return Math.ceil((bodyBytes - imageChars(blocks)) / CHARS_PER_TOKEN) + IMAGE_TOKENS * imagesIn(blocks).length
+  const inImages = imagesIn(blocks).reduce((sum, image) => sum + (imageTokens(image) ?? 0), 0)
+  return Math.ceil((bodyBytes - imageChars(blocks)) / CHARS_PER_TOKEN) + inImages
 }
 
 /** The error for a request that must not be sent. Ollama would cut it short in silence. */

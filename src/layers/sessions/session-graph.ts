@@ -21,6 +21,7 @@ import { Flags } from "../../services/flags.ts"
 import { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { Mcp } from "../../services/mcp.ts"
+import { Media } from "../../services/media.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import type { Platform } from "../../services/platform.ts"
 import { Processes } from "../../services/processes.ts"
@@ -73,6 +74,7 @@ export const pickAgentServices: (all: Context.Context<AgentServices>) => Context
   Git,
   Host,
   Mcp,
+  Media,
   ModelClient,
   Processes,
   Redactor,

@@ -118,7 +118,7 @@ export const nodeDisk: Layer.Layer<Disk> = Layer.succeed(Disk, {
     Effect.sync(() => (linkStats(path)?.isSymbolicLink() ? orUndefined(() => fs.readlinkSync(path)) : undefined)),
   list: (folder) =>
     Effect.sync(() => (fs.existsSync(folder) && orUndefined(() => fs.readdirSync(folder).toSorted())) || []),
-  peek: (path) => attempt("read", path, () => readHead(path, 16)),
+  peek: (path) => attempt("read", path, () => readHead(path, 1024)),
   read: (path, maxBytes) => attempt("read", path, () => read(path, maxBytes)),
   chunks,
   swap: (path, expected, bytes) =>

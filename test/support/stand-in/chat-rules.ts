@@ -10,7 +10,7 @@ import {
   unknownFields,
 } from "./api.ts"
 import type { Flavour } from "./chat-flavours.ts"
-import { faultsOfImage, faultsOfLength, invalid, missingParameter, type Path, textOf } from "./openai.ts"
+import { faultsOfFile, faultsOfImage, faultsOfLength, invalid, missingParameter, type Path, textOf } from "./openai.ts"
 
 const MESSAGE_FIELDS = {
   system: "role content name",
@@ -18,7 +18,7 @@ const MESSAGE_FIELDS = {
   user: "role content name",
   tool: "role content tool_call_id name",
 }
-const PART_FIELDS = { text: "type text", image_url: "type image_url" }
+const PART_FIELDS = { text: "type text", image_url: "type image_url", file: "type file" }
 
 /** Gemini takes this in place of a signature, for a call that it did not make. */
 const NO_SIGNATURE = "skip_thought_signature_validator"
@@ -59,6 +59,7 @@ function* faultsOfContent(provider: Provider, flavour: Flavour, { role, content 
   for (const [place, part] of content.entries()) {
     if (!PART_FIELDS[part.type]) yield invalid([...path, place, "type"], `'${part.type}' is not supported.`)
     yield* extras(flavour, [...path, place], part, PART_FIELDS[part.type], role)
+    if (part.type === "file") yield* faultsOfFile(provider, part.file)
     if (part.type !== "image_url") continue
     if (flavour.refusesImages) {
       const why = "unknown variant `image_url`, expected `text`"

@@ -17,13 +17,14 @@ const TOOL_FIELDS = `name description input_schema type cache_control eager_inpu
 const BLOCK_FIELDS = {
   text: "type text cache_control citations",
   image: "type source cache_control transformations",
+  document: "type source cache_control citations context title",
   tool_use: "type id name input cache_control caller toolset_name",
   tool_result: "type tool_use_id content is_error status cache_control toolset_name",
   thinking: "type thinking signature",
   redacted_thinking: "type data",
 }
 const BLOCKS_OF_ROLE = {
-  user: ["text", "image", "tool_result"],
+  user: ["text", "image", "document", "tool_result"],
   assistant: ["text", "tool_use", "thinking", "redacted_thinking"],
 }
 const EFFORTS = ["low", "medium", "high", "xhigh", "max"]
@@ -143,7 +144,8 @@ const longestSide = ({ data }) => {
 /** The API promises the details of these errors and not their wording, so the wording here gives nothing away. */
 function* faultsOfImages(provider: Provider, blocks) {
   const images = blocks.filter(({ block }) => block.type === "image")
-  const pathsOf = (isAtFault) => images.filter(({ block }) => isAtFault(block.source)).map(({ path }) => path)
+  const media = blocks.filter(({ block }) => ["image", "document"].includes(block.type))
+  const pathsOf = (isAtFault) => media.filter(({ block }) => isAtFault(block.source)).map(({ path }) => path)
   const limit = images.length > MANY_IMAGES ? MAX_SIDE_AMONG_MANY : MAX_SIDE
   const faults = [
     {

@@ -45,6 +45,12 @@ export function* faultsOfImage(provider: Provider, path: Path, url: unknown) {
     yield { message: "The image data you provided does not represent a valid image.", code: "invalid_value" }
 }
 
+export function* faultsOfFile(provider: Provider, { filename, file_data }) {
+  const [, data] = /^data:application\/pdf;base64,(.*)/.exec(file_data) ?? []
+  if (!filename || !data || provider.unreadable.includes(data))
+    yield { message: "What you uploaded is badly formatted." }
+}
+
 export function* faultsOfHeaders(headers, needsKey: boolean) {
   if (needsKey && !/^Bearer \S/.test(headers.authorization ?? ""))
     yield { status: 401, message: "You didn't provide an API key." }

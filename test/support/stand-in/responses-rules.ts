@@ -11,6 +11,7 @@ import {
 } from "./api.ts"
 import {
   EFFORTS,
+  faultsOfFile,
   faultsOfImage,
   faultsOfLength,
   invalid,
@@ -32,6 +33,7 @@ const ITEMS = {
 }
 const INPUT_PARTS = {
   input_text: "type text prompt_cache_breakpoint",
+  input_file: "type filename file_data file_id file_url",
   input_image: "type image_url file_id detail prompt_cache_breakpoint",
 }
 const OUTPUT_PARTS = { output_text: "type text annotations logprobs", refusal: "type refusal" }
@@ -85,6 +87,7 @@ function* faultsOfParts(provider: Provider, parts, known: Record<string, string>
       continue
     }
     yield* extras([...path, place], part, known[part.type])
+    if (part.type === "input_file") yield* faultsOfFile(provider, part)
     if (part.type === "input_image") yield* faultsOfImage(provider, [...path, place, "image_url"], part.image_url)
   }
 }

@@ -12,7 +12,7 @@ import {
 import type { Quirks } from "../quirks.ts"
 import { type Adapter, sealedFields } from "./adapter.ts"
 import { chatReader, REASONING_FIELDS } from "./chat-reply.ts"
-import { dataUrl, fitId, splitResults, textIn } from "./openai-shapes.ts"
+import { dataUrl, fileOf, fitId, isPlainText, splitResults, textIn } from "./openai-shapes.ts"
 
 const MAX_ID_CHARS = 40
 /** Gemini takes this for a call that it did not make. */
@@ -22,12 +22,17 @@ const NO_IMAGE = textBlock("[An image was left out here, since this model cannot
 const idFor = (id: string, { shortCallIds }: Quirks): string =>
   shortCallIds && !/^[a-z\d]{9}$/i.test(id) ? digest(id).slice(0, 9) : fitId(id, MAX_ID_CHARS)
 
+const partOf = (block: UserBlock): object => {
+  if (block.type === "image") return { type: "image_url", image_url: { url: dataUrl(block) } }
+  return block.pdf ? { type: "file", file: fileOf(block.pdf) } : block
+}
+
 /** Plain text where that will do, since many servers take nothing else. */
 const contentOf = (blocks: ReadonlyArray<UserBlock>, marker?: object): string | ReadonlyArray<object> =>
-  !marker && blocks.every(({ type }) => type === "text")
+  !marker && blocks.every(isPlainText)
     ? textIn(blocks)
     : blocks.map((block, index) => ({
-        ...(block.type === "text" ? block : { type: "image_url", image_url: { url: dataUrl(block) } }),
+        ...partOf(block),
         ...(index === blocks.length - 1 && marker),
       }))
 
@@ -48,6 +53,7 @@ const reasoningOf = (content: ReadonlyArray<Block>, model: string, { reasoningBa
 const assistantMessage = (content: ReadonlyArray<Block>, model: string, quirks: Quirks): object => {
   const signatureIn = (native: Native | undefined): object | undefined =>
     quirks.ownSignatures ? sealedFields(native, "chat", model) : undefined
+  const words = content.find((block) => block.type === "text")
   const calls = content
     .filter((block) => block.type === "tool_use")
     .map(({ id, name, input, native }, index) => ({
@@ -59,7 +65,7 @@ const assistantMessage = (content: ReadonlyArray<Block>, model: string, quirks: 
   return {
     role: "assistant",
     content: textIn(content) || null,
-    ...signatureIn(content.find((block) => block.type === "text")?.native),
+    ...signatureIn(words && "native" in words ? words.native : undefined),
     ...reasoningOf(content, model, quirks),
     ...(calls.length > 0 && { tool_calls: calls }),
   }

@@ -1,6 +1,7 @@
 /** Words a request for Anthropic's Messages API. */
 import type { MessageCreateParamsStreaming, ThinkingConfigParam } from "@anthropic-ai/sdk/resources/messages"
-import { type Block, isThinking, type Message, type Native } from "../../../domain/model/message.ts"
+import { type Block, isThinking, type Message, type Native, pdfIn } from "../../../domain/model/message.ts"
+import { hasPdf } from "../../../domain/session/images.ts"
 import type { Quirks } from "../quirks.ts"
 import type { Adapter } from "./adapter.ts"
 import { messagesReader } from "./messages-reply.ts"
@@ -23,6 +24,12 @@ const onWire = (block: Block, { unsignedThinking }: Quirks): ReadonlyArray<Block
   return isThinking(block) && native?.api !== "messages" ? [] : [plain]
 }
 
+const withDocuments = (block: Block): object => {
+  if (block.type === "tool_result") return { ...block, content: block.content.map(withDocuments) }
+  const pdf = pdfIn(block)
+  return pdf ? { type: "document", source: { type: "base64", media_type: "application/pdf", data: pdf.data } } : block
+}
+
 /** A signature covers the tools as they were sent, so thinking that was signed without this flag rules it out. */
 const allowsEagerInput = ({ content }: Message): boolean =>
   content.every((block) => !isThinking(block) || "native" in block)
@@ -38,8 +45,9 @@ export const adapter: Adapter = ({ model, effort, system, tools, messages }, qui
     const { role, content } = message
     if (role === "assistant")
       return content.some(needsWording) ? { role, content: content.flatMap((block) => onWire(block, quirks)) } : message
-    if (index < messages.length - 3) return message
-    return { role, content: content.map((block, at) => (at === content.length - 1 ? { ...block, ...marker } : block)) }
+    const blocks = hasPdf(message) ? content.map(withDocuments) : content
+    if (index < messages.length - 3) return blocks === content ? message : { role, content: blocks }
+    return { role, content: blocks.map((block, at) => (at === blocks.length - 1 ? { ...block, ...marker } : block)) }
   }
   const body: { readonly [Key in keyof MessageCreateParamsStreaming]?: unknown } = {
     model,

@@ -1,12 +1,26 @@
 /** What Chat Completions and Responses have in common. */
 import { digest } from "../../../domain/digest.ts"
-import { type Block, type ImageBlock, textBlock, type UserBlock } from "../../../domain/model/message.ts"
+import {
+  type Block,
+  type ImageBlock,
+  type Pdf,
+  pdfIn,
+  textBlock,
+  type UserBlock,
+} from "../../../domain/model/message.ts"
 import type { Deltas } from "./deltas.ts"
 
 export const dataUrl = ({ source }: ImageBlock): string => `data:${source.media_type};base64,${source.data}`
 
+export const fileOf = ({ name, data }: Pdf): object => ({
+  filename: name,
+  file_data: `data:application/pdf;base64,${data}`,
+})
+
+export const isPlainText = (block: Block): boolean => block.type === "text" && !pdfIn(block)
+
 export const textIn = (blocks: ReadonlyArray<Block>): string =>
-  blocks.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n\n")
+  blocks.flatMap((block) => (block.type === "text" && !pdfIn(block) ? [block.text] : [])).join("\n\n")
 
 /** Another provider's id may be too long. Its digest is the same in every request, so the cache holds. */
 export const fitId = (id: string, maxLength: number): string =>
@@ -17,14 +31,14 @@ export interface UserParts {
   readonly said: ReadonlyArray<UserBlock>
 }
 
-/** Most servers take only text as a call's result, so its images go in the user's message that follows. */
+/** Most servers take only text as a call's result, so its images and PDFs go in the user's message that follows. */
 export const splitResults = (content: ReadonlyArray<Block>): UserParts => ({
   results: content.flatMap((block) =>
     block.type === "tool_result" ? [{ id: block.tool_use_id, text: textIn(block.content) || "See the image." }] : [],
   ),
   said: content.flatMap((block): ReadonlyArray<UserBlock> => {
     if (block.type === "text" || block.type === "image") return [block]
-    const images = block.type === "tool_result" ? block.content.filter(({ type }) => type === "image") : []
+    const images = block.type === "tool_result" ? block.content.filter((part) => !isPlainText(part)) : []
     return images.length > 0 ? [textBlock("From the result of a call above:"), ...images] : []
   }),
 })

@@ -1,9 +1,9 @@
 /** Words a request for the Responses API. Nothing is stored there, so each request replays the items of earlier replies. */
 import type { ResponseCreateParamsStreaming } from "openai/resources/responses/responses"
-import type { Block } from "../../../domain/model/message.ts"
+import type { Block, UserBlock } from "../../../domain/model/message.ts"
 import type { Quirks } from "../quirks.ts"
 import { type Adapter, sealedFields } from "./adapter.ts"
-import { dataUrl, fitId, splitResults } from "./openai-shapes.ts"
+import { dataUrl, fileOf, fitId, splitResults } from "./openai-shapes.ts"
 import { responsesReader } from "./responses-reply.ts"
 
 const MAX_ID_CHARS = 64
@@ -37,13 +37,14 @@ const assistantItems = (content: ReadonlyArray<Block>, model: string, { itemIds 
   })
 }
 
+const partOf = (block: UserBlock): object => {
+  if (block.type === "image") return { type: "input_image", image_url: dataUrl(block), detail: "auto" }
+  return block.pdf ? { type: "input_file", ...fileOf(block.pdf) } : { type: "input_text", text: block.text }
+}
+
 const userItems = (content: ReadonlyArray<Block>): ReadonlyArray<object> => {
   const { results, said } = splitResults(content)
-  const parts = said.map((block) =>
-    block.type === "text"
-      ? { type: "input_text", text: block.text }
-      : { type: "input_image", image_url: dataUrl(block), detail: "auto" },
-  )
+  const parts = said.map(partOf)
   return [
     ...results.map(({ id, text }) => ({
       type: "function_call_output",
