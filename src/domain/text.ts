@@ -40,6 +40,9 @@ export const oneLine = (text: string, max: number): string => {
 export const withStatus = (output: string, status: string): string =>
   `${output}${/(^|\n)$/.test(output) ? "" : "\n"}[${status}]`
 
+export const describeExit = ({ code, signal }: { readonly code?: number; readonly signal?: string }): string =>
+  signal ? `Killed by ${signal}.` : `Exit code ${code}.`
+
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`
 
 /** With commas between the thousands. `Intl` would take longer to load than the rest of a turn. */

@@ -12,7 +12,7 @@ export interface Program {
   readonly env?: Environment
   /** Nobody is asked about it, so it gets a `PATH` with no folder that a sandboxed command or these roots could supply. */
   readonly awayFrom?: ReadonlyArray<string>
-  /** It may open `/dev/stdout` or `/dev/stderr`. Both may then arrive as its stdout. */
+  /** It may open `/dev/stdout` or `/dev/stderr`, and `/dev/stdin` if that is `open`. The first two may then arrive as its stdout. */
   readonly reopensOutput?: boolean
   /** Text for its stdin, or `open` to keep a pipe for `write`. Without this it has no stdin. */
   readonly stdin?: { readonly text: string } | "open"
@@ -22,6 +22,8 @@ export interface Child {
   readonly stdout: Stream.Stream<Uint8Array>
   readonly stderr: Stream.Stream<Uint8Array>
   readonly write: (text: string) => Effect.Effect<void>
+  /** Closes its stdin, after all that was written. */
+  readonly endInput: Effect.Effect<void>
   readonly exit: Effect.Effect<ExitStatus>
   /** Waits until it and everything it started have ended. */
   readonly gone: Effect.Effect<void>

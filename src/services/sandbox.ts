@@ -30,6 +30,8 @@ export interface ConfinedCommand {
   /** The whole of it. */
   readonly env: Environment
   readonly confinement: Confinement
+  /** Its stdin stays open. */
+  readonly takesInput?: boolean
 }
 
 /** One session's sandbox. Its commands share a temporary folder and a loopback, and can signal each other. */
@@ -39,7 +41,7 @@ export interface Enclosure {
   /** A command can end it. A new one must then be opened. */
   readonly isOpen: () => boolean
   /** The command and all that it starts end with the scope. */
-  readonly spawn: (command: ConfinedCommand) => Effect.Effect<Omit<Child, "write">, SandboxError, Scope.Scope>
+  readonly spawn: (command: ConfinedCommand) => Effect.Effect<Child, SandboxError, Scope.Scope>
 }
 
 /** The operating system's sandbox. */

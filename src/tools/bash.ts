@@ -2,7 +2,7 @@ import { Effect, Option, Schema } from "effect"
 import { lineNeeds } from "../agent/permissions/line-needs.ts"
 import { BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
 import type { ExitStatus } from "../domain/session/events.ts"
-import { withStatus } from "../domain/text.ts"
+import { describeExit, withStatus } from "../domain/text.ts"
 import { onRealClock } from "../services/real-clock.ts"
 import { Jobs } from "../services/session/jobs.ts"
 import { type RunningCommand, Shell } from "../services/session/shell.ts"
@@ -14,9 +14,6 @@ import { amount, flag, text } from "./parameters.ts"
 const LIVE_EVERY_MS = 100
 /** Each update that has something to show waits this much longer, so a long flood costs little. */
 const LIVE_SLOWDOWN_MS = 20
-
-export const describeExit = ({ code, signal }: ExitStatus): string =>
-  signal ? `Killed by ${signal}.` : `Exit code ${code}.`
 
 const foreground = Effect.fnUntraced(function* (id: string, running: RunningCommand, timeoutMs: number) {
   const show = Effect.flatMap(running.latest, (latest) =>
@@ -49,15 +46,15 @@ const foreground = Effect.fnUntraced(function* (id: string, running: RunningComm
   }
 })
 
-const background = Effect.fnUntraced(function* (running: RunningCommand) {
-  const id = yield* (yield* Jobs).add(running)
-  return { text: `Started job ${id}. Call job with id "${id}" for its output.` }
+const background = Effect.fnUntraced(function* (line: string, running: RunningCommand, isSandboxed: boolean) {
+  const id = yield* Effect.onError((yield* Jobs).add(line, running, isSandboxed), () => running.kill)
+  return { text: `Started job ${id}. Call job with id "${id}" to read it, wait for it or type into it.` }
 })
 
 export const bash = defineTool({
   name: "bash",
   description:
-    "Runs a command line in a new bash in the working folder, with no stdin and no terminal. Nothing carries over between calls. Long output is cut to its head and tail. Set background for servers and watchers.",
+    "Runs a command line in a new bash in the working folder, with no stdin and no terminal. Nothing carries over between calls. Long output is cut to its head and tail. Set background for servers, watchers and REPLs.",
   kind: "execute",
   input: Schema.Struct({
     command: Schema.String.check(Schema.isMaxLength(MAX_COMMAND_CHARS)),
@@ -78,8 +75,9 @@ export const bash = defineTool({
       Effect.gen(function* () {
         const place = needs.find((need) => need._tag === "Place")
         if (place) yield* record({ _tag: "CallPlaced", id: started.id, sandboxed: place.where === "sandbox" })
-        const running = yield* restore((yield* Shell).start({ line: input.command, id: started.id, maxChars, place }))
-        if (input.background) return yield* background(running)
+        const { command: line, background: takesInput = false } = input
+        const running = yield* restore((yield* Shell).start({ line, id: started.id, maxChars, place, takesInput }))
+        if (input.background) return yield* background(line, running, place?.where === "sandbox")
         const timeoutMs = Math.min(input.timeout_ms || BASH_DEFAULT_TIMEOUT_MS, BASH_MAX_TIMEOUT_MS)
         return yield* Effect.onInterrupt(restore(foreground(started.id, running, timeoutMs)), () => running.kill)
       }),

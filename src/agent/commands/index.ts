@@ -15,12 +15,17 @@ import { fitImages } from "../context/media.ts"
 import { readPrompt } from "../context/mentions.ts"
 import { type Action, say, type SlashCommand } from "./command.ts"
 import { exportSession } from "./export.ts"
+import { jobs } from "./jobs.ts"
 import { mcp } from "./mcp.ts"
 import { permissions } from "./permissions.ts"
 import { compactNow, init, usage } from "./session.ts"
 import { redo, undo } from "./undo.ts"
 
-const BUILT_IN = [undo, redo, compactNow, usage, permissions, mcp, init, exportSession]
+/** The first release had these, so nobody's own command can have relied on their names. This list does not grow. */
+const RESERVED = [undo, redo, compactNow, usage, permissions, mcp, init, exportSession]
+
+/** A command or a skill of the user's with one of these names wins. New commands go here. */
+const BUILT_IN = [jobs]
 
 const fromTemplate = ({ name, description, hint, body }: Template, preface = ""): SlashCommand => ({
   name,
@@ -50,9 +55,10 @@ export const commandsOf = (
 ): ReadonlyArray<SlashCommand> =>
   Arr.dedupeWith(
     [
-      ...BUILT_IN,
+      ...RESERVED,
       ...commands.map((template) => fromTemplate(template)),
       ...skills.map((skill) => fromTemplate(skill, `Follow this skill. Its files are in ${dirname(skill.path)}.\n\n`)),
+      ...BUILT_IN,
       ...servers.flatMap(fromServer),
     ],
     (a, b) => a.name === b.name,

@@ -17,6 +17,7 @@ import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { offeredTools, schemaOf } from "../turn/offered-tools.ts"
 import { instructionsIn } from "./instructions.ts"
+import { jobNews } from "./job-news.ts"
 import { SYSTEM_PROMPT } from "./system-prompt.ts"
 
 const PLAN_MODE =
@@ -98,6 +99,7 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
         ...[...instructions].flatMap(([folder, text]) =>
           fact(`instructions ${folder}`, text, `The instructions from ${folder} no longer apply.`),
         ),
+        ...(yield* jobNews),
       ])
     })
     return { tellChanges }

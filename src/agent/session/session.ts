@@ -31,6 +31,8 @@ export interface Opening {
 
 export interface OpenSession extends Session {
   readonly hasRunningJobs: () => boolean
+  /** `status` is how they ended, for the model. */
+  readonly stopJobs: (status: string) => Effect.Effect<void>
 }
 
 /** The models to offer: the provider's, and those that were named by a flag or used in this session. */
@@ -99,5 +101,6 @@ export const openSession = Effect.fnUntraced(function* (
     configure: (change) => Effect.provideService(configure(change), Journal, journal),
     ended: Deferred.await(ended),
     hasRunningJobs: () => jobs.running().length > 0,
+    stopJobs: jobs.stopAll,
   }
 })

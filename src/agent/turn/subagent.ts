@@ -34,6 +34,8 @@ const forParent = (event: SessionEvent, parentCall: string): ReadonlyArray<Sessi
     case "Noticed":
     case "Remembered":
     case "Changed":
+    case "JobStarted":
+    case "JobKnown":
     case "Saw":
       return [{ ...event, parentCall }]
     default:

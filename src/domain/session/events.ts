@@ -123,6 +123,12 @@ export const EventBody = Schema.TaggedUnion({
   Changed: { changes: Changes },
   Rewound: { to: Schema.Literals(["back", "forward"]) },
 
+  // Background commands. One with no `JobEnded` was lost with its process.
+  JobStarted: { id, title: Schema.String },
+  JobEnded: { id, status: Schema.String, tail: Schema.String },
+  /** The model has just been told that the job runs, or that it has ended. */
+  JobKnown: { id, hasEnded: Schema.Boolean },
+
   // Tool calls.
   /** The model is taking long to write this call. If its reply breaks off, the call ends without having started. */
   CallArriving: { id, name: Schema.String },

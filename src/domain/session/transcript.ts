@@ -197,6 +197,9 @@ const updateCall = (self: Transcript, id: string, change: Partial<Awaited>): Tra
   awaited: self.awaited.map((call) => (call.id === id ? { ...call, ...change } : call)),
 })
 
+/** Among the facts, what the model knows of a job: `running` or `ended`. */
+export const jobTopic = (id: string): string => `job ${id}`
+
 export const extendTranscript = (self: Transcript, event: SessionEvent): Transcript => {
   // A subagent's events are in its parent's log for people to see. The parent's model has seen none of them.
   if (event.parentCall !== undefined) return self
@@ -211,6 +214,8 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
       return repair(self, event)
     case "Informed":
       return { ...tell(self, [reminder(event.text)]), facts: new Map(self.facts).set(event.topic, event.text) }
+    case "JobKnown":
+      return { ...self, facts: new Map(self.facts).set(jobTopic(event.id), event.hasEnded ? "ended" : "running") }
     case "Told":
       return { ...tell(self, event.blocks), request: event.request ? [...self.request, ...event.blocks] : self.request }
     case "Saw":

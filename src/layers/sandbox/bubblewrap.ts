@@ -8,7 +8,8 @@ import { isInside, join } from "../../domain/path.ts"
 import type { Hidden } from "../../domain/sandbox/confinement.ts"
 import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
-import { type Enclosure, SandboxError } from "../../services/sandbox.ts"
+import { type ConfinedCommand, type Enclosure, SandboxError } from "../../services/sandbox.ts"
+import { inputTo, writerOf } from "../system/real-pipes.ts"
 import { linkStats, orUndefined, reasonOf } from "../system/syscalls.ts"
 import { commandArgs, sessionArgs, STATE_MOUNT, TMP_FOLDERS } from "./bubblewrap-args.ts"
 import { forwardPorts } from "./forwarder.ts"
@@ -78,25 +79,40 @@ export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) 
     ({ reader }) => Effect.sync(() => reader.destroy()),
   )
 
-  const start = Effect.fnUntraced(function* ({ line, cwd, env, confinement }: Parameters<Enclosure["spawn"]>[0]) {
+  // It is never used again, since it may still hold input that nobody read.
+  const openInput = Effect.acquireRelease(
+    Effect.try({
+      try: () => {
+        const path = idle.pop() ?? ""
+        return { path, writer: writerOf(fs.openSync(path, fs.constants.O_RDWR)) }
+      },
+      catch: failure,
+    }),
+    ({ writer }) => Effect.sync(() => writer.destroy()),
+  )
+  const asSeenInside = (path: string): string => STATE_MOUNT + path.slice(view.stateFolder.length)
+
+  const start = Effect.fnUntraced(function* ({ line, cwd, env, confinement, takesInput }: ConfinedCommand) {
     const hidden = [...confinement.hidden, ...machineSockets(view.roots)]
     const { args, toCheck } = commandArgs(view, { ...confinement, hidden }, isRoot, (path) => linkStats(path)?.ino)
     if (toCheck.length > MAX_SANDBOX_MOUNTS)
       return yield* failure(
         `over ${MAX_SANDBOX_MOUNTS} files would need protecting one by one. Deny their folders instead`,
       )
-    while (idle.length === 0) yield* makePipes
+    while (idle.length < (takesInput ? 2 : 1)) yield* makePipes
     const { path, reader } = yield* openPipe
+    const input = takesInput ? yield* openInput : undefined
     const { began, exit, gone } = yield* link.start({
       command: bwrap,
       args: [...args, "--chdir", cwd, "--", "bash", "-c", PRELUDE + line],
       env,
-      pipe: STATE_MOUNT + path.slice(view.stateFolder.length),
+      pipe: asSeenInside(path),
+      inputPipe: input && asSeenInside(input.path),
       mounts: toCheck,
       leavesNothing: confinement.writable.length > 0,
     })
     const stdout = Stream.ignore(NodeStream.fromReadable<Uint8Array>({ evaluate: () => reader, closeOnDone: false }))
-    return { began, child: { stdout, stderr: Stream.empty, exit, gone } }
+    return { began, child: { stdout, stderr: Stream.empty, exit, gone, ...inputTo(input?.writer) } }
   })
 
   // Other programs' sockets come and go, and bwrap fails on one that has gone since they were listed.

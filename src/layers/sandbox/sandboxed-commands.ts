@@ -32,7 +32,7 @@ import { attempt, placesOf, sandboxEnvironment } from "./view.ts"
 export type SandboxServices = CurrentSession | Disk | Git | Host | Journal | Processes | Sandbox | Settings
 type InTurn = Conversation | Permissions | SandboxServices | TurnConfig
 
-export interface SandboxedChild extends Omit<Child, "write"> {
+export interface SandboxedChild extends Child {
   /** What the sandbox has refused it or found since this was last asked. `output` is what it has printed meanwhile. */
   readonly notes: (output: string) => ReadonlyArray<string>
 }
@@ -44,6 +44,7 @@ export interface SandboxedCommands {
     line: string,
     env: Environment,
     placement: Placement,
+    takesInput: boolean,
   ) => Effect.Effect<SandboxedChild, SandboxError, InTurn | Scope.Scope>
 }
 
@@ -135,6 +136,7 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       line,
       given,
       { gitFolder, gitNote, isStash },
+      takesInput,
     ) {
       const turn = yield* Effect.context<Exclude<InTurn, Conversation>>()
       const { enclosure, view, repositories } = yield* ready
@@ -180,8 +182,8 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
         name,
       )
       const cwd = placesOf([session.cwd])[0]?.path ?? session.cwd
-      const run = (text: string): Effect.Effect<Omit<Child, "write">, SandboxError, Scope.Scope> =>
-        enclosure.spawn({ line: text, cwd, env, confinement })
+      const run = (text: string, hasInput = false): Effect.Effect<Child, SandboxError, Scope.Scope> =>
+        enclosure.spawn({ line: text, cwd, env, confinement, takesInput: hasInput })
       const runAside = Effect.fnUntraced(function* (text: string) {
         const { stdout, exit } = yield* run(text)
         const output = yield* Stream.mkString(Stream.decodeText(stdout))
@@ -214,7 +216,10 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
       )
       yield* Effect.addFinalizer(() => afterwards)
       if (skipping) yield* runAside(skipping.before)
-      const child = yield* run(repository ? withProjectPrograms(line, env, yield* processes.environment()) : line)
+      const child = yield* run(
+        repository ? withProjectPrograms(line, env, yield* processes.environment()) : line,
+        takesInput,
+      )
       const unreadable = confinement.hidden.flatMap(({ path, substitute }) => (substitute ? [] : [path]))
       return {
         ...child,

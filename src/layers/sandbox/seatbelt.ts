@@ -39,9 +39,13 @@ export const open: OpenEnclosure = Effect.fnUntraced(function* (view, network) {
         : Effect.succeed("the program did not pass on the proxy's user name"),
   })
 
-  const spawn: Enclosure["spawn"] = ({ line, cwd, env, confinement }) => {
+  const spawn: Enclosure["spawn"] = ({ line, cwd, env, confinement, takesInput }) => {
     const profile = seatbeltProfile(view, confinement, { tmpFolder, proxyPort })
-    return Effect.mapError(processes.spawn({ command, args: ["-p", profile, "bash", "-c", line], cwd, env }), failure)
+    const args = ["-p", profile, "bash", "--norc", "-c", line]
+    return Effect.mapError(
+      processes.spawn({ command, args, cwd, env, stdin: takesInput ? "open" : undefined }),
+      failure,
+    )
   }
   return { proxyPort, tmpFolder, isOpen: () => true, spawn }
 })

@@ -17,6 +17,8 @@ export type Order =
       readonly env: Environment
       /** A FIFO for its output. */
       readonly pipe: string
+      /** A FIFO for its input, which the agent holds open. */
+      readonly inputPipe: string | undefined
       /** The mounts that it must have before it may go on, with the inode that each shows where that is known. */
       readonly mounts: ReadonlyArray<readonly [path: string, inode: number | null]>
       /** What it has started is ended before its exit is reported. */
@@ -125,7 +127,11 @@ export const supervise = (): void => {
       fs.writeFileSync(`/proc/${pid}/${map}`, read(`self/${map}`).replace(/^ *(\d+) +\d+/gm, "$1 $1"))
   }
 
-  const start = ({ id, command, args, env, pipe, mounts, leavesNothing }: Extract<Order, { _tag: "Start" }>): void => {
+  const start = (order: Extract<Order, { _tag: "Start" }>): void => {
+    const { id, command, args, env, pipe, inputPipe, mounts, leavesNothing } = order
+    // A blocking open would never return if the agent had already let go. Node makes a child's stdin block again.
+    const input =
+      inputPipe === undefined ? "ignore" : fs.openSync(inputPipe, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK)
     const output = fs.openSync(pipe, "w")
     let isOver = false
     const end = (status: ExitStatus, complaint?: string): void => {
@@ -140,9 +146,10 @@ export const supervise = (): void => {
       spawn(command, ["--info-fd", "4", ...(isRoot ? ["--userns-block-fd", "5"] : []), ...args], {
         env,
         detached: true,
-        stdio: ["ignore", output, output, "pipe", "pipe", isRoot ? "pipe" : "ignore"],
+        stdio: [input, output, output, "pipe", "pipe", isRoot ? "pipe" : "ignore"],
       }),
     )
+    if (input !== "ignore") fs.closeSync(input)
     if (!child) return end({ code: 126 }, "The sandbox could not start the command.")
     child.on("error", ({ message }) => end({ code: 126 }, `The sandbox could not start the command: ${message}`))
     child.on("exit", (code, signal) => {

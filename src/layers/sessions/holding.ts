@@ -48,7 +48,11 @@ export const makeHolding = ({ serve, forget, ...opening }: HoldingOptions): Hold
     const isArchived = Effect.orElseSucceed((yield* SessionStore).isArchived(opening.id), () => false)
     do {
       yield* users.untilNone
-      if (session.hasRunningJobs() && !(yield* isArchived)) yield* Effect.timeoutOption(users.untilSome, JOB_LINGER_MS)
+      if (session.hasRunningJobs() && !(yield* isArchived))
+        yield* Effect.timeoutOrElse(users.untilSome, {
+          duration: JOB_LINGER_MS,
+          orElse: () => session.stopJobs("Killed at the time limit for a session that nobody has open."),
+        })
     } while (!users.isEmpty())
     isClosing = true
   })

@@ -49,11 +49,11 @@ const sessionLayer = ({
     Layer.provideMerge(
       Layer.mergeAll(
         sessionPermissions,
-        sessionShell,
+        // The jobs close first, so that what the shell kills on closing is not logged as an end of their own.
+        Layer.provideMerge(backgroundJobs, sessionShell),
         mcpServers,
         snapshotCheckpoints,
         Layer.provideMerge(fileRestorer, wholeWrites),
-        backgroundJobs,
         steeringInbox,
         warnings,
       ),

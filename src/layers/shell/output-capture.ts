@@ -1,10 +1,10 @@
 /** A command's output in bounded memory: its head and tail, with the whole of it, up to a cap, in a file. */
-import { closeSync, openSync, writeSync } from "node:fs"
+import { closeSync, openSync, readSync, writeSync } from "node:fs"
 import type { MessagePort } from "node:worker_threads"
 import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
 import { dirname } from "../../domain/path.ts"
 import { LIVE_TAIL_CHARS } from "../../domain/session/state.ts"
-import { settled } from "../../domain/text.ts"
+import { inert, settled } from "../../domain/text.ts"
 import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 
 /** Held back from the file until more follows, so that a secret is not missed for arriving in two pieces. */
@@ -13,11 +13,18 @@ const HELD_BYTES = 512
 /** Smaller buffers may be slices of a pool that Node shares. */
 const FREE_FROM_BYTES = 4096
 
+const SEARCH_BYTES = 65_536
+
+// oxlint-disable-next-line no-control-regex
+const COLOURS = /\x1b\[[\d;:]*[mK]/g
+
 export interface Capture {
   /** Takes the chunk over: it is empty afterwards. */
   readonly add: (chunk: Uint8Array) => void
   readonly latest: () => string
   readonly collect: () => string
+  /** Calls `found` once the output has `text`, colours aside. The function that it gives ends the watch. */
+  readonly watch: (text: string, among: "unread" | "new", found: () => void) => () => void
   readonly close: () => void
 }
 
@@ -37,6 +44,29 @@ const free = ({ buffer, length }: Uint8Array): void => {
 /** Decodes bytes that may start or end inside a character. */
 const textOf = (bytes: Buffer): string => settled(bytes.toString().replace(/^\ufffd{1,3}|\ufffd$/g, ""))
 
+/** Gives a test, for each chunk in turn, of whether the output so far has `text`. */
+const searchFor = (text: string): ((chunk: Uint8Array) => boolean) => {
+  const decoder = new TextDecoder()
+  let recent = ""
+  return (chunk) => {
+    // Enough is carried over for the text with colour codes all through it.
+    recent = recent.slice(-(HELD_BYTES + 8 * text.length)) + decoder.decode(chunk, { stream: true })
+    return recent.includes(text) || inert(recent).includes(text)
+  }
+}
+
+const someOfFile = (path: string, from: number, test: (chunk: Uint8Array) => boolean): boolean => {
+  const fd = openSync(path, "r")
+  try {
+    const chunk = Buffer.allocUnsafe(SEARCH_BYTES)
+    for (let at = from, length; (length = readSync(fd, chunk, 0, chunk.length, at)) > 0; at += length)
+      if (test(chunk.subarray(0, length))) return true
+    return false
+  } finally {
+    closeSync(fd)
+  }
+}
+
 const openSpill = (path: string): number => {
   makePrivateFolder(dirname(path))
   return openSync(path, "a", 0o600)
@@ -52,12 +82,16 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string,
   let unshown = 0
   let spill: { readonly fd: number | undefined; bytes: number } | undefined
 
+  /** Where the unread output starts in the file. */
+  let unreadFrom = 0
+  const watchers = new Set<(chunk: Uint8Array) => void>()
   let held = ""
 
   const keep = (bytes: Uint8Array, holdBack = HELD_BYTES): void => {
     if (spill?.fd === undefined || spill.bytes >= MAX_SPILL_BYTES) return
     const { fd } = spill
-    const clean = redact(held + Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1"))
+    const raw = held + Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1")
+    const clean = redact(raw.includes("\x1b") ? raw.replace(COLOURS, "") : raw)
     const ready = Math.max(0, clean.length - holdBack)
     held = clean.slice(ready)
     spill.bytes += orUndefined(() => writeSync(fd, clean.slice(0, ready), null, "latin1")) ?? MAX_SPILL_BYTES
@@ -70,6 +104,7 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string,
     const rest = chunk.subarray(fits)
     if (rest.length > 0 && size <= window.length) {
       spill ??= { fd: orUndefined(() => openSpill(spillPath)), bytes: 0 }
+      unreadFrom = spill.bytes
       keep(window)
     }
     if (rest.length > 0) {
@@ -80,7 +115,14 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string,
     }
     size += chunk.length
     unshown += chunk.length
+    // A copy, since one that finds its text may start another watch at once.
+    if (watchers.size > 0) Array.from(watchers).forEach((watcher) => watcher(chunk))
     free(chunk)
+  }
+
+  const unreadHas = (test: (chunk: Uint8Array) => boolean): boolean => {
+    if (size <= window.length) return size > 0 && test(window.subarray(0, size))
+    return orUndefined(() => someOfFile(spillPath, unreadFrom, test)) === true || test(window)
   }
 
   return {
@@ -101,6 +143,13 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string,
       const where = spill?.fd === undefined ? "" : ` The output, up to ${MAX_SPILL_BYTES} bytes, is in ${spillPath}.`
       const [first, last] = [window.subarray(0, halfBytes), window.subarray(halfBytes)].map(textOf)
       return `${first}\n[${total - window.length} bytes left out.${where}]\n${last}`
+    },
+    watch: (text, among, found) => {
+      const test = searchFor(text)
+      const watcher = (chunk: Uint8Array): void => void (test(chunk) && watchers.delete(watcher) && found())
+      if (among === "unread" && unreadHas(test)) found()
+      else watchers.add(watcher)
+      return () => watchers.delete(watcher)
     },
     close: () => {
       flush()

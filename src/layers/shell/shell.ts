@@ -1,10 +1,10 @@
 /** Commands run as the agent's own children or, with `"shell": "editor"`, in the editor's terminal. */
 import { Clock, Effect, Exit, Fiber, Layer, Result, Scope, Stream } from "effect"
 import { join } from "../../domain/path.ts"
-import { clip, settled, withStatus } from "../../domain/text.ts"
+import { clip, inert, settled, withStatus } from "../../domain/text.ts"
 import { Credentials } from "../../services/credentials.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
-import type { Environment } from "../../services/host.ts"
+import { type Environment, Host } from "../../services/host.ts"
 import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { Redactor } from "../../services/redactor.ts"
@@ -21,17 +21,23 @@ import type { SandboxServices } from "../sandbox/sandboxed-commands.ts"
 import { SECRET_VARIABLES } from "../system/host.ts"
 import { makeCapture } from "./output-capture.ts"
 
-/** Nothing may wait for a person. */
-const UNATTENDED = {
-  TERM: "dumb",
-  NO_COLOR: "1",
+/**
+ * Nothing may wait for a person. An editor or a password dialog can open without a terminal, so these are turned off.
+ * Nothing else is set, since a variable that asks for plain output also changes what a project's tests see.
+ */
+const unattended = ({ VISUAL }: Environment): Environment => ({
+  EDITOR: "false",
+  ...(VISUAL && { VISUAL: "false" }),
+  GIT_EDITOR: "false",
+  SSH_ASKPASS_REQUIRE: "never",
+})
+
+/** In an editor's terminal a pager or a prompt would wait too, and its variables are unknown. */
+const UNATTENDED_IN_TERMINAL = {
+  ...unattended({ VISUAL: "unknown" }),
   PAGER: "cat",
   GIT_PAGER: "cat",
-  EDITOR: "false",
-  VISUAL: "false",
-  GIT_EDITOR: "false",
   GIT_TERMINAL_PROMPT: "0",
-  SSH_ASKPASS_REQUIRE: "never",
 }
 
 /** For a reading command that nobody was asked about. Git then writes nothing, and enters no other repository. */
@@ -47,6 +53,8 @@ const DRAIN_MS = 250
 const CLOCK_SLACK_MS = 10
 
 const OVERLAP_CHARS = 1000
+/** An editor does not say when its terminal has printed something. */
+const POLL_MS = 200
 
 /** What `now` adds to `before`. An editor drops the start of a long output, so the place is found by its text. */
 const addedTo = (before: string, now: string): string => {
@@ -71,7 +79,7 @@ const inEditor = Effect.fnUntraced(function* (
   release: Effect.Effect<void>,
 ) {
   const withheld = [...SECRET_VARIABLES, ...Object.keys(keys).filter((name) => keys[name] === undefined)]
-  const env = { ...UNATTENDED, ...Object.fromEntries(withheld.map((name) => [name, ""])) }
+  const env = { ...UNATTENDED_IN_TERMINAL, ...Object.fromEntries(withheld.map((name) => [name, ""])) }
   const terminal = yield* open(line, cwd, env)
   yield* record({ _tag: "CallHosted", id, frontEnd: frontEnd.id, terminal: terminal.id })
 
@@ -93,6 +101,12 @@ const inEditor = Effect.fnUntraced(function* (
       collected = output
       return clip(settled(added), maxChars - 500)
     }),
+    printed: Effect.fnUntraced(function* (text, among) {
+      if (among === "new") return yield* Effect.never
+      do yield* Effect.andThen(onRealClock(Effect.sleep(POLL_MS)), refresh)
+      while (!inert(addedTo(collected, output)).includes(text))
+    }),
+    type: undefined,
     kill: Effect.suspend(() =>
       isOver ? Effect.void : Effect.all([terminal.kill, Effect.timeoutOption(refresh, 500), finish]),
     ),
@@ -103,6 +117,7 @@ const make = Effect.gen(function* () {
   const { cwd, folder } = yield* CurrentSession
   const credentials = yield* Credentials
   const frontEnds = yield* FrontEnds
+  const env = unattended((yield* Host).publicEnv)
   const journal = yield* Journal
   const processes = yield* Processes
   const { redact } = yield* Redactor
@@ -110,6 +125,10 @@ const make = Effect.gen(function* () {
   const sandboxScope = yield* Scope.fork(yield* Effect.scope)
   const commands = yield* Scope.fork(yield* Effect.scope, "parallel")
   let first: { readonly turn: TurnConfig["Service"]; readonly startMs: number } | undefined
+  const noteStart = Effect.gen(function* () {
+    const turn = yield* TurnConfig
+    if (first?.turn !== turn) first = { turn, startMs: (yield* onRealClock(Clock.currentTimeMillis)) - CLOCK_SLACK_MS }
+  })
 
   const services = yield* Effect.context<SandboxServices>()
   const sandboxed = yield* once(
@@ -122,10 +141,10 @@ const make = Effect.gen(function* () {
   /** Whether the sandbox works is found out once in a turn. */
   let tried: { readonly turnId: string; readonly failure: string | undefined } | undefined
 
-  const spawn = Effect.fnUntraced(function* ({ line: typed, keys, place }: Launch) {
+  const spawn = Effect.fnUntraced(function* ({ line: typed, keys, place, takesInput }: Launch) {
     const line = `exec 2>&1; ${typed}`
     if (place?.where === "sandbox") {
-      const inSandbox = (yield* sandboxed).spawn(line, UNATTENDED, place)
+      const inSandbox = (yield* sandboxed).spawn(line, env, place, takesInput)
       return yield* Effect.provideContext(Scope.provide(inSandbox, yield* Effect.scope), services).pipe(
         Effect.mapError(({ message }) => new ToolError({ message: `The sandbox failed: ${message}.` })),
       )
@@ -133,10 +152,12 @@ const make = Effect.gen(function* () {
     const isUnasked = place?.where === "reading"
     const child = yield* processes.spawn({
       command: "bash",
-      args: ["-c", line],
+      // Where its stdin is a socket, bash would take itself for a remote shell and read .bashrc.
+      args: takesInput ? ["--norc", "-c", line] : ["-c", line],
+      stdin: takesInput ? "open" : undefined,
       reopensOutput: true,
       cwd,
-      env: isUnasked ? { ...UNATTENDED, ...ONLY_READING } : { ...keys, ...UNATTENDED },
+      env: isUnasked ? { ...env, ...ONLY_READING } : { ...keys, ...env },
       awayFrom: isUnasked ? (yield* TurnConfig).folders.roots : undefined,
     })
     return { ...child, notes: (): ReadonlyArray<string> => [] }
@@ -164,6 +185,10 @@ const make = Effect.gen(function* () {
         const output = capture.collect()
         return child.notes(output).reduce(withStatus, output)
       }),
+      printed: (text, among) =>
+        Effect.callback((resume) => Effect.sync(capture.watch(text, among, () => resume(Effect.void)))),
+      type: (text, isLast) =>
+        Effect.all([noteStart, child.write(text), isLast ? child.endInput : Effect.void], { discard: true }),
       kill: release,
     } satisfies RunningCommand
   })
@@ -171,10 +196,8 @@ const make = Effect.gen(function* () {
   return Shell.of({
     start: Effect.fnUntraced(function* (command) {
       const launch = { ...command, cwd, keys: yield* credentials.variablesFor(journal.state().options.model) }
-      const turn = yield* TurnConfig
-      const { settings, prompter } = turn
-      if (first?.turn !== turn)
-        first = { turn, startMs: (yield* onRealClock(Clock.currentTimeMillis)) - CLOCK_SLACK_MS }
+      const { settings, prompter } = yield* TurnConfig
+      yield* noteStart
       const scope = yield* Scope.fork(commands)
       const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
       const open =

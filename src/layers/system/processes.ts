@@ -24,7 +24,7 @@ import { BUILT_IN_KEY_VARIABLES } from "../model/providers.ts"
 import { once } from "../once.ts"
 import { foldersOutside, programOutside } from "./path-search.ts"
 import { descendantsOf, KILL_DESCENDANTS, signal, straysOf } from "./platform.ts"
-import { realPipes } from "./real-pipes.ts"
+import { inputTo, realPipes } from "./real-pipes.ts"
 import { childProcess, codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
 
 const FORCE_KILL_AFTER_MS = 400
@@ -94,9 +94,10 @@ const make = Effect.gen(function* () {
     program: Program,
     env: Environment,
   ): Effect.fn.Return<Child, SpawnError, Scope.Scope> {
-    const [{ watcher, leaders }, openPipe] = yield* RcRef.get(shared)
-    const pipe = program.reopensOutput ? yield* openPipe : undefined
-    yield* Effect.addFinalizer(() => Effect.sync(() => pipe?.reader.destroy()))
+    const [{ watcher, leaders }, pipes] = yield* RcRef.get(shared)
+    const pipe = program.reopensOutput ? yield* pipes.forOutput : undefined
+    const input = program.reopensOutput && program.stdin === "open" ? yield* pipes.forInput : undefined
+    yield* Effect.addFinalizer(() => Effect.sync(() => [pipe?.reader, input?.writer].forEach((end) => end?.destroy())))
     const tellWatcher = (): boolean => watcher.stdin.write(`${[...leaders].join(" ")}\n`)
     const startedAt = performance.now()
     const exit = Deferred.makeUnsafe<ExitStatus>()
@@ -108,7 +109,7 @@ const make = Effect.gen(function* () {
           cwd: program.cwd,
           env: { ...env, PWD: program.cwd, ...program.env },
           detached: true,
-          stdio: [program.stdin ? "pipe" : "ignore", pipe?.writer ?? "pipe", pipe?.writer ?? "pipe"],
+          stdio: [input?.reader ?? (program.stdin ? "pipe" : "ignore"), pipe?.writer ?? "pipe", pipe?.writer ?? "pipe"],
         })
         if (started.pid !== undefined) leaders.add(started.pid)
         tellWatcher()
@@ -121,7 +122,7 @@ const make = Effect.gen(function* () {
         )
       },
       catch: (error) => new SpawnError({ message: `Could not start ${program.command}: ${reasonOf(error)}.` }),
-    }).pipe(Effect.ensuring(Effect.sync(() => pipe && closeSync(pipe.writer))))
+    }).pipe(Effect.ensuring(Effect.sync(() => [pipe?.writer, input?.reader].forEach((fd) => fd && closeSync(fd)))))
     const stdout = pipe?.reader ?? child.stdout
     const closing = pipe?.reader ?? child
     closing.on("close", () => Deferred.doneUnsafe(closed, Effect.void))
@@ -152,7 +153,7 @@ const make = Effect.gen(function* () {
     return {
       stdout: bytesOf(stdout),
       stderr: bytesOf(child.stderr),
-      write: (text) => Effect.sync(() => void child.stdin?.write(text)),
+      ...inputTo(input?.writer ?? child.stdin),
       exit: Deferred.await(exit),
       gone: Effect.gen(function* () {
         yield* Deferred.await(exit)

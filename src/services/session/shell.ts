@@ -14,6 +14,8 @@ export interface ShellCommand {
   readonly maxChars: number
   /** As it was authorised. Without one it runs as the settings say. */
   readonly place: PlaceNeed | undefined
+  /** Its stdin stays open. */
+  readonly takesInput: boolean
 }
 
 export interface RunningCommand {
@@ -22,6 +24,10 @@ export interface RunningCommand {
   readonly latest: Effect.Effect<string>
   /** What it printed since this was last asked, cut to the size of a tool result. */
   readonly collect: Effect.Effect<string>
+  /** Waits until it has printed `text`, or anything if that is empty: since the last `collect`, or from now on. */
+  readonly printed: (text: string, among: "unread" | "new") => Effect.Effect<void>
+  /** Writes to its stdin, and with `isLast` closes that. Absent in an editor's terminal. */
+  readonly type: ((text: string, isLast: boolean) => Effect.Effect<void, never, TurnConfig>) | undefined
   readonly kill: Effect.Effect<void>
 }
 
@@ -34,7 +40,7 @@ export class Shell extends Context.Service<
     ) => Effect.Effect<RunningCommand, ToolError, Conversation | Permissions | TurnConfig>
     /** Why the sandbox cannot be relied on. It is opened and proven when this is first asked. */
     readonly sandboxFailure: Effect.Effect<string | undefined, never, TurnConfig>
-    /** When this turn started its first command, by the clock that files are dated by. */
+    /** When this turn first started a command or typed into one, by the clock that files are dated by. */
     readonly firstStartMs: Effect.Effect<number | undefined, never, TurnConfig>
   }
 >()("tandem/Shell") {}
