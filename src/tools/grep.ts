@@ -14,7 +14,15 @@ import { ripgrep, visibleBelow } from "./ripgrep.ts"
 import { searchTree } from "./search-tree.ts"
 
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]
-const SHORT_LINES = ["--max-columns=400", "--max-columns-preview"]
+const SHORT_LINES = ["--max-columns=400", "--max-columns-preview", "--column"]
+
+/** ripgrep's `LINE:COLUMN:TEXT` without the column, unless the line was cut and `read` needs it to reach the match. */
+const shown = (hit: string): string => {
+  const [start = "", line, column] = /^(\d+):(\d+):/.exec(hit) ?? []
+  const text = hit.slice(start.length).replace(/\r$/, "")
+  if (start === "") return text
+  return `${line}:${text.replace(/ \[\.\.\. \d+ more match(es)?\]$/, `… [line cut; the first match is at byte ${column}]`)}`
+}
 
 interface Unsaved {
   /** By path, the text of each file that differs from the disk's. */
@@ -103,7 +111,7 @@ export const grep = defineTool({
     const add = (file: string, hit: string): boolean => {
       const name = shorten(file, call.cwd)
       const hits = byFile.get(name) ?? []
-      if (!input.files_only) hits.push(hit.replace(/\r$/, ""))
+      if (!input.files_only) hits.push(shown(hit))
       byFile.set(name, hits)
       lines++
       return hasRoom()

@@ -20,6 +20,7 @@ const CODED = {
   "utf-8": WORDS,
   "gzip,gzip": gzipSync(WORDS),
   compress: WORDS,
+  "deflate,gzip": gzipSync(Buffer.alloc(40_000_000, Buffer.from("000000ffff", "hex"))),
 }
 
 /** A site on loopback, which answers to two domain names. */
@@ -95,7 +96,13 @@ test("content codings are undone, stacked ones too, and a PDF is no page", async
     calls: [...Object.keys(CODED).map((name) => `/coded/${name}`), "/paper"].flatMap((path) => get(path).calls),
   })
   await editor.prompt()
-  const expected = [...Array(6).fill(WORDS), "gzip coding is damaged", "compress is not supported", "The PDF"]
+  const expected = [
+    ...Array(6).fill(WORDS),
+    "gzip coding is damaged",
+    "compress is not supported",
+    "coding is over",
+    "The PDF",
+  ]
   expect(box.model.results().map(({ text }) => text)).toEqual(expected.map((part) => expect.stringContaining(part)))
   expect(box.model.sent()).toContain(pdf(1).toString("base64"))
 })

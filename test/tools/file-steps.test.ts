@@ -111,6 +111,8 @@ test("following read's notes gives all of a long line, and no part of a key", as
     next = column && { offset: 2, column: Number(column) }
   }
   expect(whole).toBe(line)
+  const byte = Buffer.from(line).indexOf("9999") + 1
+  expect(await play(box, editor, call("grep", { pattern: "9999" }))).toEqual([success(`match is at byte ${byte}]`)])
   expect(await play(box, editor, read("key", { column: 1992 }), read("wide", { column: 99, limit: 1 }))).toEqual([
     success("1\tredacted]"),
     success("has only 6 characters"),

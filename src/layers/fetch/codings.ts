@@ -5,6 +5,8 @@ import * as zlib from "node:zlib"
 type Chunks = AsyncIterable<Uint8Array>
 
 const MAX_CODINGS = 4
+/** One coding may unpack to endless padding for the next, which gives nothing that a reader could count. */
+const MAX_CODED_BYTES = 32 * 1024 * 1024
 
 /** Servers mean either of two formats by `deflate`. The one with a header starts with a method of 8. */
 const inflate = (first: Uint8Array): Transform =>
@@ -29,7 +31,12 @@ async function* undo(chunks: Chunks, coding: string, decoder: (first: Uint8Array
     const first = await source.next()
     if (first.done) return
     const whole = async function* (): Chunks {
-      for (let next: IteratorResult<Uint8Array> = first; !next.done; next = await source.next()) yield next.value
+      let size = 0
+      for (let next: IteratorResult<Uint8Array> = first; !next.done; next = await source.next()) {
+        size += next.value.length
+        if (size > MAX_CODED_BYTES) throw new Error(`its ${coding} coding is over ${MAX_CODED_BYTES} bytes`)
+        yield next.value
+      }
     }
     yield* pipeline(whole, decoder(first.value), () => {})
   } catch (error) {

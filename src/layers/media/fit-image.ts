@@ -12,6 +12,8 @@ import { messageOf } from "../../domain/text.ts"
 import type { Order, Scaled } from "./scale-worker.ts"
 
 const WORKER = new URL("../media/scale-worker.cjs", import.meta.url)
+/** A damaged JPEG is searched for its size byte by byte, on this thread. */
+const HEADER_BYTES = 4 * 1024 * 1024
 const FORMATS = { "image/png": PNG, "image/jpeg": JPG, "image/gif": GIF, "image/webp": WEBP }
 
 const scale = (order: Order): Effect.Effect<Scaled, string> =>
@@ -33,7 +35,9 @@ const scale = (order: Order): Effect.Effect<Scaled, string> =>
 export const fitImage = (image: ImageBlock, turn: Semaphore.Semaphore): Effect.Effect<ReadonlyArray<UserBlock>> => {
   const { media_type: type, data } = image.source
   const bytes = Buffer.from(data, "base64")
-  const size = Option.getOrUndefined(Option.liftThrowable(() => FORMATS[type].calculate(bytes))())
+  const size = Option.getOrUndefined(
+    Option.liftThrowable(() => FORMATS[type].calculate(bytes.subarray(0, HEADER_BYTES)))(),
+  )
   const isLight = bytes.length <= MAX_IMAGE_BYTES
   // Without its size it is not safe to decode, and is left for the API to judge.
   if (!size) return Effect.succeed([isLight ? image : leftOut("its header cannot be read")])
