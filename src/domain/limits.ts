@@ -65,6 +65,7 @@ export const SLOW_CALL_MS = 1 * SECOND
 
 export const HOLDER_SILENCE_MS = 5 * SECOND
 export const MAX_UNPROMPTED_SESSIONS = 20
+export const LOGIN_SHELL_TIMEOUT_MS = 8000
 export const JOB_UNTIL_MS = 30_000
 export const JOB_NEWS_CHARS = 2000
 export const JOB_LINGER_MS = 30 * MINUTE

@@ -29,11 +29,25 @@ export interface Child {
   readonly gone: Effect.Effect<void>
 }
 
+/** What a child had running when it was left to outlive the agent. */
+export interface LeftRunning {
+  /** The process groups to signal in order to stop it. */
+  readonly groups: ReadonlyArray<number>
+  /** The file that its stdout now goes to. */
+  readonly outputPath: string
+}
+
+/** A child of the agent itself, as against one of a sandbox. */
+export interface OwnChild extends Child {
+  /** Lets go of it and of all that it started, for good. Gives nothing if none of that still runs. */
+  readonly leave: Effect.Effect<LeftRunning | undefined, SpawnError>
+}
+
 /** Starts programs. A child and all it starts die with their scope, or with the agent, however that ends. */
 export class Processes extends Context.Service<
   Processes,
   {
-    readonly spawn: (program: Program) => Effect.Effect<Child, SpawnError, Scope.Scope>
+    readonly spawn: (program: Program) => Effect.Effect<OwnChild, SpawnError, Scope.Scope>
     /** What a child gets, before its own `env`. `awayFrom` is as in `Program`. */
     readonly environment: (awayFrom?: ReadonlyArray<string>) => Effect.Effect<Environment>
     /** The path of a program on `PATH`, outside these roots and those that are distrusted. */

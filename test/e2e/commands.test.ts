@@ -79,7 +79,7 @@ test("a malformed file is named once and skipped", async ({ box }) => {
 
   for (const name of ["open/SKILL.md", "bare/SKILL.md", "broken.md", "linked.md"])
     expect(editor.text().split(name)).toHaveLength(2)
-  expect(commandNames(editor).filter((name) => /good|open|bare|broken|empty/.test(name))).toEqual(["good"])
+  expect(commandNames(editor).filter((name) => /good|open|bare|broken|linked/.test(name))).toEqual(["good"])
 })
 
 test("a subfolder's instructions join when the agent first works there", async ({ box }) => {

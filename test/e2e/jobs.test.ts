@@ -2,7 +2,7 @@ import { expect } from "vitest"
 import { bash, failure, play, success } from "../support/calls.ts"
 import type { Editor } from "../support/editor.ts"
 import { call } from "../support/model-server.ts"
-import type { Sandbox } from "../support/sandbox.ts"
+import { isAlive, type Sandbox } from "../support/sandbox.ts"
 import { death, eventually, pidIn, test } from "../support/test.ts"
 
 const start = (command: string) => bash(command, { background: true })
@@ -137,4 +137,35 @@ test("the user's own command named jobs wins", async ({ box }) => {
   box.model.will("Done.")
   await (await box.editor()).prompt("/jobs")
   expect(sent(box)).toContain("List the vacancies.")
+})
+
+test("--keep-jobs leaves servers that can still write, says how to stop them, and a later turn knows", async ({
+  box,
+}) => {
+  const server = (name: string) =>
+    `sh -c 'echo $$ > ${name}; ${waitFor("go")}; echo one; echo two >&2; exec ${name === "job" ? "cat" : "sleep 600"}'`
+  box.model.will(
+    start(server("job")),
+    bash(`set -m; ${server("child")} &`),
+    start("true"),
+    job({ id: 2, ...LONG }),
+    "Done.",
+  )
+  const { code, err } = await box.finish(["-C", box.cwd, "-p", "--yes", "--keep-jobs", "Serve."], {
+    env: { TMPDIR: box.root },
+  })
+  const left = [...err.matchAll(/left running: .*\n {2}Its output goes to (\S+)\. Stop it with: (.*)/g)]
+  const pids = await Promise.all(["job", "child"].map((name) => pidIn(box, name)))
+  box.write("go", "")
+  try {
+    expect([code, left.length]).toEqual([0, 2])
+    for (const [, path] of left) await eventually(() => box.read(path) === "one\ntwo\n")
+    box.model.will("Done.")
+    await box.finish(["-C", box.cwd, "-p", "--continue", "And now?"])
+    expect(sent(box)).toContain("left running when Tandem exited")
+    expect(pids.map(isAlive)).toEqual([true, true])
+  } finally {
+    for (const [, , stop] of left) box.spawn("sh", ["-c", stop])
+    await Promise.all(pids.map(death))
+  }
 })

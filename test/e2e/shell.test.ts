@@ -15,8 +15,8 @@ test("nothing waits for a person, and output is clean and in order", async ({ bo
   box.write("script", "echo a; echo b > /dev/stderr; echo c | tee /dev/stdout")
   const results = await play(
     box,
-    await box.editor({ env: { MINE: "yes", PAGER: "less" } }),
-    bash('cat; echo x | $PAGER; $EDITOR f || read -s < /dev/tty || echo "ended"'),
+    await box.editor({ env: { MINE: "yes" } }),
+    bash('cat; $EDITOR f || read -s < /dev/tty || echo "ended"'),
     bash("printf '\\033[31mred\\033[0m\\n10%%\\r100%%\\n'"),
     bash("sh script"),
     bash("true & wait; echo $MINE ${ANTHROPIC_API_KEY-unset}; exit 3"),
@@ -121,11 +121,40 @@ test("a job gives only its new output, and can be stopped", async ({ box }) => {
 
 test("a bare PATH is filled from the login shell, once, at the first command", async ({ box }) => {
   const SHELL = join(box.home, "shell")
-  fs.writeFileSync(SHELL, `#!/bin/sh\necho run >> "$HOME/runs"\necho Welcome\necho PATH=/my/tools\n`, { mode: 0o755 })
+  fs.writeFileSync(
+    SHELL,
+    `#!/bin/sh\necho run >> "$HOME/runs"\necho PATH=/noise\nPATH=/my/tools exec /bin/sh -c "$4"\n`,
+    { mode: 0o755 },
+  )
   const editor = await box.editor({ env: { PATH: "/usr/bin:/bin", SHELL } })
   expect(box.exists(join(box.home, "runs"))).toBe(false)
   expect(await play(box, editor, bash("true"), bash("echo $PATH"))).toEqual([success(), success("/my/tools:/usr/bin")])
   expect(box.read(join(box.home, "runs"))).toBe("run\n")
+})
+
+const ASKS = 'printf "Update? "; read answer'
+const LOGINS = {
+  "bash, with a question and a flood": ["bash", ".profile", `${ASKS}; yes | head -c 300000 >&2; PATH=/my/tools:$PATH`],
+  "bash, which hands over to another shell": ["bash", ".profile", "PATH=/my/tools:$PATH; exec sh"],
+  zsh: ["zsh", ".zshrc", `${ASKS}; path=(/my/tools $path)`],
+  fish: ["fish", ".config/fish/config.fish", "echo -n Welcome; set -x PATH /my/tools $PATH"],
+  "tcsh, from .login": ["tcsh", ".login", "set answer = $<\nsetenv PATH /my/tools:$PATH"],
+  "csh, from .cshrc": ["csh", ".cshrc", "if (! $?prompt) exit\nsetenv PATH /my/tools:$PATH"],
+}
+test.for(Object.keys(LOGINS))("the login PATH is found under %s", async (name, { box, skip }) => {
+  const [shell, file, text] = LOGINS[name]
+  const SHELL = [`/bin/${shell}`, `/usr/bin/${shell}`].find((path) => fs.existsSync(path))
+  skip(!SHELL, `${shell} is not installed`)
+  box.write(join(box.home, file), `${text}\n`)
+  const editor = await box.editor({ env: { PATH: "/usr/bin:/bin", SHELL } })
+  expect(await play(box, editor, bash("echo $PATH"))).toEqual([success("/my/tools:")])
+})
+
+test("a command gets the user's variables, and none that would change its outcome", async ({ box }) => {
+  const show = bash("env | grep -E '^(NO_COLOR|FORCE_COLOR|CI|TERM|PAGER|GIT_PAGER|VISUAL)=' | sort")
+  expect(await play(box, await box.editor(), show)).toEqual([success("(no output)")])
+  const editor = await box.editor({ env: { FORCE_COLOR: "1", TERM: "xterm", PAGER: "less" } })
+  expect((await play(box, editor, show))[0].text).toBe("FORCE_COLOR=1\nPAGER=less\nTERM=xterm\n")
 })
 
 test("an empty command and a deleted folder fail without a question", async ({ box }) => {

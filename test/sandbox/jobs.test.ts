@@ -31,4 +31,12 @@ inTwoSetups((test) => {
     expect(box.exists(`${box.home}/outside`)).toBe(false)
     expect(asked(editor)).toEqual([expect.stringContaining("sh"), "Type into job 2: exit 5"])
   })
+
+  test("--keep-jobs says that it cannot keep what runs in the sandbox", async ({ box }) => {
+    box.model.will(bash("sleep 600", { background: true }), bash("echo brief"), "Done.")
+    const { err } = await box.finish(["-C", box.cwd, "-p", "--keep-jobs", "Serve."])
+    expect(err.match(/^tandem: .*\n.*sandbox/gm)).toEqual([
+      expect.stringContaining("could not leave running: sleep 600"),
+    ])
+  })
 })

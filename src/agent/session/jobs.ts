@@ -39,6 +39,8 @@ const make = Effect.gen(function* () {
   const { redact } = yield* Redactor
   const scope = yield* Effect.scope
   const jobs = new Map<string, Job>()
+  /** The ids that this process has given out. */
+  const own = new Set<string>()
   let position = 0
 
   const change = (id: string, changes: Partial<Job>): void => {
@@ -48,7 +50,7 @@ const make = Effect.gen(function* () {
   const take = (event: SessionEvent): void => {
     if (event._tag === "JobStarted") {
       const { id, title, parentCall } = event
-      jobs.set(id, { id, title, parentCall, end: LOST, isReported: false, process: undefined })
+      jobs.set(id, { id, title, parentCall, end: own.has(id) ? undefined : LOST, isReported: false, process: undefined })
     } else if (event._tag === "JobEnded") change(event.id, { end: event })
     else if (event._tag === "JobKnown" && event.hasEnded) change(event.id, { isReported: true })
   }
@@ -64,7 +66,8 @@ const make = Effect.gen(function* () {
 
   const add: Jobs["Service"]["add"] = Effect.fnUntraced(function* (line, command, isSandboxed) {
     const conversation = yield* Conversation
-    const id = String(all().reduce((newest, job) => Math.max(newest, Number(job.id)), 0) + 1)
+    const id = String([...current().keys(), ...own].reduce((newest, used) => Math.max(newest, Number(used)), 0) + 1)
+    own.add(id)
     yield* conversation.record([
       { _tag: "JobStarted", id, title: oneLine(redact(line), TITLE_CHARS) },
       { _tag: "JobKnown", id, hasEnded: false },
@@ -109,7 +112,7 @@ const make = Effect.gen(function* () {
       stop: (status) => Effect.all([Deferred.succeed(stopped, status), ended, command.kill], { discard: true }),
     }
     current()
-    change(id, { end: undefined, process })
+    change(id, { process })
     return id
   })
 

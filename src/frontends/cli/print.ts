@@ -1,6 +1,6 @@
 /** `tandem -p`: one turn for a script. It is an ACP client that cannot be asked anything. */
 import * as NodeStream from "@effect/platform-node/NodeStream"
-import { Effect, Option, Stream } from "effect"
+import { Effect, Exit, Option, Stream } from "effect"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { SessionUpdate } from "../../acp/v1/wire.ts"
 import { decodeText, readable } from "../../domain/files/text-file.ts"
@@ -9,6 +9,7 @@ import { MAX_STDIN_BYTES, STDIN_FIRST_BYTE_MS } from "../../domain/limits.ts"
 import { oneLine } from "../../domain/text.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
+import { CommandKeepers } from "../../services/session/shell.ts"
 import type { Invocation } from "./arguments.ts"
 import { openSession } from "./open-session.ts"
 import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
@@ -87,6 +88,19 @@ const makePrinter = (): {
   return { show, end }
 }
 
+/** Runs the turn, and then lets go of what its commands still have running. A signal leaves nothing. */
+const keepingJobs = <A, E, R>(turn: Effect.Effect<A, E, R>): Effect.Effect<A, E, R> =>
+  Effect.onExit(
+    turn,
+    Effect.fnUntraced(function* (exit) {
+      if (Exit.hasInterrupts(exit)) return
+      for (const keep of Array.from((yield* CommandKeepers) ?? [])) {
+        const outcome = yield* keep
+        if (outcome) yield* err(`tandem: ${outcome}\n`)
+      }
+    }),
+  )
+
 export const print = ({ flags, words }: Invocation): CliProgram<ConnectionServices> =>
   Effect.gen(function* () {
     const given = words.join(" ")
@@ -107,11 +121,12 @@ export const print = ({ flags, words }: Invocation): CliProgram<ConnectionServic
     const { stopReason } = yield* Effect.ensuring(
       client.call("session/prompt", { sessionId, prompt: [{ type: "text", text }] }),
       printer.end,
-    )
+    ).pipe(keepingJobs)
     if (stopReason === "end_turn") return EXIT.ok
     return yield* Effect.as(err(`tandem: the turn stopped early (${stopReason}).\n`), EXIT.failure)
   }).pipe(
     Effect.scoped,
+    Effect.provideService(CommandKeepers, flags["keep-jobs"] ? new Set() : undefined),
     Effect.raceFirst(Effect.as(anyOf(process, ["SIGINT", "SIGTERM", "SIGHUP"]), EXIT.interrupted)),
     // As after `| head`: nobody is reading, so the turn must not go on changing files.
     Effect.raceFirst(Effect.as(anyOf(process.stdout, ["error"]), EXIT.failure)),

@@ -1,7 +1,7 @@
 /** Commands run as the agent's own children or, with `"shell": "editor"`, in the editor's terminal. */
-import { Clock, Effect, Exit, Fiber, Layer, Result, Scope, Stream } from "effect"
+import { Clock, Deferred, Effect, Exit, Fiber, Layer, Result, Scope, Stream } from "effect"
 import { join } from "../../domain/path.ts"
-import { clip, inert, settled, withStatus } from "../../domain/text.ts"
+import { clip, inert, oneLine, settled, withStatus } from "../../domain/text.ts"
 import { Credentials } from "../../services/credentials.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { type Environment, Host } from "../../services/host.ts"
@@ -12,13 +12,14 @@ import { CurrentSession } from "../../services/session/current-session.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Journal } from "../../services/session/journal.ts"
 import type { Permissions } from "../../services/session/permissions.ts"
-import { type RunningCommand, Shell, type ShellCommand } from "../../services/session/shell.ts"
+import { CommandKeepers, type RunningCommand, Shell, type ShellCommand } from "../../services/session/shell.ts"
 import { ToolError } from "../../services/tool-error.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { once } from "../once.ts"
 import type { SandboxServices } from "../sandbox/sandboxed-commands.ts"
 import { SECRET_VARIABLES } from "../system/host.ts"
+import { offerToKeep } from "./keeping.ts"
 import { makeCapture } from "./output-capture.ts"
 
 /**
@@ -119,6 +120,7 @@ const make = Effect.gen(function* () {
   const frontEnds = yield* FrontEnds
   const env = unattended((yield* Host).publicEnv)
   const journal = yield* Journal
+  const keepers = yield* CommandKeepers
   const processes = yield* Processes
   const { redact } = yield* Redactor
   // Made first, so that it outlasts the commands.
@@ -147,6 +149,7 @@ const make = Effect.gen(function* () {
       const inSandbox = (yield* sandboxed).spawn(line, env, place, takesInput)
       return yield* Effect.provideContext(Scope.provide(inSandbox, yield* Effect.scope), services).pipe(
         Effect.mapError(({ message }) => new ToolError({ message: `The sandbox failed: ${message}.` })),
+        Effect.map((child) => ({ ...child, leave: undefined })),
       )
     }
     const isUnasked = place?.where === "reading"
@@ -178,8 +181,10 @@ const make = Effect.gen(function* () {
       reading.pollUnsafe() ? Effect.void : onRealClock(Effect.timeoutOption(Fiber.await(reading), DRAIN_MS)),
     )
     yield* Effect.forkIn(child.gone.pipe(Effect.andThen(drained), Effect.andThen(release)), commands)
+    const left = keepers && (yield* offerToKeep(keepers, oneLine(redact(launch.line), 200), child.leave))
+    const exit = Effect.tap(child.exit, drained)
     return {
-      exit: Effect.tap(child.exit, drained),
+      exit: left ? Effect.raceFirst(exit, Deferred.await(left)) : exit,
       latest: Effect.sync(capture.latest),
       collect: Effect.sync(() => {
         const output = capture.collect()

@@ -17,6 +17,12 @@ const FEW_IDS = 32
 
 const readProc = (path: string): string => orUndefined(() => readFileSync(`/proc/${path}`, "latin1")) ?? ""
 
+/** A process's state, parent, group and session. */
+const statusOf = (pid: number): ReadonlyArray<string> => {
+  const stat = existsSync(`/proc/${pid}`) ? readProc(`${pid}/stat`) : ""
+  return stat.slice(stat.lastIndexOf(")") + 2).split(" ", 4)
+}
+
 /** Ids are given out in order, so a young process's descendants are among the few that came after it. */
 const candidates = (leader: number, ageMs: number): ReadonlyArray<number> => {
   const newest = ageMs < YOUNG_MS ? Number(readProc("loadavg").split(" ")[4]) : 0
@@ -35,11 +41,14 @@ const candidates = (leader: number, ageMs: number): ReadonlyArray<number> => {
 export const descendantsOf = (leader: number, ageMs: number): ReadonlyArray<number> => {
   if (process.platform !== "linux") return signal(-leader, 0) ? [-leader] : []
   return candidates(leader, ageMs).filter((pid) => {
-    const stat = existsSync(`/proc/${pid}`) ? readProc(`${pid}/stat`) : ""
-    const [state, , , session] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 4)
+    const [state, , , session] = statusOf(pid)
     return Number(session) === leader && state !== "Z"
   })
 }
+
+/** The process groups of what `descendantsOf` and `straysOf` gave. */
+export const groupsOf = (targets: ReadonlyArray<number>): ReadonlyArray<number> =>
+  [...new Set(targets.map((target) => (target < 0 ? -target : Number(statusOf(target)[2]))))].filter((id) => id > 1)
 
 const TOOL_TIMEOUT_MS = 3000
 

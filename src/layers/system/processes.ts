@@ -17,13 +17,15 @@ import { dirname } from "../../domain/path.ts"
 import type { ExitStatus } from "../../domain/session/events.ts"
 import { messageOf } from "../../domain/text.ts"
 import { type Environment, Host } from "../../services/host.ts"
-import { type Child, Processes, type Program, SpawnError } from "../../services/processes.ts"
+import { type OwnChild, Processes, type Program, SpawnError } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { Settings } from "../../services/settings.ts"
 import { BUILT_IN_KEY_VARIABLES } from "../model/providers.ts"
 import { once } from "../once.ts"
+import { loginPath } from "./login-path.ts"
+import { relayOutput } from "./output-relay.ts"
 import { foldersOutside, programOutside } from "./path-search.ts"
-import { descendantsOf, KILL_DESCENDANTS, signal, straysOf } from "./platform.ts"
+import { descendantsOf, groupsOf, KILL_DESCENDANTS, signal, straysOf } from "./platform.ts"
 import { inputTo, realPipes } from "./real-pipes.ts"
 import { childProcess, codeOf, orUndefined, reasonOf, statOf } from "./syscalls.ts"
 
@@ -31,7 +33,6 @@ const FORCE_KILL_AFTER_MS = 400
 const FIRST_LOOK_MS = 100
 const LOOK_EVERY_MS = 5000
 const WATCHER_IDLE_MS = 1000
-const LOGIN_SHELL_TIMEOUT_MS = 3000
 const SYSTEM_PATH = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin"]
 
 /** Each line lists the leaders now alive, and the last whole one counts. */
@@ -78,8 +79,9 @@ const ripgrep = Effect.try({
 const make = Effect.gen(function* () {
   const { publicEnv, home } = yield* Host
   const settings = yield* Settings
+  const systemPath = [...SYSTEM_PATH, publicEnv.PATH].join(":")
   const shared = yield* RcRef.make({
-    acquire: Effect.all([startWatcher, realPipes([...SYSTEM_PATH, publicEnv.PATH].join(":"))]),
+    acquire: Effect.all([startWatcher, realPipes(systemPath)]),
     idleTimeToLive: WATCHER_IDLE_MS,
   })
 
@@ -93,7 +95,7 @@ const make = Effect.gen(function* () {
   const start = Effect.fnUntraced(function* (
     program: Program,
     env: Environment,
-  ): Effect.fn.Return<Child, SpawnError, Scope.Scope> {
+  ): Effect.fn.Return<OwnChild, SpawnError, Scope.Scope> {
     const [{ watcher, leaders }, pipes] = yield* RcRef.get(shared)
     const pipe = program.reopensOutput ? yield* pipes.forOutput : undefined
     const input = program.reopensOutput && program.stdin === "open" ? yield* pipes.forInput : undefined
@@ -155,6 +157,18 @@ const make = Effect.gen(function* () {
       stderr: bytesOf(child.stderr),
       ...inputTo(input?.writer ?? child.stdin),
       exit: Deferred.await(exit),
+      leave: Effect.try({
+        try: () => {
+          const running = survivors()
+          if (running.length === 0) return undefined
+          const groups = groupsOf([...running, ...straysOf(pid)])
+          const outputPath = relayOutput(pid, stdout, input?.writer ?? child.stdin, systemPath)
+          leaders.delete(pid)
+          tellWatcher()
+          return { groups, outputPath }
+        },
+        catch: (error) => new SpawnError({ message: `Its output would have nowhere to go: ${reasonOf(error)}.` }),
+      }),
       gone: Effect.gen(function* () {
         yield* Deferred.await(exit)
         // The first look waits too, which keeps it off the path from one step to the next.
@@ -169,25 +183,10 @@ const make = Effect.gen(function* () {
     const own = (publicEnv.PATH ?? "").split(":").filter(Boolean)
     if (own.some((folder) => !SYSTEM_PATH.includes(folder) && !/\/(games|snap\/bin)$/.test(folder))) return publicEnv
     const command = publicEnv.SHELL || orUndefined(() => userInfo().shell) || "/bin/sh"
-    const printed = yield* Effect.gen(function* () {
-      const { stdout } = yield* start(
-        { command, args: ["-i", "-l", "-c", "echo; /usr/bin/env"], cwd: home },
-        yield* withoutKeys(publicEnv),
-      )
-      return yield* stdout.pipe(
-        Stream.decodeText(),
-        Stream.splitLines,
-        Stream.filter((line) => line.startsWith("PATH=")),
-        Stream.take(1),
-        Stream.mkString,
-      )
-    }).pipe(
-      Effect.timeout(LOGIN_SHELL_TIMEOUT_MS),
-      Effect.scoped,
-      Effect.orElseSucceed(() => ""),
-    )
-    const folders = [...printed.slice("PATH=".length).split(":"), ...(own.length > 0 ? own : SYSTEM_PATH)]
-    return { ...publicEnv, PATH: [...new Set(folders.filter(Boolean))].join(":") }
+    const env = yield* withoutKeys(publicEnv)
+    const found = yield* loginPath((how) => start({ ...how, command, cwd: home }, env))
+    const folders = [...found, ...(own.length > 0 ? own : SYSTEM_PATH)]
+    return { ...publicEnv, PATH: [...new Set(folders)].join(":") }
   })
   const usersEnvironment = yield* once(onRealClock(loginEnvironment))
 

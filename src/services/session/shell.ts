@@ -31,6 +31,14 @@ export interface RunningCommand {
   readonly kill: Effect.Effect<void>
 }
 
+/**
+ * A front end that provides this set finds in it an effect for each command that may still run. That leaves the command
+ * running past the agent's exit, if it can, and gives what to tell the user.
+ */
+export const CommandKeepers: Context.Reference<Set<Effect.Effect<string | undefined>> | undefined> = Context.Reference<
+  Set<Effect.Effect<string | undefined>> | undefined
+>("tandem/CommandKeepers", { defaultValue: () => undefined })
+
 /** Runs command lines in the session's folder. What a command leaves running ends with the session. */
 export class Shell extends Context.Service<
   Shell,
