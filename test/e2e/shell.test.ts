@@ -137,6 +137,7 @@ const LOGINS = {
   "bash, with a question and a flood": ["bash", ".profile", `${ASKS}; yes | head -c 300000 >&2; PATH=/my/tools:$PATH`],
   "bash, which hands over to another shell": ["bash", ".profile", "PATH=/my/tools:$PATH; exec sh"],
   zsh: ["zsh", ".zshrc", `${ASKS}; path=(/my/tools $path)`],
+  "zsh, which hands over to fish": ["zsh", ".zshrc", "path=(/my/tools $path); exec ${commands[fish]:-sh}"],
   fish: ["fish", ".config/fish/config.fish", "echo -n Welcome; set -x PATH /my/tools $PATH"],
   "tcsh, from .login": ["tcsh", ".login", "set answer = $<\nsetenv PATH /my/tools:$PATH"],
   "csh, from .cshrc": ["csh", ".cshrc", "if (! $?prompt) exit\nsetenv PATH /my/tools:$PATH"],

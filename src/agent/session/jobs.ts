@@ -50,7 +50,14 @@ const make = Effect.gen(function* () {
   const take = (event: SessionEvent): void => {
     if (event._tag === "JobStarted") {
       const { id, title, parentCall } = event
-      jobs.set(id, { id, title, parentCall, end: own.has(id) ? undefined : LOST, isReported: false, process: undefined })
+      jobs.set(id, {
+        id,
+        title,
+        parentCall,
+        end: own.has(id) ? undefined : LOST,
+        isReported: false,
+        process: undefined,
+      })
     } else if (event._tag === "JobEnded") change(event.id, { end: event })
     else if (event._tag === "JobKnown" && event.hasEnded) change(event.id, { isReported: true })
   }

@@ -27,11 +27,13 @@ const PATIENCE_MS = 2000
 
 /** Gives no folders if the shell does not say. */
 export const loginPath = (
-  run: (how: Pick<Program, "args" | "stdin">) => Effect.Effect<Child, SpawnError, Scope.Scope>,
+  run: (how: Pick<Program, "args" | "stdin" | "reopensOutput">) => Effect.Effect<Child, SpawnError, Scope.Scope>,
 ): Effect.Effect<ReadonlyArray<string>> => {
   const ask = (args: ReadonlyArray<string>, limitMs: number): Effect.Effect<ReadonlyArray<string>> =>
     Effect.gen(function* () {
-      const { stdout, stderr } = yield* run({ args, stdin: { text: TYPED } })
+      // fish cannot read commands from a socket, so it needs real pipes.
+      const { stdout, stderr, write, endInput } = yield* run({ args, stdin: "open", reopensOutput: true })
+      yield* Effect.andThen(write(TYPED), endInput)
       yield* Effect.forkScoped(Stream.runDrain(stderr))
       const line = yield* stdout.pipe(
         Stream.decodeText(),
