@@ -39,6 +39,8 @@ const programFor = (invocation: Invocation): CliProgram => {
     case "login":
     case "logout":
       return lazyWithAgent(async () => (await import("./frontends/cli/login.ts"))[command](invocation.words[0]))
+    case "mcp":
+      return lazyWithAgent(async () => (await import("./frontends/cli/mcp.ts")).mcp(invocation))
     case "models":
       return lazyWithAgent(async () => (await import("./frontends/cli/models.ts")).models(invocation))
   }

@@ -51,6 +51,7 @@ export const SEARCH_TIMEOUT_MS = 1 * MINUTE
 export const GIT_TIMEOUT_MS = 1 * MINUTE
 export const MCP_FIRST_WAIT_MS = 10 * SECOND
 export const MCP_CALL_TIMEOUT_MS = 10 * MINUTE
+export const MCP_SIGN_IN_TIMEOUT_MS = 10 * MINUTE
 
 export const MAX_TURN_REQUESTS = 500
 export const MAX_CUT_REPLIES = 3

@@ -1,7 +1,9 @@
 /** MCP servers as they are configured, and the names of their tools. */
 import { Predicate, Result, Schema } from "effect"
 import { digest } from "./digest.ts"
+import { lenient } from "./lenient.ts"
 import { maybe } from "./maybe.ts"
+import { spell } from "./permissions/words.ts"
 
 export type McpServerConfig = { readonly name: string } & (
   | {
@@ -12,8 +14,27 @@ export type McpServerConfig = { readonly name: string } & (
       /** Where it starts, if not in the session's folder. */
       readonly cwd?: string
     }
-  | { readonly type: "http" | "sse"; readonly url: string; readonly headers: Readonly<Record<string, string>> }
+  | {
+      readonly type: "http" | "sse"
+      readonly url: string
+      readonly headers: Readonly<Record<string, string>>
+      /** For an authorisation server that does not let clients register themselves. */
+      readonly oauth?: {
+        readonly clientId?: string | undefined
+        readonly clientSecret?: string | undefined
+        readonly callbackPort?: number | undefined
+      }
+    }
 )
+
+export type RemoteServerConfig = Exclude<McpServerConfig, { readonly type: "stdio" }>
+
+/** Such a header is the user's own choice, and takes the place of a sign-in. */
+export const hasOwnAuthorization = ({ headers }: RemoteServerConfig): boolean =>
+  Object.keys(headers).some((name) => name.toLowerCase() === "authorization")
+
+export const howToSignIn = (name: string): string =>
+  `To sign in, run \`tandem mcp login ${spell([name])}\`, or send \`/mcp login ${name}\` in a session.`
 
 const Scalar = Schema.Union([Schema.String, Schema.Finite, Schema.Boolean])
 const Pairs = Schema.Union([
@@ -29,6 +50,14 @@ const Entry = Schema.Struct({
   cwd: maybe(Schema.String),
   url: maybe(Schema.String),
   headers: maybe(Pairs),
+  // Other clients give this key other shapes, such as `false`.
+  oauth: lenient(
+    Schema.Struct({
+      clientId: maybe(Schema.String),
+      clientSecret: maybe(Schema.String),
+      callbackPort: maybe(Schema.Int.check(Schema.isBetween({ minimum: 1, maximum: 65_535 }))),
+    }),
+  ),
 })
 
 const isList = (pairs: typeof Pairs.Type): pairs is Extract<typeof Pairs.Type, ReadonlyArray<unknown>> =>
@@ -42,7 +71,7 @@ export const parseServer = (
 ): Result.Result<McpServerConfig, string> => {
   const decoded = Schema.decodeUnknownResult(Entry)(input)
   if (Result.isFailure(decoded)) return Result.fail(decoded.failure.message.replace(/\s+/g, " "))
-  const { type, command, args, env, cwd, url, headers } = decoded.success
+  const { type, command, args, env, cwd, url, headers, oauth } = decoded.success
   const text = (value: typeof Scalar.Type, isEnv = false): string => expand(String(value), isEnv)
   const record = (pairs: typeof Pairs.Type, isEnv = false): Record<string, string> =>
     Object.fromEntries(
@@ -62,12 +91,27 @@ export const parseServer = (
   }
   if (!url) return Result.fail('it has neither "command" nor "url"')
   const isSse = type ? type.trim().toLowerCase() === "sse" : /\/sse\/?(\?|$)/.test(url)
-  return Result.succeed({ name, type: isSse ? "sse" : "http", url: text(url), headers: record(headers ?? []) })
+  return Result.succeed({
+    name,
+    type: isSse ? "sse" : "http",
+    url: text(url),
+    headers: record(headers ?? []),
+    ...(oauth && {
+      oauth: {
+        clientId: oauth.clientId ? text(oauth.clientId) : undefined,
+        clientSecret: oauth.clientSecret ? text(oauth.clientSecret) : undefined,
+        callbackPort: oauth.callbackPort ?? undefined,
+      },
+    }),
+  })
 }
 
 /** Other clients switch an entry off in one of these two ways. */
 export const isSwitchedOff = (entry: unknown): boolean =>
   Predicate.isObject(entry) && (entry.disabled === true || entry.enabled === false)
+
+/** An elicitation's id as front ends know it. Two servers may give the same one. */
+export const linkId = (server: string, id: string): string => `${server}/${id}`
 
 const MAX_NAME = 64
 

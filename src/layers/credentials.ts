@@ -5,6 +5,7 @@
 import { Effect, Layer, Redacted } from "effect"
 import { secretsIn } from "../domain/headers.ts"
 import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
+import { storedSecrets } from "../domain/mcp-tokens.ts"
 import { type Provider, type Providers, routeOf } from "../domain/model/provider.ts"
 import { join } from "../domain/path.ts"
 import { type Credential, Credentials, CredentialsError } from "../services/credentials.ts"
@@ -40,7 +41,8 @@ const make = Effect.gen(function* () {
       for (const name of keyVariables) conceal(host.env[name] ?? "")
       for (const secret of Object.entries(headers).flatMap(secretsIn)) conceal(secret)
     }
-    for (const name of yield* stores.withFiles) conceal(yield* Effect.orElseSucceed(stores.file(name).read, () => ""))
+    for (const name of yield* stores.withFiles)
+      storedSecrets(yield* Effect.orElseSucceed(stores.file(name).read, () => "")).forEach(conceal)
   })
   yield* concealAll
 

@@ -1,4 +1,4 @@
-/** The two places where a provider's key can be stored: a private file, and the system keychain. */
+/** The two places where a provider's key or an MCP server's tokens can be stored: a private file, and the system keychain. */
 import { Effect, Stream } from "effect"
 import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
 import { join } from "../domain/path.ts"
@@ -15,7 +15,7 @@ const KEYCHAIN_TIMEOUT_MS = 60_000
 
 type StoreFailure = { readonly message: string }
 
-/** For one provider. */
+/** For one provider, or one sign-in. */
 export interface KeyStore {
   readonly source: Credential["source"]
   readonly where: string
@@ -69,7 +69,7 @@ export const makeKeyStores = Effect.gen(function* () {
     }
   }
 
-  /** The providers that have a key file. */
+  /** The names that have a key file. */
   const withFiles = Effect.map(disk.list(dataDir), (names) =>
     names.flatMap((name) => (name === "api-key" ? "anthropic" : (/^api-key-([\w-]+)$/.exec(name)?.[1] ?? []))),
   )

@@ -52,8 +52,10 @@ const describeServer = (name: string, entry: unknown): ReadonlyArray<string> =>
       const [what, extra] =
         server.type === "stdio"
           ? [`Run ${spell([server.command, ...server.args])}${server.cwd ? ` in ${server.cwd}` : ""}`, server.env]
-          : [`Connect to ${server.url}`, server.headers]
-      const names = Object.entries(extra).map(([key, value]) => `${key}=${variablesIn(value) || "…"}`)
+          : [`Connect to ${server.url}`, { ...server.headers, ...server.oauth }]
+      const names = Object.entries(extra).flatMap(([key, value]) =>
+        value === undefined ? [] : `${key}=${variablesIn(String(value)) || "…"}`,
+      )
       return [`${what}${names.length > 0 ? ` with ${names.join(", ")}` : ""} (MCP server ${JSON.stringify(name)})`]
     },
   })

@@ -1,5 +1,6 @@
 /** What a session knows of whoever is attached to it: an editor, a terminal, a page or a program. */
 import { Data, type Effect, type Scope } from "effect"
+import type { ElicitationAnswer, FormSchema } from "../domain/elicitation.ts"
 import type { Diff, EventOf, ExitStatus } from "../domain/session/events.ts"
 
 /** The front end answered with an error, with nonsense, or not in time. */
@@ -32,6 +33,21 @@ export interface Form {
   readonly options: ReadonlyArray<string>
 }
 
+/** An MCP server's form, with any number of fields. */
+export interface WholeForm {
+  readonly callId: string
+  readonly message: string
+  readonly schema: FormSchema
+}
+
+/** A web page that the user is asked to open. */
+export interface Link {
+  readonly callId: string
+  readonly id: string
+  readonly message: string
+  readonly url: string
+}
+
 export interface EditorTerminal {
   readonly id: string
   readonly exit: Effect.Effect<ExitStatus, EditorError>
@@ -51,6 +67,11 @@ export interface FrontEnd {
   readonly choose?: (question: PermissionQuestion) => Effect.Effect<string | undefined>
   /** The user's words; empty when they declined, and undefined for no answer. */
   readonly fill?: (form: Form) => Effect.Effect<string | undefined>
+  readonly fillWhole?: (form: WholeForm) => Effect.Effect<ElicitationAnswer | undefined>
+  /** `accept` means that the user agreed to open it, not that they have finished there. */
+  readonly openLink?: (link: Link) => Effect.Effect<ElicitationAnswer | undefined>
+  /** Says that the user has finished there. It does nothing for a link that this front end did not open. */
+  readonly closeLink?: (id: string) => Effect.Effect<void>
   /** Undefined when the editor does not have the file. */
   readonly readFile?: (path: string) => Effect.Effect<string | undefined, EditorError>
   readonly writeFile?: (path: string, text: string) => Effect.Effect<void, EditorError>

@@ -10,6 +10,8 @@ export interface Abilities {
   readonly terminalOutput: boolean
   readonly notices: boolean
   readonly forms: boolean
+  /** It can ask the user to open a web page. */
+  readonly links: boolean
   /** It wants the start and the end of every turn marked. */
   readonly followsTurns: boolean
   /** It shows nothing of its own accord, so it wants its own prompts and errors as updates too. */
@@ -27,7 +29,7 @@ const Capabilities = Schema.Struct({
   fs: lenient(Schema.Struct({ readTextFile: Offered, writeTextFile: Offered })),
   terminal: Offered,
   session: lenient(Schema.Struct({ notices: Offered })),
-  elicitation: lenient(Schema.Struct({ form: Offered })),
+  elicitation: lenient(Schema.Struct({ form: Offered, url: Offered })),
   auth: lenient(Schema.Struct({ terminal: Schema.Literal(true) })),
   _meta: lenient(
     Schema.Struct({
@@ -47,6 +49,7 @@ export const abilitiesIn = (capabilities: unknown, halfDuplex: boolean): Abiliti
     writeFiles: Boolean(callable?.fs?.writeTextFile),
     terminals: Boolean(callable?.terminal),
     forms: Boolean(callable?.elicitation?.form),
+    links: Boolean(callable?.elicitation?.url),
     terminalOutput: Boolean(offered?._meta?.terminal_output),
     notices: Boolean(offered?.session?.notices),
     followsTurns: Boolean(offered?._meta?.tandem?.turns),

@@ -1,5 +1,6 @@
 /** An ACP client as the session sees it. Every call to it returns a value or times out; none hangs. */
-import { Effect, Fiber, Schema, type Scope } from "effect"
+import { Effect, Fiber, Option, Schema, type Scope } from "effect"
+import type { ElicitationAnswer } from "../../domain/elicitation.ts"
 import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
 import { maybe } from "../../domain/maybe.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
@@ -9,7 +10,9 @@ import {
   type EditorTerminal,
   type Form,
   type FrontEnd,
+  type Link,
   type PermissionQuestion,
+  type WholeForm,
 } from "../../services/front-end.ts"
 import { isOutsideClientFolder, writeFailureIn } from "../quirks.ts"
 import type { ConnectionLost, RemoteError } from "../rpc/errors.ts"
@@ -41,6 +44,16 @@ const isFormAnswer = Schema.is(
     Schema.Struct({ action: Schema.Literal("decline") }),
   ]),
 )
+
+const ElicitationReply = Schema.Struct({
+  action: Schema.Literals(["accept", "decline", "cancel"]),
+  content: maybe(
+    Schema.Record(
+      Schema.String,
+      Schema.Union([Schema.String, Schema.Finite, Schema.Boolean, Schema.Array(Schema.String)]),
+    ),
+  ),
+})
 
 /** The official SDKs answer "Internal error", and put the cause in `data`. */
 const causeOf = (error: { readonly message: string }): string => {
@@ -113,6 +126,26 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
     )
   }
 
+  const elicit = (params: object): Effect.Effect<ElicitationAnswer | undefined> =>
+    Effect.map(question("elicitation/create", params), (reply) => {
+      const answer = Option.getOrUndefined(Schema.decodeUnknownOption(ElicitationReply)(reply))
+      return answer && { action: answer.action, content: answer.content ?? undefined }
+    })
+
+  const fillWhole = ({ callId, message, schema }: WholeForm): Effect.Effect<ElicitationAnswer | undefined> =>
+    elicit({ mode: "form", toolCallId: callId, message, requestedSchema: schema })
+
+  const openLinks = new Set<string>()
+  const openLink = ({ callId, id, message, url }: Link): Effect.Effect<ElicitationAnswer | undefined> =>
+    Effect.suspend(() => {
+      openLinks.add(id)
+      return elicit({ mode: "url", toolCallId: callId, elicitationId: id, message, url })
+    })
+  const closeLink = (id: string): Effect.Effect<void> =>
+    Effect.suspend(() =>
+      openLinks.delete(id) ? peer.notify("elicitation/complete", [{ elicitationId: id }]) : Effect.void,
+    )
+
   const readFile = (path: string): Effect.Effect<string | undefined, EditorError> => {
     const method = "fs/read_text_file"
     // The whole buffer is asked for, since avante gets `line` and `limit` wrong.
@@ -184,6 +217,10 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
     halfDuplex: client.halfDuplex,
     choose: client.halfDuplex ? undefined : choose,
     fill: can.forms ? fill : undefined,
+    // Tandem's own front ends draw one field at a time.
+    fillWhole: can.forms && !can.echoes ? fillWhole : undefined,
+    openLink: can.links ? openLink : undefined,
+    closeLink,
     readFile: can.readFiles ? readFile : undefined,
     writeFile: can.writeFiles ? writeFile : undefined,
     openTerminal: can.terminals ? openTerminal : undefined,

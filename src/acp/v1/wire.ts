@@ -119,7 +119,7 @@ export interface PermissionRequest {
   }>
 }
 
-/** The params of `elicitation/create`: always one text field, with `enum` when there are options. */
+/** The params of `elicitation/create` for a client that asks for echoes: always one text field, with `enum` when there are options. */
 export interface FormRequest {
   readonly sessionId: string
   readonly mode: "form"

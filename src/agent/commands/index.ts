@@ -45,7 +45,7 @@ const fromServer = (server: McpServer): ReadonlyArray<SlashCommand> =>
       const valueAt = (index: number): string =>
         words.slice(index, index === parameters.length - 1 ? undefined : index + 1).join(" ")
       const given = parameters.slice(0, words.length).map((key, index) => [key, valueAt(index)] as const)
-      return { tell: yield* (yield* server.connect).prompt(name, Object.fromEntries(given)) }
+      return { tell: yield* server.use(({ prompt }) => prompt(name, Object.fromEntries(given))) }
     }),
   }))
 

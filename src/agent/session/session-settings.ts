@@ -89,7 +89,7 @@ const make = Effect.gen(function* () {
       ],
       warnings: [...loaded.warnings, ...brought.warnings],
     }
-    yield* servers.replace(settings.servers)
+    yield* servers.replace(settings.servers, settings.directories)
     return settings
   })
 

@@ -19,6 +19,7 @@ Usage
   tandem login [PROVIDER]      Store a provider's key, or choose a server on this machine
   tandem logout [PROVIDER]     Drop that again
   tandem models                List the models that you can use
+  tandem mcp COMMAND           Add, list or remove MCP servers, or log in to one; see tandem mcp --help
   tandem doctor                Check the set-up
 
 Options
@@ -65,7 +66,7 @@ const COMMANDS = ["acp", "attach", "serve", "sessions", "login", "logout", "mode
 export type CliFlags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"]
 
 export interface Invocation {
-  readonly command: (typeof COMMANDS)[number] | "help" | "version" | "self-test" | "print" | "terminal"
+  readonly command: (typeof COMMANDS)[number] | "mcp" | "help" | "version" | "self-test" | "print" | "terminal"
   readonly flags: CliFlags
   /** The words after the command. */
   readonly words: ReadonlyArray<string>
@@ -73,8 +74,19 @@ export interface Invocation {
 
 export const modeOf = (flags: CliFlags): Mode | undefined => Mode.literals.find((mode) => mode === flags.mode)
 
+/** `mcp` has flags of its own, so all that follows it is left as words. */
+const asMcp = (args: ReadonlyArray<string>): Result.Result<Invocation, string> | undefined => {
+  const at = args.indexOf("mcp")
+  const before = at < 0 ? undefined : Result.try(() => parseArgs({ args: args.slice(0, at), options: OPTIONS }).values)
+  const flags = before && Result.getOrUndefined(before)
+  return flags && !flags.print && !flags.help
+    ? Result.succeed({ command: "mcp", flags, words: args.slice(at + 1) })
+    : undefined
+}
+
 /** Fails with what is wrong. */
 export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invocation, string> =>
+  asMcp(args) ??
   Result.try({
     try: () => parseArgs({ args: [...args], options: OPTIONS, allowPositionals: true }),
     catch: (error) => messageOf(error).replace(/\. To specify a positional.*/s, "."),

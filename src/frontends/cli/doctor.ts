@@ -1,20 +1,18 @@
 /** `tandem doctor`: tries each part of the set-up for real, and says how to mend what fails. */
 import { Effect, Result, Stream } from "effect"
-import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
 import { join } from "../../domain/path.ts"
-import { count } from "../../domain/text.ts"
 import { trySandbox } from "../../layers/sandbox/trial.ts"
 import type { TandemServices } from "../../layers/tandem.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
-import { Mcp } from "../../services/mcp.ts"
 import { Processes } from "../../services/processes.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Sandbox } from "../../services/sandbox.ts"
 import { Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
 import { type Check, providerChecks } from "./doctor-providers.ts"
+import { tryServer } from "./mcp.ts"
 import { folderOf } from "./open-session.ts"
 import { type CliProgram, EXIT, out } from "./process.ts"
 
@@ -46,11 +44,7 @@ const server = (config: McpServerConfig, cwd: string): Check => ({
   name: `mcp ${config.name}`,
   remedy:
     config.type === "stdio" ? "Run its command by hand, and check its args and env." : "Check its url and headers.",
-  run: Mcp.use((mcp) => mcp.connect(config, cwd)).pipe(
-    Effect.map((connection) => count(connection.tools().length, "tool")),
-    Effect.timeoutOrElse({ duration: MCP_FIRST_WAIT_MS, orElse: () => Effect.fail({ message: "It did not answer." }) }),
-    Effect.scoped,
-  ),
+  run: tryServer(config, cwd),
 })
 
 /** It counts as a failure only for a user who has chosen `auto`. */

@@ -1,224 +1,263 @@
-/** The only module that knows the MCP SDK. */
+/**
+ * One connection to an MCP server, by the SDK's client. A failure names its cause and holds no secret. It has the reason
+ * `expired` only if the server refused the request without running it.
+ */
+import { setImmediate, setTimeout } from "node:timers/promises"
+import { pathToFileURL } from "node:url"
 import { Client } from "@modelcontextprotocol/sdk/client/index.js"
-import { SSEClientTransport } from "@modelcontextprotocol/sdk/client/sse.js"
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js"
-import type { Transport as SdkTransport } from "@modelcontextprotocol/sdk/shared/transport.js"
 import * as Sdk from "@modelcontextprotocol/sdk/types.js"
-import { Effect, Fiber, FiberSet, Result, Schema, type Scope, Stream } from "effect"
-import { imageBlock } from "../../domain/files/image.ts"
-import { toJson } from "../../domain/json.ts"
-import { MAX_LINE_BYTES, MCP_CALL_TIMEOUT_MS } from "../../domain/limits.ts"
-import { lineSplitter } from "../../domain/lines.ts"
-import { maybe } from "../../domain/maybe.ts"
+import { Effect, FiberSet, type Scope } from "effect"
+import { type Elicitation, isWebAddress } from "../../domain/elicitation.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
-import { textBlock, type UserBlock } from "../../domain/model/message.ts"
+import { textBlock } from "../../domain/model/message.ts"
+import { basename } from "../../domain/path.ts"
 import { inert, messageOf, oneLine, tail } from "../../domain/text.ts"
 import { Host } from "../../services/host.ts"
-import { type McpConnection, McpError, type McpPrompt, type McpTool } from "../../services/mcp.ts"
-import { Processes } from "../../services/processes.ts"
-import { httpFetch } from "../system/http-fetch.ts"
+import {
+  type McpCaller,
+  type McpConnection,
+  McpError,
+  type McpHost,
+  type McpPrompt,
+  type McpResult,
+  type McpTool,
+} from "../../services/mcp.ts"
+import { Redactor } from "../../services/redactor.ts"
+import { type Calls, makeCalls } from "./calls.ts"
+import { childTransport } from "./child-transport.ts"
+import { blocksOf, contentsBlock, linksToResource, namedContents, toBlocks } from "./content.ts"
+import { hasAnyResource, listPrompts, listResources, listTools } from "./listings.ts"
+import type { LoginServices } from "./logins.ts"
+import { Refusal, type Remote, remoteTransport } from "./remote-transport.ts"
+import { newerRevisionIn } from "./revision.ts"
 
-const MAX_PAGES = 1000
+/** A server that is slow to list its resources holds nothing up for longer. They join when it has. */
+const RESOURCES_WAIT_MS = 1000
+const CAPABILITIES: Sdk.ClientCapabilities = { roots: { listChanged: true }, elicitation: { form: {}, url: {} } }
 
-/** The SDK's own stdio transport signals only the direct child, and cannot outlast a SIGKILL of the agent. */
-const childTransport = Effect.fnUntraced(function* (
-  server: Extract<McpServerConfig, { type: "stdio" }>,
+const openTransport = Effect.fnUntraced(function* (
+  server: McpServerConfig,
   cwd: string,
   onLog: (text: string) => void,
 ) {
-  const processes = yield* Processes
-  const child = yield* processes.spawn({ cwd, ...server, stdin: "open" })
-  const run = yield* FiberSet.makeRuntime()
-  const splitter = lineSplitter(MAX_LINE_BYTES)
-  const logging = run(Stream.runForEach(Stream.decodeText(child.stderr), (text) => Effect.sync(() => onLog(text))))
-  const receive = (chunk: Uint8Array): void => {
-    for (const line of splitter.push(chunk)) {
-      if (typeof line !== "string") return transport.onclose?.()
-      // Many servers print a banner on stdout.
-      const message = Result.try(() => Sdk.JSONRPCMessageSchema.parse(JSON.parse(line)))
-      if (Result.isSuccess(message)) transport.onmessage?.(message.success)
-    }
-  }
-  const transport: SdkTransport = {
-    start: async () =>
-      void run(
-        Stream.runForEach(child.stdout, (chunk) => Effect.sync(() => receive(chunk))).pipe(
-          Effect.raceFirst(Effect.andThen(child.exit, Effect.sleep(100))),
-          Effect.andThen(Effect.timeoutOption(Fiber.await(logging), 100)),
-          Effect.ensuring(Effect.sync(() => transport.onclose?.())),
-        ),
-      ),
-    send: async (message) => void run(child.write(`${JSON.stringify(message)}\n`)),
-    close: async () => transport.onclose?.(),
-  }
-  return transport
+  if (server.type === "stdio") return { transport: yield* childTransport(server, cwd, onLog), remote: undefined }
+  const remote = yield* remoteTransport(server)
+  return { transport: remote.transport, remote }
 })
 
-const toBlock = (content: Sdk.ContentBlock): UserBlock => {
-  switch (content.type) {
-    case "text":
-      return textBlock(content.text)
-    case "image":
-      return imageBlock(content.data)
-    case "resource":
-      return "text" in content.resource ? textBlock(content.resource.text) : imageBlock(content.resource.blob)
-    case "resource_link":
-      return textBlock(`[${content.name}](${content.uri})`)
-    default:
-      return textBlock(`[${content.type} content left out]`)
-  }
+const toElicitation = (params: Sdk.ElicitRequestParams): Elicitation => {
+  if (params.mode !== "url") return { mode: "form", message: params.message, schema: params.requestedSchema }
+  if (!isWebAddress(params.url))
+    throw new Sdk.McpError(Sdk.ErrorCode.InvalidParams, "Only http:// and https:// addresses are opened")
+  return { mode: "url", message: params.message, url: new URL(params.url).href, id: params.elicitationId }
 }
 
-/** The SDK's own reading would refuse a whole result for one block of a kind that it does not know. */
-const blocksOf = ({ content, structuredContent }: Sdk.Result): ReadonlyArray<UserBlock> => {
-  const items: ReadonlyArray<unknown> = content ? [content].flat() : []
-  const asText = (value: unknown): UserBlock => textBlock(JSON.stringify(toJson(value)))
-  if (items.length === 0) return structuredContent ? [asText(structuredContent)] : []
-  return items.map((item) => {
-    const block = Sdk.ContentBlockSchema.safeParse(item)
-    return block.success ? toBlock(block.data) : asText(item)
-  })
-}
-
-const allPages = async <A>(
-  page: (cursor?: string) => Promise<readonly [ReadonlyArray<A>, string | undefined]>,
-): Promise<Array<A>> => {
-  const items: Array<A> = []
-  const cursors = new Set<string | undefined>()
-  for (let cursor: string | undefined; !cursors.has(cursor) && cursors.size < MAX_PAGES;) {
-    cursors.add(cursor)
-    const [found, next] = await page(cursor)
-    items.push(...found)
-    cursor = next
-  }
-  return items
-}
-
-/** The SDK's own reading would refuse a whole list for one tool with an odd schema. */
-const ToolPage = Schema.Struct({
-  nextCursor: maybe(Schema.String),
-  tools: Schema.Array(
-    Schema.Struct({
-      name: Schema.String,
-      description: maybe(Schema.String),
-      inputSchema: Schema.optional(Schema.Unknown),
-      annotations: maybe(Schema.Struct({ readOnlyHint: Schema.optional(Schema.Unknown) })),
-    }),
-  ),
+/** Answers what the server asks of its client. */
+const serve = Effect.fnUntraced(function* (client: Client, host: McpHost, calls: Calls) {
+  const run = yield* FiberSet.makeRuntimePromise()
+  client.setRequestHandler(Sdk.ListRootsRequestSchema, () => ({
+    roots: host.roots().map((path) => ({ uri: pathToFileURL(path).href, name: basename(path) })),
+  }))
+  client.setRequestHandler(Sdk.ElicitRequestSchema, async ({ params }, { signal }) => ({
+    ...(await run(calls.elicit(toElicitation(params)), { signal })),
+  }))
+  client.setNotificationHandler(Sdk.ElicitationCompleteNotificationSchema, ({ params }) =>
+    run(host.linkDone?.(params.elicitationId) ?? Effect.void),
+  )
 })
-
-const listTools = (client: Client): Promise<ReadonlyArray<McpTool>> =>
-  allPages(async (cursor) => {
-    const page = Schema.decodeUnknownSync(ToolPage)(
-      await client.request({ method: "tools/list", params: { cursor } }, Sdk.ResultSchema),
-    )
-    const tools = page.tools.map(({ name, description, inputSchema, annotations }) => ({
-      name,
-      description: description ?? "",
-      schema: toJson(inputSchema),
-      readOnly: annotations?.readOnlyHint === true,
-    }))
-    return [tools, page.nextCursor ?? undefined]
-  })
-
-const listPrompts = (client: Client): Promise<ReadonlyArray<McpPrompt>> =>
-  allPages(async (cursor) => {
-    const page = await client.listPrompts({ cursor })
-    const prompts = page.prompts.map(({ name, description = "", arguments: parameters = [] }) => ({
-      name,
-      description,
-      parameters: parameters.map((parameter) => parameter.name),
-    }))
-    return [prompts, page.nextCursor]
-  })
 
 /** The SDK leaves a call waiting when its stream breaks. Closing the client fails the call at once. */
-const closeWhenUnreachable = (client: Client): void => {
+const closeWhenUnreachable = (client: Client, remote: Remote): void => {
   let check: Promise<unknown> | undefined
+  const close = async (error: unknown): Promise<void> => {
+    if (error instanceof Sdk.McpError) return
+    // A call that is about to be refused too can still be sent again.
+    if (error instanceof Refusal) await remote.delivered().then(() => setImmediate())
+    await client.close()
+  }
   // oxlint-disable-next-line unicorn/prefer-add-event-listener -- the SDK has no events
-  client.onerror = () => {
+  client.onerror = (error) => {
+    if (error instanceof Refusal) return
     check ??= client
       .ping()
-      .catch((error: unknown) => (error instanceof Sdk.McpError ? undefined : client.close()))
+      .catch(close)
       .finally(() => (check = undefined))
   }
 }
 
+/**
+ * The protocol has a 404 for a session that has ended. Servers also send 400, 401 and 410, which can have other causes,
+ * so those count only if a ping is refused in the same way.
+ */
+const hasExpired = async (client: Client, { status }: Refusal): Promise<boolean> =>
+  status === 404 ||
+  (status < 500 &&
+    status !== 429 &&
+    client.ping().then(
+      () => false,
+      (error: unknown) => (error instanceof Refusal ? error.status === status : client.transport === undefined),
+    ))
+
+/** A call that the server will take only after the user has been to some pages. */
+const askToVisit = Effect.fnUntraced(function* (error: Sdk.UrlElicitationRequiredError, caller: McpCaller) {
+  const pages = error.elicitations.filter(({ url }) => isWebAddress(url)).map(toElicitation)
+  const answers = yield* Effect.forEach(pages, caller.elicit)
+  const agreed = pages.length > 0 && answers.every(({ action }) => action === "accept")
+  const next = agreed ? "The user has opened it. Call again once they have finished." : "It was not opened."
+  const text = `Not run: the server first needs the user at a web page. ${pages.map(({ message }) => message).join(" ")}\n${next}`
+  return { blocks: [textBlock(text)], failed: true }
+})
+
 export const connect = Effect.fnUntraced(function* (
   server: McpServerConfig,
-  cwd: string,
-): Effect.fn.Return<McpConnection, McpError, Host | Processes | Scope.Scope> {
-  const host = yield* Host
-  const client = new Client({ name: "tandem", version: host.version })
+  host: McpHost,
+): Effect.fn.Return<McpConnection, McpError, LoginServices | Scope.Scope> {
+  const { version } = yield* Host
+  const { redact } = yield* Redactor
+  const client = new Client({ name: "tandem", version }, { capabilities: CAPABILITIES })
+  const calls = yield* makeCalls
+  const requests = new Set<Promise<unknown>>()
   let log = ""
-  let isOpen = true
+  let state: "starting" | "open" | "expired" | "closed" = "starting"
   let tools: ReadonlyArray<McpTool> = []
   let prompts: ReadonlyArray<McpPrompt> = []
+  let hasResources = false
 
   const secrets = Object.values(server.type === "stdio" ? server.env : server.headers).filter(
     (value) => value.length >= 4,
   )
-  const fail = (error: unknown): McpError => {
-    const lastWords = isOpen || log.trim() === "" ? "" : ` It last logged: ${inert(log)}`
-    const message = secrets.reduce((text, value) => text.replaceAll(value, "[redacted]"), messageOf(error) + lastWords)
-    return new McpError({ message: oneLine(message, 600) })
+  const fail = (error: unknown, reason?: McpError["reason"]): McpError => {
+    const lastWords = state !== "closed" || log.trim() === "" ? "" : ` It last logged: ${log}`
+    const words = secrets.reduce((text, value) => text.replaceAll(value, "[redacted]"), messageOf(error) + lastWords)
+    const wantsSignIn = error instanceof Refusal ? error.wantsSignIn : error instanceof McpError && error.reason
+    return new McpError({
+      message: oneLine(inert(redact(words)), 600),
+      reason: reason ?? (wantsSignIn ? "sign_in" : undefined),
+    })
   }
-  const attempt = <A>(call: (signal: AbortSignal) => Promise<A>): Effect.Effect<A, McpError> =>
+
+  const onLog = (text: string): void => void (log = tail(log + text, 2000))
+  const { transport, remote } = yield* Effect.mapError(openTransport(server, host.cwd, onLog), fail)
+
+  const explain = async (error: unknown): Promise<never> => {
+    const hasSession = server.type === "sse" || transport.sessionId !== undefined
+    if (error instanceof Refusal && hasSession && (await hasExpired(client, error))) {
+      state = "expired"
+      throw fail(error, "expired")
+    }
+    // Anything but the server's own answer means that the connection is no longer to be trusted.
+    if (remote && !(error instanceof Sdk.McpError || error instanceof Refusal)) state = "closed"
+    throw fail(error)
+  }
+  const attempt = <A>(send: (signal: AbortSignal) => Promise<A>): Effect.Effect<A, McpError> =>
     Effect.tryPromise({
-      try: call,
-      catch: (error) => {
-        // Anything but the server's own answer means that the connection is no longer to be trusted.
-        if (!(error instanceof Sdk.McpError) && server.type !== "stdio") isOpen = false
-        return fail(error)
+      try: (signal) => {
+        if (state !== "open") return Promise.reject(fail("the connection has ended", remote && "expired"))
+        const request = send(signal).catch(explain)
+        requests.add(request)
+        return request.finally(() => requests.delete(request))
       },
+      catch: (error) => (error instanceof McpError ? error : fail(error)),
     })
 
-  const transport =
-    server.type === "stdio"
-      ? yield* Effect.mapError(
-          childTransport(server, cwd, (text) => (log = tail(log + text, 2000))),
-          fail,
-        )
-      : yield* Effect.try({
-          try: (): SdkTransport => {
-            const Remote = server.type === "sse" ? SSEClientTransport : StreamableHTTPClientTransport
-            return new Remote(new URL(server.url), {
-              requestInit: { headers: server.headers },
-              fetch: httpFetch(host.env),
-            })
-          },
-          catch: fail,
-        })
-
-  const refresh = async (): Promise<void> => {
-    const offers = client.getServerCapabilities()
-    if (offers?.tools) tools = await listTools(client)
-    if (offers?.prompts) prompts = await listPrompts(client).catch(() => [])
+  const offers = (): Sdk.ServerCapabilities => client.getServerCapabilities() ?? {}
+  const readTools = async (): Promise<void> => void (tools = offers().tools ? await listTools(client) : [])
+  const readPrompts = async (): Promise<void> =>
+    void (prompts = offers().prompts ? await listPrompts(client).catch(() => prompts) : [])
+  const readResources = async (): Promise<void> => {
+    if (hasResources || !offers().resources) return
+    const found = hasAnyResource(client).then((any) => void (hasResources ||= any))
+    await Promise.race([found, setTimeout(RESOURCES_WAIT_MS, undefined, { ref: false })])
   }
+
+  /** One reading at a time, so that an older list never replaces a newer. Those that wait for their turn are one. */
+  let reading: Promise<unknown> = Promise.resolve()
+  const waiting = new Set<() => Promise<void>>()
+  const reread = (read: () => Promise<void>) => (): void => {
+    if (waiting.has(read)) return
+    waiting.add(read)
+    reading = reading
+      .then(() => waiting.delete(read))
+      .then(read)
+      .catch(() => {})
+  }
+  client.setNotificationHandler(Sdk.ToolListChangedNotificationSchema, reread(readTools))
+  client.setNotificationHandler(Sdk.PromptListChangedNotificationSchema, reread(readPrompts))
+  client.setNotificationHandler(Sdk.ResourceListChangedNotificationSchema, reread(readResources))
   // oxlint-disable-next-line unicorn/prefer-add-event-listener -- the SDK has no events
-  client.onclose = () => (isOpen = false)
-  client.setNotificationHandler(Sdk.ToolListChangedNotificationSchema, refresh)
-  client.setNotificationHandler(Sdk.PromptListChangedNotificationSchema, refresh)
-  yield* Effect.addFinalizer(() => Effect.ignore(attempt(() => client.close())))
-  yield* attempt(() => client.connect(transport).then(refresh))
-  if (server.type !== "stdio") closeWhenUnreachable(client)
+  client.onclose = () => (state = "closed")
+  yield* serve(client, host, calls)
+
+  // The connection that replaces an expired one does not cut off the calls that are still on their way here.
+  const close = async (): Promise<void> => {
+    if (state === "expired") await Promise.allSettled(requests)
+    await client.close().catch(() => {})
+  }
+  yield* Effect.addFinalizer(() => Effect.promise(close))
+
+  yield* Effect.tryPromise({
+    try: () => client.connect(transport),
+    catch: (error) => {
+      const newer = newerRevisionIn(error)
+      return newer ? new McpError({ message: newer }) : fail(remote?.streamRefusal() ?? error)
+    },
+  })
+  const first = reading.then(() => Promise.all([readTools(), readPrompts(), readResources()]))
+  reading = first.catch(() => {})
+  yield* Effect.tryPromise({ try: () => first, catch: fail })
+  if (client.transport) state = "open"
+  if (remote) closeWhenUnreachable(client, remote)
+
+  /** Over HTTP, word of a change comes on a stream of its own, which may be read just after the result. */
+  const changesTakenIn = Effect.promise(() => setImmediate().then(() => reading))
+
+  const call: McpConnection["call"] = (name, input, caller) =>
+    calls
+      .run(caller, (options) =>
+        attempt((signal) =>
+          client
+            .request({ method: "tools/call", params: { name, arguments: input } }, Sdk.ResultSchema, {
+              ...options,
+              signal,
+            })
+            .catch((error: unknown) =>
+              error instanceof Sdk.UrlElicitationRequiredError ? error : Promise.reject(error),
+            ),
+        ),
+      )
+      .pipe(
+        Effect.flatMap((result): Effect.Effect<McpResult> => {
+          if (result instanceof Sdk.UrlElicitationRequiredError) return askToVisit(result, caller)
+          // A link may lead to a resource that no list has.
+          hasResources ||= offers().resources !== undefined && linksToResource(result)
+          return Effect.as(changesTakenIn, { blocks: blocksOf(result), failed: result.isError === true })
+        }),
+      )
 
   return {
     instructions: client.getInstructions()?.trim() || undefined,
     tools: () => tools,
     prompts: () => prompts,
-    isOpen: () => isOpen,
-    call: (name, input) =>
-      attempt(async (signal) => {
-        const request = { method: "tools/call", params: { name, arguments: input } } as const
-        const result = await client.request(request, Sdk.ResultSchema, { signal, timeout: MCP_CALL_TIMEOUT_MS })
-        return { blocks: blocksOf(result), failed: result.isError === true }
-      }),
+    hasResources: () => hasResources,
+    isOpen: () => state === "open",
+    call,
+    resource: (uri, caller) =>
+      calls.run(caller, (options) =>
+        attempt(async (signal) => {
+          if (uri === undefined) return { blocks: [textBlock(await listResources(client, signal))], failed: false }
+          const { contents } = await client.readResource({ uri }, { ...options, signal })
+          return {
+            blocks: contents.length > 1 ? contents.flatMap(namedContents) : contents.map(contentsBlock),
+            failed: false,
+          }
+        }),
+      ),
     prompt: (name, input) =>
       attempt(async (signal) =>
-        (await client.getPrompt({ name, arguments: input }, { signal })).messages.map(({ content }) =>
-          toBlock(content),
+        (await client.getPrompt({ name, arguments: input }, { signal })).messages.flatMap(({ content }) =>
+          toBlocks(content),
         ),
       ),
+    rootsChanged: Effect.sync(() => void client.sendRootsListChanged().catch(() => {})),
   }
 })

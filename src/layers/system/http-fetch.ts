@@ -25,7 +25,7 @@ const toResponse = (incoming: IncomingMessage): Response => {
 }
 
 export const httpFetch =
-  (env: Environment, silenceMs = 0): Fetch =>
+  (env: Environment, silenceMs = 0, atMostOnce = false): Fetch =>
   async (input, { method, headers, body, signal, redirect } = {}) =>
     toResponse(
       await httpRequest(new URL(input instanceof Request ? input.url : input), {
@@ -38,6 +38,7 @@ export const httpFetch =
         signal: signal ?? undefined,
         env,
         silenceMs,
+        atMostOnce,
         redirectsLeft: redirect === "manual" ? 0 : undefined,
       }),
     )

@@ -24,12 +24,13 @@ export const proxyFor = ({ protocol, hostname, host }: URL, env: Environment): s
 
 const agents = new Map<string, Agent>()
 
-export const agentFor = async (url: URL, env: Environment): Promise<Agent | undefined> => {
+export const agentFor = async (url: URL, env: Environment, keepAlive = true): Promise<Agent | undefined> => {
   const proxy = proxyFor(url, env)
   if (proxy === undefined) return undefined
   // The address is not quoted, since it may hold a password.
   if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) throw new Error("the proxy must be an http:// or https:// URL")
   const { ProxyAgent } = await import("./proxy-agent.ts")
+  if (!keepAlive) return new ProxyAgent(proxy)
   if (!agents.has(proxy)) agents.set(proxy, new ProxyAgent(proxy, { keepAlive: true }))
   return agents.get(proxy)
 }
@@ -43,12 +44,14 @@ export interface HttpOptions {
   /** A connection that is silent for this long fails, before the headers or after them. */
   readonly silenceMs?: number
   readonly redirectsLeft?: number
+  /** It gets a connection of its own, since a request on a kept one that breaks is sent again. */
+  readonly atMostOnce?: boolean
 }
 
 export const httpRequest = async (url: URL, options: HttpOptions): Promise<IncomingMessage> => {
   const { method, headers, body, signal, env, silenceMs = 0, redirectsLeft = MAX_REDIRECTS } = options
   const { request } = process.getBuiltinModule(url.protocol === "https:" ? "node:https" : "node:http")
-  const agent = await agentFor(url, env)
+  const agent = (await agentFor(url, env, !options.atMostOnce)) ?? (options.atMostOnce ? false : undefined)
   const incoming = await new Promise<IncomingMessage | "stale">((resolve, reject) => {
     let response: IncomingMessage | undefined
     const outgoing = request(url, { method, headers, signal, agent, timeout: silenceMs }, (received) => {
@@ -63,7 +66,7 @@ export const httpRequest = async (url: URL, options: HttpOptions): Promise<Incom
         reject(error)
       }
       // Until a proxy has opened its tunnel there is no socket to time out.
-      const tunnel = agent && setTimeout(giveUp, silenceMs).unref()
+      const tunnel = agent ? setTimeout(giveUp, silenceMs).unref() : undefined
       outgoing.on("socket", () => clearTimeout(tunnel)).on("timeout", giveUp)
     }
     // The agent would pass the proxy's refusal off as the server's own answer.
