@@ -33,8 +33,8 @@ export interface Child {
 export interface LeftRunning {
   /** The process groups to signal in order to stop it. */
   readonly groups: ReadonlyArray<number>
-  /** The file that its stdout now goes to. */
-  readonly outputPath: string
+  /** The file that its stdout now goes to, unless it has redirected that itself. */
+  readonly outputPath: string | undefined
 }
 
 /** A child of the agent itself, as against one of a sandbox. */

@@ -22,7 +22,7 @@ export const offerToKeep = Effect.fnUntraced(function* (
         onSuccess: (kept) => {
           if (!kept) return Effect.undefined
           const stop = `kill -TERM ${kept.groups.map((group) => `-${group}`).join(" ")}`
-          const how = `Its output goes to ${kept.outputPath}. Stop it with: ${stop}`
+          const how = `${kept.outputPath ? `Its output goes to ${kept.outputPath}. ` : ""}Stop it with: ${stop}`
           const message = `No longer a job: it was left running when Tandem exited. ${how}`
           return Effect.as(Deferred.fail(left, new ToolError({ message })), `left running: ${title}\n  ${how}`)
         },

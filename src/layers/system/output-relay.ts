@@ -12,11 +12,23 @@ import { childProcess } from "./syscalls.ts"
 const RELAY = `cat || cat > /dev/null
 while [ -n "$1" ] && kill -s 0 -- "-$1"; do sleep 1; done`
 
-/** Gives the file that the output goes to. Nothing blanks secrets from it, so it is private and no part of a session. */
-export const relayOutput = (leader: number, stdout: Readable | null, stdin: Writable | null, PATH: string): string => {
-  const path = join(mkdtempSync(join(tmpdir(), "tandem-job-")), "output.txt")
-  const file = openSync(path, "a", 0o600)
-  const [from, held] = [stdout, stdin].map((stream) => (stream && !stream.destroyed ? stream : "ignore"))
+const ifOpen = <S extends Readable | Writable>(stream: S | null): S | "ignore" =>
+  stream && !stream.destroyed ? stream : "ignore"
+
+/**
+ * Gives the file that the output goes to, unless the child sends it elsewhere itself. Nothing blanks secrets from that
+ * file, so it is private and no part of a session.
+ */
+export const relayOutput = (
+  leader: number,
+  stdout: Readable | null,
+  stdin: Writable | null,
+  PATH: string,
+): string | undefined => {
+  const from = ifOpen(stdout)
+  const held = ifOpen(stdin)
+  const path = from === "ignore" ? undefined : join(mkdtempSync(join(tmpdir(), "tandem-job-")), "output.txt")
+  const file = openSync(path ?? "/dev/null", "a", 0o600)
   try {
     childProcess()
       .spawn("/bin/sh", ["-c", RELAY, "tandem-relay", held === "ignore" ? "" : String(leader)], {
