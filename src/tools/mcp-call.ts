@@ -10,7 +10,6 @@ import { ToolError } from "../services/tool-error.ts"
 import type { Outcome } from "../services/tool-runner.ts"
 import { type Conversation, record } from "../services/turn/conversation.ts"
 import { TurnConfig } from "../services/turn/turn-config.ts"
-import { putElicitation } from "./mcp-elicitation.ts"
 
 const PROGRESS_EVERY_MS = 100
 /** Each line of progress waits this much longer, so that a flood adds little to the log. */
@@ -37,15 +36,14 @@ export const runOnServer = Effect.fnUntraced(function* (
   })
   const caller: McpCaller = {
     progress: (line) => void Queue.offerUnsafe(latest, line),
-    elicit: (asked) =>
-      frontEnds
-        .oneAtATime(frontEnds.poll(prompter, (frontEnd) => putElicitation(frontEnd, server.name, started, asked)))
-        .pipe(
-          Effect.map((answer) => {
-            if (!answer) notes.push(unansweredNote(asked))
-            return answer ?? { action: "decline" }
-          }),
-        ),
+    elicit: Effect.fnUntraced(function* (asked) {
+      const { putElicitation } = yield* Effect.promise(() => import("./mcp-elicitation.ts"))
+      const answer = yield* frontEnds.oneAtATime(
+        frontEnds.poll(prompter, (frontEnd) => putElicitation(frontEnd, server.name, started, asked)),
+      )
+      if (!answer) notes.push(unansweredNote(asked))
+      return answer ?? { action: "decline" }
+    }),
   }
 
   const { blocks, failed } = yield* server

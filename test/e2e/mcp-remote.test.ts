@@ -65,6 +65,12 @@ test("a call that may have run is not sent again", async ({ box }) => {
     expect(await play(box, editor, count)).toEqual([failure(cause)])
     expect(arrived).toBe(1)
   }
+
+  remote.onCall = undefined
+  await play(box, editor, count)
+  remote.expiry.status = 500
+  remote.sessions.clear()
+  expect(await play(box, editor, count, count)).toEqual([failure("HTTP 500"), success("call 2")])
 })
 
 test.for(["http", "sse"])(
@@ -100,7 +106,10 @@ test("the callback takes only this sign-in's answer, which may also be pasted", 
   await eventually(() => run.err.includes("not the address"))
   run.stdin.write(`${address}\n`)
   expect(await run.ended).toBe(0)
-  expect((await box.finish(["mcp", "list"])).out).toContain("wiki: connected, 3 tools")
+  expect(await box.finish(["mcp", "list"])).toMatchObject({
+    out: expect.stringContaining("connected, 3 tools"),
+    err: "",
+  })
 
   const second = await startLogin(box)
   await fetch((await returnAddress(second.page)).replace(/code=[\w-]+/, "error=access_denied"))
@@ -196,6 +205,7 @@ test("/mcp login gives other clients a link and takes a pasted address, and a ca
   const first = await editor.until(() => linkIn(editor.text()))
   await editor.cancel()
   expect(await turn).toBe("cancelled")
+  expect(editor.cards()).toMatchObject([{ title: "Sign in to wiki", status: "failed" }])
   await expect(fetch(first)).rejects.toThrow("fetch failed")
 
   editor.answers["elicitation/create"] = async () => ({
@@ -205,3 +215,28 @@ test("/mcp login gives other clients a link and takes a pasted address, and a ca
   await editor.prompt("/mcp login wiki")
   expect(editor.text()).toContain("connected, 3 tools")
 })
+
+test("a tool that a call adds can be called next, though word of it comes on another stream", async ({ box }) => {
+  await wiki(box)
+  const editor = await box.editor({ args: ["--yes"] })
+  const results = await play(box, editor, count, call("mcp__wiki__grow"), call("mcp__wiki__grown"))
+  expect(results.at(-1)).toEqual(success("new"))
+})
+
+test.runIf(process.platform === "linux")(
+  "tokens go to the keychain if keys do, which is asked only after a sign-in",
+  async ({ box }) => {
+    const { entry, provider } = await remoteMcp({ oauth: true })
+    box.settings({ credentials: "keychain", mcpServers: { wiki: entry } })
+    const script = `cd "${box.cwd}"; touch asked; case $1 in store) cat > kept;; lookup) cat kept;; clear) rm kept;; esac`
+    writeFileSync(join(box.home, "secret-tool"), `#!/bin/sh\n${script}\n`, { mode: 0o755 })
+    box.variables.PATH = `${box.home}:${process.env.PATH}`
+    await box.finish(["mcp", "list"])
+    expect(box.exists("asked")).toBe(false)
+    await logIn(box)
+    expect([box.read("kept"), tokenFiles(box)]).toEqual([expect.stringContaining(provider.issued[0]), []])
+    expect((await box.finish(["mcp", "list"])).out).toContain("connected")
+    expect((await box.finish(["mcp", "remove", "wiki"])).out).toContain("Signed out")
+    expect(box.exists("kept")).toBe(false)
+  },
+)

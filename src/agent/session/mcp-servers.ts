@@ -84,6 +84,7 @@ const make = Effect.gen(function* () {
         Effect.retry(Effect.flatMap(connect, request), { times: 1, while: ({ reason }) => reason === "expired" }),
       restart: Effect.gen(function* () {
         if (attempt) yield* Fiber.interrupt(attempt)
+        attempt = undefined
         status = { starting: true }
         return yield* connect
       }),

@@ -86,13 +86,12 @@ const closeWhenUnreachable = (client: Client, remote: Remote): void => {
 }
 
 /**
- * The protocol has a 404 for a session that has ended. Servers also send 400, 401 and 410, which can have other causes,
- * so those count only if a ping is refused in the same way.
+ * The protocol has a 404 for a session that has ended. Servers also send 400, 401 and others, which can have other
+ * causes, so those count only if a ping is refused in the same way.
  */
 const hasExpired = async (client: Client, { status }: Refusal): Promise<boolean> =>
   status === 404 ||
-  (status < 500 &&
-    status !== 429 &&
+  (status !== 429 &&
     client.ping().then(
       () => false,
       (error: unknown) => (error instanceof Refusal ? error.status === status : client.transport === undefined),
@@ -143,7 +142,8 @@ export const connect = Effect.fnUntraced(function* (
     const hasSession = server.type === "sse" || transport.sessionId !== undefined
     if (error instanceof Refusal && hasSession && (await hasExpired(client, error))) {
       state = "expired"
-      throw fail(error, "expired")
+      // After a server's own error, the request may have run.
+      throw fail(error, error.status < 500 ? "expired" : undefined)
     }
     // Anything but the server's own answer means that the connection is no longer to be trusted.
     if (remote && !(error instanceof Sdk.McpError || error instanceof Refusal)) state = "closed"

@@ -3,6 +3,7 @@ import type { Client } from "@modelcontextprotocol/sdk/client/index.js"
 import * as Sdk from "@modelcontextprotocol/sdk/types.js"
 import { Schema } from "effect"
 import { toJson } from "../../domain/json.ts"
+import { lenient } from "../../domain/lenient.ts"
 import { maybe } from "../../domain/maybe.ts"
 import type { McpPrompt, McpTool } from "../../services/mcp.ts"
 import { describeResource } from "./content.ts"
@@ -32,6 +33,7 @@ const ToolPage = Schema.Struct({
       description: maybe(Schema.String),
       inputSchema: Schema.optional(Schema.Unknown),
       annotations: maybe(Schema.Struct({ readOnlyHint: Schema.optional(Schema.Unknown) })),
+      execution: lenient(Schema.Struct({ taskSupport: Schema.String })),
     }),
   ),
 })
@@ -41,7 +43,9 @@ export const listTools = (client: Client): Promise<ReadonlyArray<McpTool>> =>
     const page = Schema.decodeUnknownSync(ToolPage)(
       await client.request({ method: "tools/list", params: { cursor } }, Sdk.ResultSchema),
     )
-    const tools = page.tools.map(({ name, description, inputSchema, annotations }) => ({
+    // A tool that runs only as a task would refuse every call.
+    const callable = page.tools.filter(({ execution }) => execution?.taskSupport !== "required")
+    const tools = callable.map(({ name, description, inputSchema, annotations }) => ({
       name,
       description: description ?? "",
       schema: toJson(inputSchema),

@@ -69,6 +69,8 @@ export const httpRequest = async (url: URL, options: HttpOptions): Promise<Incom
       const tunnel = agent ? setTimeout(giveUp, silenceMs).unref() : undefined
       outgoing.on("socket", () => clearTimeout(tunnel)).on("timeout", giveUp)
     }
+    // After an abort just as a response ends, Node takes its own listener off the socket before the error is emitted.
+    outgoing.on("socket", (socket) => outgoing.reusedSocket || socket.on("error", () => {}))
     // The agent would pass the proxy's refusal off as the server's own answer.
     outgoing.on("proxyConnect", ({ statusCode }: { readonly statusCode: number }) => {
       if (statusCode === 200) return
