@@ -55,8 +55,17 @@ export const MCP_SIGN_IN_TIMEOUT_MS = 10 * MINUTE
 
 export const MAX_TURN_REQUESTS = 500
 export const MAX_CUT_REPLIES = 3
+export const MAX_ANSWER_PARTS = 8
+export const WARN_AT_REPEATS = 3
+export const STOP_AT_REPEATS = 8
 export const MAX_REPAIRS = 4
 export const COMPACT_AT_SHARE = 0.8
+export const MAX_KEPT_TOKENS = 20_000
+export const MAX_KEPT_WORDS_TOKENS = 10_000
+export const MCP_TOOLS_SHARE = 0.1
+export const MAX_MCP_INSTRUCTIONS_CHARS = 4000
+export const MAX_PROJECT_FACTS_BYTES = 1500
+export const PROJECT_FACTS_WAIT_MS = 250
 export const MAX_MODEL_RETRIES = 5
 export const MAX_OUTAGE_RETRIES = 15
 export const MAX_BACKOFF_MS = 1 * MINUTE

@@ -119,6 +119,11 @@ const MAX_NAME = 64
 export const qualifiedName = (server: string, tool: string): string =>
   `mcp__${server.replace(/[^\w-]/g, "_").replace(/_{2,}/g, "_")}__${tool.replace(/[^\w-]/g, "_")}`
 
+export const isMcpTool = (name: string): boolean => name.startsWith("mcp__")
+
+/** The server's part of a tool's name. */
+export const serverOf = (name: string): string => name.split("__", 2)[1] ?? ""
+
 /** The name that the model calls it by: the qualified one where that is short enough and not `taken`. */
 export const offeredName = (server: string, tool: string, taken: ReadonlySet<string>): string => {
   const name = qualifiedName(server, tool)

@@ -45,6 +45,14 @@ export const describeExit = ({ code, signal }: { readonly code?: number; readonl
 
 export const count = (n: number, noun: string): string => `${n} ${noun}${n === 1 ? "" : "s"}`
 
+/** As many of the items as fit in `max` characters, with commas between them, and how many more there are. */
+export const listed = (items: ReadonlyArray<string>, max: number, total = items.length): string => {
+  let left = max
+  const end = items.findIndex((item) => (left -= item.length + 2) < 0)
+  const shown = end < 0 ? items : items.slice(0, end)
+  return [...shown, ...(shown.length < total ? [`and ${total - shown.length} more`] : [])].join(", ")
+}
+
 /** With commas between the thousands. `Intl` would take longer to load than the rest of a turn. */
 export const grouped = (amount: number): string => String(Math.round(amount)).replace(/\B(?=(\d{3})+$)/g, ",")
 

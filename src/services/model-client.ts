@@ -6,6 +6,8 @@ import type { Price } from "../domain/settings.ts"
 /** The part of a request that a model's API would not take. Numbers are indexes into the request. */
 export interface Refused {
   readonly tool?: number
+  /** For an API that names the tool in place of its index. */
+  readonly toolName?: string
   readonly message?: number
   /** Within that message. */
   readonly block?: number

@@ -1,4 +1,8 @@
 import { Data } from "effect"
 
 /** A tool could not do what it was asked. The message is the result that the model reads. */
-export class ToolError extends Data.TaggedError("ToolError")<{ readonly message: string }> {}
+export class ToolError extends Data.TaggedError("ToolError")<{
+  readonly message: string
+  /** The user was asked about the call, and said no. */
+  readonly rejected?: boolean
+}> {}

@@ -10,6 +10,7 @@ import { Journal } from "../services/session/journal.ts"
 import type { McpServer } from "../services/session/mcp-servers.ts"
 import { defineTool, type Tool } from "../services/tool-runner.ts"
 import { TurnConfig } from "../services/turn/turn-config.ts"
+import { findTools } from "./find-tools.ts"
 import { runOnServer } from "./mcp-call.ts"
 
 const MAX_DESCRIPTION_CHARS = 4000
@@ -68,11 +69,12 @@ export const mcpTools = (servers: ReadonlyArray<McpServer>): ReadonlyArray<Tool>
     taken.add(name)
     return [make(name)]
   }
-  return servers.flatMap((server) => {
+  const tools = servers.flatMap((server) => {
     const { connection } = server.status()
     return [
       ...(connection?.tools() ?? []).flatMap((tool) => named(server, tool.name, (name) => toTool(server, tool, name))),
       ...(connection?.hasResources() ? named(server, READ_RESOURCE, (name) => resourceTool(server, name)) : []),
     ]
   })
+  return tools.length > 0 ? [findTools, ...tools] : []
 }

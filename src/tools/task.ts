@@ -1,9 +1,13 @@
 /** A subagent is the same loop on a conversation of its own, in the call's fiber. */
 import { Effect, Schema } from "effect"
+import { changedFiles, turnEvents } from "../agent/context/work-so-far.ts"
 import { runLoop } from "../agent/turn/loop.ts"
 import { subagentConversation } from "../agent/turn/subagent.ts"
-import { reminder, textBlock } from "../domain/model/message.ts"
-import { messagesOf } from "../domain/session/transcript.ts"
+import { type Block, reminder, textBlock } from "../domain/model/message.ts"
+import type { SessionEvent } from "../domain/session/events.ts"
+import { messagesOf, type Transcript } from "../domain/session/transcript.ts"
+import { clip, listed, oneLine } from "../domain/text.ts"
+import { Journal } from "../services/session/journal.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { Conversation } from "../services/turn/conversation.ts"
 import { text } from "./parameters.ts"
@@ -11,6 +15,40 @@ import { text } from "./parameters.ts"
 const ROLE = reminder(
   "You are a subagent, and the task below is from another agent. You cannot talk to the user. Your last message is all that is returned, so put the whole answer in it.",
 )
+
+const MAX_LIST_CHARS = 2000
+const MAX_FINDINGS_CHARS = 12_000
+
+/** Its messages, from the log, since a compaction may have taken them from its own history. */
+const saidIn = (events: ReadonlyArray<SessionEvent>): ReadonlyArray<string> => {
+  const messages = new Map<string | undefined, string>()
+  for (const event of events)
+    if (event._tag === "SubagentText") messages.set(event.messageId, (messages.get(event.messageId) ?? "") + event.text)
+  return [...messages.values()]
+}
+
+const sinceLastCall = (transcript: Transcript): ReadonlyArray<Block> => {
+  const blocks = messagesOf(transcript).flatMap(({ role, content }) => (role === "assistant" ? content : []))
+  return blocks.slice(blocks.findLastIndex(({ type }) => type === "tool_use") + 1)
+}
+
+const lastAnswer = (blocks: ReadonlyArray<Block>): string =>
+  blocks.map((block) => (block.type === "text" ? block.text : "")).join("")
+
+/** So that its parent need not do the work again, nor be surprised by the files. */
+const workOf = Effect.fnUntraced(function* (id: string) {
+  const journal = yield* Journal
+  const events = turnEvents(journal, id)
+  const titles = yield* journal.withContents(
+    events.flatMap((event) => (event._tag === "CallStarted" ? [event.title] : [])),
+  )
+  const parts = {
+    "It changed": listed(changedFiles(journal, id), MAX_LIST_CHARS),
+    "Its calls, the latest first": listed(titles.map((title) => oneLine(title, 120)).toReversed(), MAX_LIST_CHARS),
+    "It had said": clip(saidIn(events).join("\n\n").trim(), MAX_FINDINGS_CHARS),
+  }
+  return Object.entries(parts).flatMap(([heading, body]) => (body ? [`${heading}: ${body}`] : []))
+})
 
 export const task = defineTool({
   name: "task",
@@ -26,12 +64,16 @@ export const task = defineTool({
   title: ({ description }) => description,
   run: Effect.fnUntraced(function* ({ prompt }, { started }) {
     const conversation = yield* subagentConversation(started.id)
-    const stop = yield* Effect.provideService(runLoop([ROLE, textBlock(prompt)]), Conversation, conversation)
-    const last = messagesOf(conversation.transcript()).at(-1)
-    const answer =
-      last?.role === "assistant" ? last.content.map((block) => (block.type === "text" ? block.text : "")).join("") : ""
-    return stop === "end_turn"
-      ? { text: answer || "The subagent gave no answer." }
-      : { failed: true, text: `The subagent stopped early (${stop}). ${answer}` }
+    const failure = yield* runLoop([ROLE, textBlock(prompt)]).pipe(
+      Effect.provideService(Conversation, conversation),
+      Effect.map((stop) => (stop === "end_turn" ? undefined : `The subagent stopped early (${stop}).`)),
+      Effect.catchTag("ModelError", ({ message }) => Effect.succeed(`The subagent failed. ${message}`)),
+    )
+    const answer = failure
+      ? ""
+      : lastAnswer(yield* (yield* Journal).withContents(sinceLastCall(conversation.transcript())))
+    if (answer) return { text: answer }
+    const report = [failure ?? "The subagent gave no answer.", ...(yield* workOf(started.id))]
+    return { failed: failure !== undefined, text: report.join("\n\n") }
   }),
 })

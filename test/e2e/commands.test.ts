@@ -135,7 +135,7 @@ test("/usage, /compact and /export answer without a turn of the model's, and rep
   expect((await box.editor({ session: { sessionId: editor.sessionId } })).text()).toBe(editor.text())
   await editor.prompt("/init")
   expect(box.model.sent()).toContain("AGENTS.md")
-  expect(box.model.sent()).not.toContain("OLD-WORDS")
+  expect(box.model.sent()).not.toContain("tool_use")
 })
 
 test("/mcp gives each server's state, and a server's prompts are commands", async ({ box }) => {

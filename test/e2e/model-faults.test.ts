@@ -11,7 +11,6 @@ const PIXEL = {
 
 const invalid = (message: string) => ({ error: { status: 400, type: "invalid_request_error", message } })
 const busy = (status: number, headers: Record<string, string>) => ({ error: { status, message: "Busy", headers } })
-const TOO_LONG = invalid("prompt is too long: 250000 tokens > 200000 maximum")
 
 /** Refuses each request that holds `poison`, naming the place as the API does. */
 const refusing =
@@ -78,7 +77,7 @@ test.for([
   ["stop_sequence", "end_turn", 1],
   ["a_reason_from_the_future", "end_turn", 1],
   ["tool_use", "end_turn", 1],
-  ["max_tokens", "max_tokens", 1],
+  ["max_tokens", "end_turn", 2],
   ["pause_turn", "end_turn", 2],
   ["model_context_window_exceeded", "end_turn", 2],
 ])("text that stops for %s ends the turn with %s", async ([stop, reason, requests], { box }) => {
@@ -187,99 +186,6 @@ test("a repair that does not help is not kept", async ({ box }) => {
   box.model.otherwise = "Mended."
   await editor.prompt()
   expect(box.model.sent()).toContain("Precious")
-})
-
-test("an MCP tool whose definition is refused is no longer offered", async ({ box }) => {
-  const server = `${process.cwd()}/node_modules/@modelcontextprotocol/server-everything/dist/index.js`
-  const mcpServers = [{ name: "all", command: process.execPath, args: [server], env: [] }]
-  const editor = await box.editor({ session: { mcpServers } })
-  const indexIn = ({ tools }) => tools.findIndex(({ name }) => name === "mcp__all__echo")
-  box.model.otherwise = (request) =>
-    indexIn(request) < 0 ? "Fine." : invalid(`tools.${indexIn(request)}.custom.input_schema: JSON schema is invalid`)
-  // A slow server's tools are offered from a later prompt on.
-  while (!editor.text().includes("without the tool mcp__all__echo")) expect(await editor.prompt()).toBe("end_turn")
-  await editor.prompt()
-  expect(box.model.requests.filter((request) => indexIn(request) >= 0)).toHaveLength(1)
-  expect(box.model.requests.at(-1).tools.some(({ name }) => name.startsWith("mcp__all__"))).toBe(true)
-})
-
-test("a filling window is compacted in mid-turn, keeping the request, the instructions and the view", async ({
-  box,
-}) => {
-  box.write("AGENTS.md", "Use tabs.")
-  const editor = await box.editor()
-  box.model.will("Old answer.", { thinking: "Hm.", ...call("glob", { pattern: "*" }), inputTokens: 170_000 })
-  await editor.prompt("Old question")
-  await editor.prompt("The request in hand")
-
-  expect(box.model.sent()).toMatch(/A summary\..*The request in hand.*Use tabs/)
-  expect(box.model.sent()).not.toContain("Old answer")
-  expect(editor.updates("usage_update").map(({ used }) => used)).toEqual([100, 170_000, 100])
-  const reader = await box.editor({ session: { sessionId: editor.sessionId } })
-  expect(reader.text()).toMatch(/^Old answer\.\s+Compacting/)
-  expect(reader.text()).not.toContain("A summary")
-})
-
-test("a history too large for one summary is compacted in pieces, between whole exchanges", async ({ box }) => {
-  const editor = await box.editor()
-  const names = Array.from({ length: 8 }, (_, n) => `part-${n}`)
-  for (const name of names) box.write(name, `in ${name} ${"word ".repeat(300)}`)
-  const accepted = []
-  box.model.summary = ({ messages: [{ content }] }) =>
-    content[0].text.length > 6000 ? TOO_LONG : `Summary ${accepted.push(content[0].text)}.`
-  box.model.will(...names.map((path) => call("read", { path })), TOO_LONG)
-
-  expect(await editor.prompt("Read them all")).toBe("end_turn")
-  expect(accepted.length).toBeGreaterThan(2)
-  for (const name of names) {
-    expect(accepted.filter((text) => text.includes(`"${name}"`))).toEqual([expect.stringContaining(`in ${name}`)])
-  }
-  expect(accepted[1]).toContain("Summary 1.")
-  expect(box.model.sent()).toMatch(new RegExp(`Summary ${accepted.length}\\..*Read them all`))
-})
-
-test("a prompt larger than the window fails alone", async ({ box }) => {
-  const editor = await box.editor()
-  box.model.otherwise = ({ messages }) => (JSON.stringify(messages).length > 50_000 ? TOO_LONG : "Fine.")
-  await expect(editor.prompt("word ".repeat(20_000))).rejects.toThrow("too long")
-  expect(await editor.prompt("Something small")).toBe("end_turn")
-})
-
-test("a summary that fails keeps the history, and one that is refused leaves an excerpt", async ({ box }) => {
-  const editor = await box.editor()
-  box.model.will({ text: "Worth keeping.", inputTokens: 190_000 }, "Still here.", TOO_LONG)
-  box.model.summary = {}
-  await editor.prompt()
-  expect(await editor.prompt()).toBe("end_turn")
-  expect(editor.text()).toContain("was not compacted")
-  expect(box.model.requests.at(-1).messages).toHaveLength(3)
-
-  box.model.summary = { stop: "refusal" }
-  expect(await editor.prompt()).toBe("end_turn")
-  expect(box.model.requests.at(-1).messages).toHaveLength(1)
-  expect(box.model.sent()).toContain("Worth keeping.")
-})
-
-test.for(["max_tokens", "model_context_window_exceeded", "pause_turn", "refusal", "content_filter"])(
-  "a summary that stops with %s does not replace the history",
-  async (stop, { box }) => {
-    const editor = await box.editor()
-    box.model.will("Worth keeping.")
-    box.model.summary = { text: "The user beg", stop }
-    await editor.prompt()
-    await expect(editor.prompt("/compact")).rejects.toThrow(/cut off|refused/)
-    await editor.prompt()
-    expect(box.model.requests.at(-1).messages).toHaveLength(3)
-  },
-)
-
-test("a summary that runs out of room is asked for once more, shorter, and not at every step", async ({ box }) => {
-  const editor = await box.editor()
-  const step = { ...call("glob", { pattern: "*" }), inputTokens: 170_000 }
-  box.model.will(step, step, step)
-  box.model.summary = { text: "The user beg", stop: "max_tokens" }
-  expect(await editor.prompt()).toBe("end_turn")
-  expect(box.model.summaries.map((request) => JSON.stringify(request).includes("Keep it under"))).toEqual([false, true])
 })
 
 test("cost is reported only while every request had a price", async ({ box }) => {

@@ -66,8 +66,29 @@ test("subagents share their turn's limit on requests", async ({ box }) => {
   let requests = 0
   box.model.strict = false
   box.model.will(tasks("a", "b"))
-  box.model.otherwise = () => (requests++, call("nothing"))
+  box.model.otherwise = () => call("nothing", { serial: requests++ })
   expect(await editor.prompt()).toBe("max_turn_requests")
   // The parent made one, and a sibling's may be under way when the limit is reached.
   expect([MAX_TURN_REQUESTS - 1, MAX_TURN_REQUESTS]).toContain(requests)
+})
+
+test.for([
+  ["fails", [{ error: { status: 402, message: "Out of credit" } }], "Out of credit"],
+  ["goes round in circles", Array(8).fill(call("read", { path: "missing" })), "stopped early"],
+  ["is refused", [{ refusal: "No." }], "stopped early"],
+])("a subagent that %s hands back what it had found and changed", async ([, last, why], { box }) => {
+  const editor = await box.editor({ args: ["--yes"] })
+  const port = { text: "The cause is a tab.", ...call("write", { path: "ported.js", content: "x" }) }
+  box.model.will(tasks("port"), port, call("bash", { command: "touch stamp" }), ...last)
+  await editor.prompt()
+  const text = expect.stringMatching(new RegExp(`${why}[^]*changed: \\S+ported.js[^]*touch stamp[^]*cause is a tab`))
+  expect(box.model.results()).toEqual([{ failed: true, text }])
+})
+
+test("a subagent's answer is whole when the output limit cut it", async ({ box }) => {
+  const editor = await box.editor()
+  const look = { text: "Let me look.", ...call("glob", { pattern: "*" }) }
+  box.model.will(tasks("a"), look, { text: "It is in par", stop: "max_tokens" }, "ser.ts.")
+  await editor.prompt()
+  expect(box.model.results()).toEqual([{ failed: false, text: "It is in parser.ts." }])
 })

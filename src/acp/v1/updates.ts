@@ -40,6 +40,12 @@ export const projector = (viewer: Viewer): Projector => {
   })
   const tell = ({ severity, text }: Pick<EventOf<"Noticed">, "severity" | "text">, asNotice: boolean): SessionUpdate =>
     asNotice ? { sessionUpdate: "notice", severity, title: text } : say(`\n\n${text}\n\n`)
+  const usage = (used: number, size: number): SessionUpdate => ({
+    sessionUpdate: "usage_update",
+    used,
+    size,
+    cost: cost === undefined ? undefined : { amount: cost, currency: "USD" },
+  })
   const mark = (tandem: TurnMark): ReadonlyArray<SessionUpdate> =>
     viewer.followsTurns ? [{ sessionUpdate: "session_info_update", _meta: { tandem } }] : []
   const echo = ({ prompt, messageId }: EventOf<"Prompted" | "Steered">, isOwn: boolean): ReadonlyArray<SessionUpdate> =>
@@ -91,19 +97,11 @@ export const projector = (viewer: Viewer): Projector => {
           ? [{ sessionUpdate: "current_mode_update", currentModeId: event.options.mode }, options]
           : [options]
       }
-      case "Metered": {
+      case "Metered":
         cost = addCost(cost, event.cost)
-        if (event.window === undefined) return []
-        const spent = cost === undefined ? undefined : ({ amount: cost, currency: "USD" } as const)
-        return [
-          {
-            sessionUpdate: "usage_update",
-            used: Math.round(contextUsed(event.usage)),
-            size: event.window,
-            cost: spent,
-          },
-        ]
-      }
+        return event.window === undefined ? [] : [usage(Math.round(contextUsed(event.usage)), event.window)]
+      case "Resized":
+        return [usage(event.used, event.window)]
       case "CallArriving":
       case "CallStarted":
       case "CallPreviewed":

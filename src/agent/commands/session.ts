@@ -1,12 +1,14 @@
 /** The small commands about the session itself. */
 import { Effect } from "effect"
 import { textBlock } from "../../domain/model/message.ts"
+import { contextParts } from "../../domain/session/context-parts.ts"
 import { bullets, code } from "../../domain/session/markdown.ts"
 import { grouped } from "../../domain/text.ts"
-import { ModelClient } from "../../services/model-client.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
+import { makeContextUpdates } from "../context/context-updates.ts"
 import { compact } from "../model/compaction.ts"
+import { contextWindow } from "../model/context-size.ts"
 import type { SlashCommand } from "./command.ts"
 
 export const compactNow: SlashCommand = {
@@ -15,7 +17,7 @@ export const compactNow: SlashCommand = {
   hint: "what the summary should keep",
   run: Effect.fnUntraced(function* (focus) {
     if ((yield* Conversation).transcript().history === undefined) return { say: "There is nothing to compact yet." }
-    yield* compact({ focus })
+    yield* compact({ focus }, (yield* makeContextUpdates).tellChanges)
     return { say: "Compacted. The model goes on from a summary; you still see everything." }
   }),
 }
@@ -25,10 +27,11 @@ export const usage: SlashCommand = {
   description: "Show this session's tokens and cost",
   run: Effect.fnUntraced(function* () {
     const { options, usage: spent, cost, transcript } = (yield* Journal).state()
-    const window = yield* (yield* ModelClient).contextWindow(options.model)
+    const window = yield* contextWindow
+    const parts = contextParts(transcript).map(({ what, tokens }) => `\n  - ${what}: about ${grouped(tokens)}`)
     const say = bullets([
       `Model: ${code(options.model)}`,
-      `Context: ${grouped(transcript.tokens)} of ${grouped(window)} tokens (${Math.round((100 * transcript.tokens) / window)}%)`,
+      `Context: ${grouped(transcript.tokens)} of ${grouped(window)} tokens (${Math.round((100 * transcript.tokens) / window)}%)${parts.join("")}`,
       `Input: ${grouped(spent.input)} tokens, plus ${grouped(spent.cacheRead)} read from the cache and ${grouped(spent.cacheWrite)} written to it`,
       `Output: ${grouped(spent.output)} tokens`,
       `Cost: ${cost === undefined ? "unknown, since a model's price is neither built in nor in the `prices` setting" : `$${cost.toFixed(4)}`}`,

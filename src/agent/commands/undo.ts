@@ -8,6 +8,7 @@ import { Jobs } from "../../services/session/jobs.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { Restorer } from "../../services/session/restorer.ts"
 import { record } from "../../services/turn/conversation.ts"
+import { reportSize } from "../model/context-size.ts"
 import { describeAside, describeUndo } from "../undo/report.ts"
 import { carryOut } from "../undo/restore.ts"
 import { say, type SlashCommand } from "./command.ts"
@@ -63,6 +64,7 @@ const travelling = (name: string, description: string, direction: "back" | "forw
       touchedFiles ||= report.touchedFiles
     }
     if (steps === 0) return { say: `There is nothing to ${name}.` }
+    yield* reportSize
     const notes = [
       ...jobs.running().map((id) => `Job ${id} still runs, and may change files again.`),
       ...(note && touchedFiles ? [note] : []),

@@ -1,24 +1,22 @@
 /** Keeps the model up to date by appending to the conversation, never by rewriting what it was sent. */
 import { DateTime, Effect } from "effect"
-import { toJson } from "../../domain/json.ts"
 import { ancestors, isInside } from "../../domain/path.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import { describeSkills } from "../../domain/skill-catalog.ts"
-import type { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
-import { SystemPrompt } from "../../services/system-prompt.ts"
-import { ToolRunner } from "../../services/tool-runner.ts"
-import { Conversation, record } from "../../services/turn/conversation.ts"
+import type { AgentServices } from "../../services/tool-runner.ts"
+import { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
-import { offeredTools, schemaOf } from "../turn/offered-tools.ts"
 import { instructionsIn } from "./instructions.ts"
 import { jobNews } from "./job-news.ts"
-import { SYSTEM_PROMPT } from "./system-prompt.ts"
+import { serverFacts } from "./mcp-facts.ts"
+import { makeSettlePrefix } from "./prefix.ts"
+import { makeProjectFacts } from "./project-facts.ts"
 
 const PLAN_MODE =
   "Plan mode is on. Investigate, and change nothing. When you know what you would do, call propose with the plan, if you have that tool."
@@ -26,23 +24,9 @@ const PLAN_MODE =
 const AUTO_MODE =
   "Commands run in a sandbox. They can write only in the project and in a /tmp that your other tools do not see. The network is reached through HTTPS_PROXY, and of local servers only your own. A git command that writes must be in a call with nothing but git."
 
-/** Stores the system prompt and the tools, at the first prompt and whenever the tools have changed. */
-export const settlePrefix: Effect.Effect<void, StoreError, Redactor | ToolRunner | TurnServices> = Effect.gen(
-  function* () {
-    const { prefix, withheld } = (yield* Conversation).transcript()
-    const { redact } = yield* Redactor
-    const asStored = (value: unknown): string => JSON.stringify(toJson(value, redact))
-    const tools = [...(yield* offeredTools).values()]
-      .map((tool) => ({ name: tool.name, description: tool.description, input_schema: schemaOf(tool) }))
-      .filter((tool) => !withheld.includes(asStored(tool)))
-    if (JSON.stringify(prefix?.tools) === asStored(tools)) return
-    yield* record({ _tag: "Prefixed", system: prefix?.system ?? (yield* SystemPrompt)(SYSTEM_PROMPT), tools })
-  },
-)
-
 export interface ContextUpdates {
   /** Tells the model whatever it does not know yet. Each folder's instructions are read once. */
-  readonly tellChanges: Effect.Effect<void, StoreError, Disk | Host | TurnServices>
+  readonly tellChanges: Effect.Effect<void, StoreError, AgentServices | TurnServices>
 }
 
 export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Redactor | TurnServices> = Effect.gen(
@@ -59,6 +43,8 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
     const others = settings.directories.map((folder) => `\nYou may also work in ${folder}.`).join("")
     const instructions = new Map<string, string>()
     const sent = new Set<string>()
+    const settlePrefix = makeSettlePrefix()
+    const projectFacts = makeProjectFacts()
 
     const readNewFolders = Effect.gen(function* () {
       const inProject = (folder: string): ReadonlyArray<string> =>
@@ -74,7 +60,9 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
     })
 
     const tellChanges = Effect.gen(function* () {
+      const heldBack = yield* settlePrefix
       yield* readNewFolders
+      const told = [...(yield* projectFacts), ...(yield* serverFacts(heldBack))]
       const { facts } = conversation.transcript()
       /** An empty `text` says nothing, unless it takes back something said before. */
       const fact = (topic: string, text: string, retraction = ""): ReadonlyArray<SessionEvent> => {
@@ -95,6 +83,7 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
           journal.state().options.mode === "auto" ? AUTO_MODE : "",
           "Commands no longer run in a sandbox.",
         ),
+        ...told.flatMap(({ topic, text, retraction }) => fact(topic, text, retraction)),
         ...fact("skills", describeSkills(catalog.skills), "No skills are available now."),
         ...[...instructions].flatMap(([folder, text]) =>
           fact(`instructions ${folder}`, text, `The instructions from ${folder} no longer apply.`),

@@ -1,171 +1,146 @@
-/** Replaces the model's history with a summary, and only with a whole one. What the user sees stays whole. */
+/**
+ * Makes room in the window: first by dropping old results, and if that is not enough, by a summary. Nothing is tried
+ * that cannot help. What the user sees stays whole.
+ */
 import { Cause, Effect, Exit } from "effect"
-import { COMPACT_AT_SHARE } from "../../domain/limits.ts"
-import { type Block, type Message, textBlock } from "../../domain/model/message.ts"
+import { COMPACT_AT_SHARE, MAX_KEPT_TOKENS, MAX_KEPT_WORDS_TOKENS } from "../../domain/limits.ts"
+import { isInside, relative } from "../../domain/path.ts"
+import { fixedTokens, whatFills } from "../../domain/session/context-parts.ts"
 import { notice } from "../../domain/session/events.ts"
-import { freeing, mapImages } from "../../domain/session/images.ts"
-import { estimate, messagesOf } from "../../domain/session/transcript.ts"
-import { clip } from "../../domain/text.ts"
-import { ModelClient, ModelError } from "../../services/model-client.ts"
+import { earlierPrompts, latestExchanges, oldResults } from "../../domain/session/keeping.ts"
+import { estimate, messagesOf, type Transcript } from "../../domain/session/transcript.ts"
+import { count, listed } from "../../domain/text.ts"
+import { ModelError } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
-import type { CurrentSession } from "../../services/session/current-session.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
+import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
-import { TurnConfig } from "../../services/turn/turn-config.ts"
-import { callModel } from "./model-call.ts"
+import type { TurnServices } from "../../services/turn/turn-services.ts"
+import { changedFiles } from "../context/work-so-far.ts"
+import { contextWindow, reportSize } from "./context-size.ts"
+import { summariseHistory, type SummaryOptions } from "./summary.ts"
 
-/** The least share of the window that a compaction must be able to free. */
+/** The least share of the window that is worth the loss of the prompt cache. */
 const WORTHWHILE = 0.1
-/** A piece is cut to this many characters for each token of the window, which leaves room to spare. */
-const PIECE_CHARS_PER_TOKEN = 2
-const MIN_PIECE_CHARS = 2000
-const MAX_RESULT_CHARS = 4000
-const EXCERPT_CHARS = 8000
+/** The shares of the window for the latest exchanges, and for the user's earlier words. */
+const KEPT_SHARE = 0.2
+const WORDS_SHARE = 0.05
+/** After an overflow the true window may be far less than is thought, so each also keeps to this share of the history. */
+const OVERFLOW_SHARE = 0.2
+const MIN_BUDGET_TOKENS = 200
+const MAX_FILE_LIST_CHARS = 2000
 
-const SYSTEM = `You summarise a coding session so that the agent can go on from your summary alone.
-Keep what the user asked for and ruled out, in their words where those matter; decisions and their reasons; files read and changed; commands run and their outcomes; errors still open; and what remains to do.
-Write only the summary.`
-
-const render = (block: Block): string => {
-  switch (block.type) {
-    case "text":
-      return block.text
-    case "tool_use":
-      return `[call ${block.name}] ${clip(JSON.stringify(block.input), MAX_RESULT_CHARS)}`
-    case "tool_result":
-      return `[${block.is_error ? "failure" : "result"}] ${clip(block.content.map(render).join("\n"), MAX_RESULT_CHARS)}`
-    default:
-      return ""
-  }
+export interface CompactOptions extends SummaryOptions {
+  /** The window that an overflow has shown the model to have. */
+  readonly window?: number | undefined
 }
 
-/** The history as text, in units that keep each call with its result. */
-const exchanges = (messages: ReadonlyArray<Message>): ReadonlyArray<string> => {
-  const units: Array<string> = []
-  for (const { role, content } of messages) {
-    const text = `## ${role}\n${content.map(render).filter(Boolean).join("\n")}`
-    units.push(content[0]?.type === "tool_result" ? `${units.pop()}\n${text}` : text)
-  }
-  return units
-}
+type Compaction<E = never> = Effect.Effect<void, E | StoreError, AgentServices | TurnServices>
 
-const firstPiece = (units: ReadonlyArray<string>, budget: number): ReadonlyArray<string> => {
-  let size = 0
-  for (const [index, unit] of units.entries()) {
-    size += unit.length
-    if (size > budget) return units.slice(0, Math.max(index, 1)).map((taken) => clip(taken, budget))
-  }
-  return units
-}
+/** Tells the model again what a compaction took with it. */
+export type Retell = Compaction
 
-export interface CompactOptions {
-  /** What the summary should keep. */
-  readonly focus?: string
-  /** The history no longer fits, so the session cannot go on without a compaction. */
-  readonly overflowed?: boolean
-  /** The window that the overflow has shown the model to have. */
-  readonly window?: number
-}
+const historyTokens = (transcript: Transcript): number =>
+  estimate(messagesOf(transcript).flatMap(({ content }) => content))
 
-const BRIEFLY = "Keep it under 500 words."
+const windowFor = ({ window = Infinity }: CompactOptions): Effect.Effect<number, never, AgentServices | Journal> =>
+  Effect.map(contextWindow, (known) => Math.min(window, known))
 
-/** Undefined if the API would not take the text. */
-const askForSummary = Effect.fnUntraced(function* (text: string) {
-  const messages: ReadonlyArray<Message> = [{ role: "user", content: [textBlock(text.trim())] }]
-  const answer = yield* callModel(() => Effect.succeed({ system: SYSTEM, tools: [], messages }), { shown: false }).pipe(
-    Effect.catchIf(
-      (error) => error._tag === "ModelError" && error.reason === "invalid" && error.refused?.message === 0,
-      () => Effect.undefined,
-    ),
-  )
-  if (answer) yield* record(answer.metered)
-  return answer?.reply
-})
+const keptBudget = (window: number): number => Math.min(KEPT_SHARE * window, MAX_KEPT_TOKENS)
 
-const summarise = Effect.fnUntraced(function* (
-  earlier: string,
-  piece: ReadonlyArray<string>,
-  { focus = "", overflowed }: CompactOptions,
-) {
-  const text = [
-    earlier && `<summary-so-far>\n${earlier}\n</summary-so-far>`,
-    `<conversation>\n${piece.join("\n\n")}\n</conversation>`,
-    `Summarise all of the above. ${focus}`,
-  ].join("\n\n")
-  const first = yield* askForSummary(text)
-  const reply = first?.stop === "max_tokens" ? yield* askForSummary(`${text}\n\n${BRIEFLY}`) : first
-  if (!reply || reply.stop === "refusal") {
-    if (!overflowed) return yield* new ModelError({ reason: "fatal", message: "The model refused to summarise it." })
-    // The same text would be refused every time, and the session could never make room again.
-    yield* record(notice("warning", "The model would not summarise a part, so only an excerpt of it is kept."))
-    return `${earlier}\n\n${clip(piece.join("\n\n"), EXCERPT_CHARS)}`.trim()
-  }
-  const stop = reply.otherStop ?? reply.stop
-  if (stop !== "end_turn") {
-    const message = `The summary was cut off (${stop}), so the history is kept as it was.`
-    return yield* new ModelError({ reason: stop === "context_full" ? "overflow" : "fatal", message })
-  }
-  const summary = reply.blocks.map(render).join("").trim()
-  return summary || (yield* new ModelError({ reason: "fatal", message: "The model gave an empty summary." }))
-})
-
-const contextWindow = Effect.gen(function* () {
-  return yield* (yield* ModelClient).contextWindow((yield* Journal).state().options.model)
-})
-
-/** A history too large for one request is summarised in pieces, each made smaller if it overflows too. */
-const summariseHistory = Effect.fnUntraced(function* (options: CompactOptions) {
-  const conversation = yield* Conversation
+/** What a summary could get wrong or leave out, and the log knows exactly. */
+const notesFor = Effect.fnUntraced(function* (wordsBudget: number) {
+  const { parentCall, transcript } = yield* Conversation
+  const { cwd } = yield* CurrentSession
   const journal = yield* Journal
-  let budget = Math.min(options.window ?? Infinity, yield* contextWindow) * PIECE_CHARS_PER_TOKEN
-  let summary = ""
-  const messages = mapImages(messagesOf(conversation.transcript()), freeing(Infinity, textBlock("[image]")))
-  let rest = exchanges(yield* journal.withContents(messages))
-  while (rest.length > 0) {
-    const piece = firstPiece(rest, budget)
-    const size = piece.reduce((sum, unit) => sum + unit.length, 0)
-    const next = yield* summarise(summary, piece, options).pipe(
-      Effect.catchTag("ModelError", (error) =>
-        error.reason === "overflow" && size > MIN_PIECE_CHARS ? Effect.succeed(undefined) : Effect.fail(error),
-      ),
-    )
-    if (next === undefined) {
-      budget = Math.floor(size / 2)
-      continue
-    }
-    summary = next
-    rest = rest.slice(piece.length)
+  const prompts = earlierPrompts(transcript().pastWords, wordsBudget).map((text) => `<prompt>\n${text}\n</prompt>`)
+  const plan = parentCall ? [] : journal.state().plan.map(({ status, content }) => `- [${status}] ${content}`)
+  const files = changedFiles(journal, parentCall).map((path) => (isInside(cwd, path) ? relative(cwd, path) : path))
+  return [
+    prompts.length > 0 ? `The user's earlier prompts, oldest first:\n${prompts.join("\n")}` : "",
+    plan.length > 0 ? `Your plan:\n${plan.join("\n")}` : "",
+    files.length > 0 ? `The files that you have changed: ${listed(files, MAX_FILE_LIST_CHARS)}.` : "",
+  ].filter(Boolean)
+})
+
+const summarised = Effect.fnUntraced(function* (options: CompactOptions) {
+  const transcript = (yield* Conversation).transcript()
+  const window = yield* windowFor(options)
+  const most = options.overflowed ? Math.max(OVERFLOW_SHARE * historyTokens(transcript), MIN_BUDGET_TOKENS) : Infinity
+  return {
+    summary: yield* summariseHistory(options, window),
+    notes: yield* notesFor(Math.min(WORDS_SHARE * window, MAX_KEPT_WORDS_TOKENS, most)),
+    kept: latestExchanges(messagesOf(transcript), Math.min(keptBudget(window), most)),
   }
-  return summary
 })
 
 const outcomeOf = (cause: Cause.Cause<unknown>): "cancelled" | "failed" =>
   Cause.hasInterruptsOnly(cause) ? "cancelled" : "failed"
 
-type CompactionServices = Conversation | CurrentSession | Journal | ModelClient | TurnConfig
-
-export const compact = (options: CompactOptions): Effect.Effect<void, ModelError | StoreError, CompactionServices> =>
+export const compact = (options: CompactOptions, retell: Retell): Compaction<ModelError> =>
   Effect.acquireUseRelease(
     record({ _tag: "CompactionStarted" }, notice("info", "Compacting the conversation.")),
-    () => summariseHistory(options),
+    () => summarised(options),
     (_, exit) =>
       Exit.isSuccess(exit)
-        ? record({ _tag: "Compacted", summary: exit.value }, { _tag: "CompactionEnded", outcome: "done" })
+        ? record({ _tag: "Compacted", ...exit.value }, { _tag: "CompactionEnded", outcome: "done" })
         : Effect.ignore(record({ _tag: "CompactionEnded", outcome: outcomeOf(exit.cause) })),
-  ).pipe(Effect.asVoid)
+  ).pipe(Effect.andThen(retell), Effect.andThen(reportSize))
 
-/** The history still fits, so a summary that fails does not stop the turn. */
-export const compactIfFull: Effect.Effect<void, StoreError, CompactionServices> = Effect.gen(function* () {
-  const window = yield* contextWindow
-  const { tokens, tokensAtFailure, history, request, prefix, facts } = (yield* Conversation).transcript()
-  // A first message has nothing before it to summarise.
-  if (!history?.earlier || tokens <= COMPACT_AT_SHARE * window) return
-  // The request in hand, the tools and the instructions are kept whatever their size.
-  const kept = [...request, ...[JSON.stringify(prefix ?? {}), ...facts.values()].map(textBlock)]
-  if (tokens - estimate(kept) < WORTHWHILE * window) return
-  // Trying again at every step would double the cost of the turn.
-  if (tokens - tokensAtFailure < WORTHWHILE * window) return
-  yield* Effect.catchTag(compact({}), "ModelError", ({ message }) =>
-    record(notice("warning", `The conversation was not compacted. ${message}`)),
-  )
+/** All at once, since each change of the history costs the cache. False if that would free less than is `needed`. */
+const dropOldResults = Effect.fnUntraced(function* (window: number, needed: number) {
+  const { calls, tokens } = oldResults(messagesOf((yield* Conversation).transcript()), keptBudget(window))
+  if (tokens < Math.max(needed, WORTHWHILE * window)) return false
+  const said = `To make room, the model is no longer sent ${count(calls.length, "old result")}.`
+  yield* record({ _tag: "ResultsDropped", calls }, notice("info", said))
+  yield* reportSize
+  return true
 })
+
+/** How far a conversation is above the size at which it has room to work again. */
+const excess = ({ tokens }: Transcript, window: number): number => tokens - (COMPACT_AT_SHARE - WORTHWHILE) * window
+
+const CANNOT_HELP = "The context window is nearly full, and a compaction would not make room."
+
+/** Gives what to run before each step of a turn. The history still fits, so a summary that fails does not stop the turn. */
+export const makeCompactIfFull = (retell: Retell): Compaction => {
+  let hasWarned = false
+  return Effect.gen(function* () {
+    const window = yield* contextWindow
+    const transcript = (yield* Conversation).transcript()
+    const { tokens, tokensAtFailure, floor = tokens, history, request } = transcript
+    if (tokens <= COMPACT_AT_SHARE * window) return
+    if (yield* dropOldResults(window, excess(transcript, window))) return
+    // Trying again at every step would double the cost of the turn.
+    if (tokens - tokensAtFailure < WORTHWHILE * window) return
+    // The request in hand, the tools and the instructions stay whatever their size, and a first message is no more.
+    const freeable = history?.earlier ? tokens - estimate(request) - Math.max(fixedTokens(transcript), floor) : 0
+    if (freeable >= WORTHWHILE * window) {
+      return yield* Effect.catchTag(compact({}, retell), "ModelError", ({ message }) =>
+        record(notice("warning", `The conversation was not compacted. ${message}`)),
+      )
+    }
+    if (!hasWarned) yield* record(notice("warning", `${CANNOT_HELP} ${whatFills(transcript)}`))
+    hasWarned = true
+  })
+}
+
+/** Gives what to run at each overflow of one request. `first` runs before any change of the history. */
+export const makeOverflowRemedy = (
+  retell: Retell,
+  first: Compaction,
+): ((error: ModelError) => Compaction<ModelError>) => {
+  let hasCompacted = false
+  return Effect.fnUntraced(function* ({ reason, message, window: stated }) {
+    const options = { overflowed: true, window: stated }
+    const window = yield* windowFor(options)
+    const transcript = (yield* Conversation).transcript()
+    if (hasCompacted || fixedTokens(transcript) >= window)
+      return yield* new ModelError({ reason, window: stated, message: `${message} ${whatFills(transcript)}` })
+    yield* first
+    if (yield* dropOldResults(window, excess(transcript, window))) return
+    hasCompacted = true
+    yield* compact(options, retell)
+  })
+}

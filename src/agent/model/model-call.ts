@@ -31,6 +31,8 @@ export type ContentFor = (provider: string | undefined) => Effect.Effect<Content
 export interface CallOptions {
   /** The request is a step of the conversation, and its deltas are recorded as they come. A summary's is not. */
   readonly shown: boolean
+  /** The message that this reply goes on with, after the output limit cut it. */
+  readonly continues?: string | undefined
   /** Runs before each part of a reply is recorded. */
   readonly onAccepted?: Effect.Effect<void, StoreError, Conversation>
 }
@@ -44,7 +46,7 @@ export interface ModelAnswer {
   readonly arriving: ArrivingCalls
 }
 
-type CallServices = Conversation | CurrentSession | Journal | ModelClient | TurnConfig
+export type CallServices = Conversation | CurrentSession | Journal | ModelClient | TurnConfig
 
 const meter = Effect.fnUntraced(function* (
   model: string,
@@ -73,7 +75,7 @@ const joined = (deltas: ReadonlyArray<Delta>, messageId: string): ReadonlyArray<
 
 const attempt = Effect.fnUntraced(function* (
   contentFor: ContentFor,
-  { shown, onAccepted = Effect.void }: CallOptions,
+  { shown, continues, onAccepted = Effect.void }: CallOptions,
 ): Effect.fn.Return<ModelAnswer, ModelError | StoreError, CallServices> {
   const client = yield* ModelClient
   const conversation = yield* Conversation
@@ -84,7 +86,7 @@ const attempt = Effect.fnUntraced(function* (
   const messages = isUnfit ? withoutPdfs(content.messages) : content.messages
   const request = { ...content, messages, model, effort, sessionId: (yield* CurrentSession).id }
   const arriving = makeArrivingCalls()
-  const messageId = yield* newId
+  const messageId = continues ?? (yield* newId)
   let whole: Reply | undefined
   let usageSoFar: Usage | undefined
 

@@ -3,16 +3,17 @@ import { Effect } from "effect"
 import { MAX_REPAIRS } from "../../domain/limits.ts"
 import { isBlank, type ReplyBlock, type ToolUse } from "../../domain/model/message.ts"
 import { notice, type SessionEvent } from "../../domain/session/events.ts"
-import { extendTranscript, messagesOf } from "../../domain/session/transcript.ts"
+import { extendTranscript } from "../../domain/session/transcript-events.ts"
+import { messagesOf } from "../../domain/session/transcript.ts"
 import { ModelClient, type ModelError, type ModelStop, type Reply } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { Journal } from "../../services/session/journal.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
-import { compact, compactIfFull } from "./compaction.ts"
+import { makeOverflowRemedy } from "./compaction.ts"
 import { callModel, type Content, type ContentFor, type ModelAnswer } from "./model-call.ts"
-import { describeRepair, remediesFor, repairForSize } from "./repairs.ts"
+import { describeRepair, type Remedy, remediesFor, repairForSize } from "./repairs.ts"
 
 export interface PendingCall extends ToolUse {
   /** Why the call must fail without running. */
@@ -24,6 +25,8 @@ export interface Step {
   readonly calls: ReadonlyArray<PendingCall>
   /** That of the model that made them, in tokens. */
   readonly window: number
+  /** The id of its message, if it is words that the output limit cut. */
+  readonly cutAnswer: string | undefined
 }
 
 const CUT_OFF =
@@ -58,26 +61,33 @@ const accept = Effect.fnUntraced(function* ({ reply, arriving, origin, metered }
     metered,
     ...(reply.notice ? [notice("warning", reply.notice)] : []),
   )
-  return { stop: reply.stop, calls, window: metered.window ?? Infinity }
+  const isCutAnswer = reply.stop === "max_tokens" && calls.length === 0 && blocks.at(-1)?.type === "text"
+  return {
+    stop: reply.stop,
+    calls,
+    window: metered.window ?? Infinity,
+    cutAnswer: isCutAnswer ? origin.messageId : undefined,
+  }
 })
 
 /** `prepare` runs before each attempt, since a compaction takes with it what the model had been told. */
 export const nextReply = Effect.fnUntraced(function* (
   prepare: Effect.Effect<void, StoreError, AgentServices | TurnServices>,
+  continues: string | undefined,
 ): Effect.fn.Return<Step, ModelError | StoreError, AgentServices | TurnServices> {
   const conversation = yield* Conversation
   const journal = yield* Journal
   const tried = new Set<string>()
-  /** Counts a remedy as tried, and says whether it had not been. */
-  const tryOnce = (remedy: string): boolean => {
-    if (tried.has(remedy)) return false
-    tried.add(remedy)
-    return true
+  /** A tool that was taken out cannot be refused again, so any number of them may go. */
+  const tryOnce = (remedy: Remedy): boolean => {
+    const key = JSON.stringify(remedy)
+    return remedy[0].drop === "tool" || (tried.size < MAX_REPAIRS && !tried.has(key) && Boolean(tried.add(key)))
   }
 
   // Repairs reach the log only once the API has taken them, so a refusal with another cause costs no history.
   const trial: Array<SessionEvent> = []
   const keepRepairs = Effect.suspend(() => conversation.record(trial.splice(0)))
+  const makeRoom = makeOverflowRemedy(prepare, keepRepairs)
   const content = (isOwn?: (provider: string | undefined) => boolean): Content => {
     const transcript = trial.reduce(extendTranscript, conversation.transcript())
     const { system = "", tools = [] } = transcript.prefix ?? {}
@@ -93,25 +103,20 @@ export const nextReply = Effect.fnUntraced(function* (
 
   const mend = (error: ModelError): Effect.Effect<void, ModelError | StoreError, AgentServices | TurnServices> => {
     if (error.reason !== "invalid" && error.reason !== "overflow") return Effect.fail(error)
-    const remedy = remediesFor(error.refused ?? {}, content()).find(
-      (one) => tried.size < MAX_REPAIRS && tryOnce(JSON.stringify(one)),
-    )
+    const remedy = remediesFor(error.refused ?? {}, content()).find(tryOnce)
     if (remedy) {
       trial.push(...remedy.map((repair): SessionEvent => ({ _tag: "Repaired", ...repair })))
       return record(notice("warning", `${error.message} Trying again without ${describeRepair(remedy[0])}.`))
     }
-    if (error.reason === "overflow" && tryOnce("compact"))
-      return Effect.andThen(keepRepairs, compact({ overflowed: true, window: error.window }))
-    return Effect.fail(error)
+    return error.reason === "overflow" ? makeRoom(error) : Effect.fail(error)
   }
 
-  yield* compactIfFull
   while (true) {
     yield* prepare
     const lighter = repairForSize(content().messages)
     if (lighter) yield* record({ _tag: "Repaired", ...lighter }, notice("info", IMAGES_LEFT_OUT))
     const answer = yield* Effect.catchTag(
-      callModel(contentFor, { shown: true, onAccepted: keepRepairs }),
+      callModel(contentFor, { shown: true, continues, onAccepted: keepRepairs }),
       "ModelError",
       mend,
     )

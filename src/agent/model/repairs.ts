@@ -1,6 +1,7 @@
 /** What to take out of a conversation after its model has refused a part of it. */
 import { Array as Arr } from "effect"
 import { MAX_REQUEST_IMAGE_CHARS } from "../../domain/limits.ts"
+import { isMcpTool } from "../../domain/mcp.ts"
 import { isThinking, type Message } from "../../domain/model/message.ts"
 import type { Repair } from "../../domain/session/events.ts"
 import { imageChars, imageCharsOf, imagesIn } from "../../domain/session/images.ts"
@@ -36,8 +37,8 @@ export const remediesFor = (
   { messages, tools }: Pick<ModelRequest, "messages" | "tools">,
 ): ReadonlyArray<Remedy> => {
   const { message, block = Infinity } = refused
-  const tool = tools[refused.tool ?? -1]?.name
-  if (tool !== undefined) return tool.startsWith("mcp__") ? [[{ drop: "tool", tool }]] : []
+  const tool = (tools.find(({ name }) => name === refused.toolName) ?? tools[refused.tool ?? -1])?.name
+  if (tool !== undefined) return isMcpTool(tool) ? [[{ drop: "tool", tool }]] : []
 
   const named = messages[message ?? -1]
   if (refused.thinking && messages.some(({ content }) => content.some(isThinking))) return [[{ drop: "thinking" }]]

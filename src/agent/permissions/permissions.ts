@@ -90,7 +90,7 @@ const make = Effect.gen(function* () {
     }
     if (verdict === "deny") {
       const why = choice ? "the user rejected this call" : "this call needs the user's permission, and none was given"
-      return yield* new ToolError({ message: `Not run: ${why}.` })
+      return yield* new ToolError({ message: `Not run: ${why}.`, rejected: choice !== undefined })
     }
     // The mode may have changed while the question was open.
     yield* refuseIfDenied(needs)

@@ -14,7 +14,7 @@ import { asIntended } from "../../domain/model/tool-input.ts"
 import { absolute } from "../../domain/path.ts"
 import type { Need } from "../../domain/permissions/rules.ts"
 import type { EventOf } from "../../domain/session/events.ts"
-import { clip, messageOf, oneLine } from "../../domain/text.ts"
+import { messageOf, oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
@@ -37,6 +37,7 @@ import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { withFittedImages } from "../context/media.ts"
 import type { PendingCall, Step } from "../model/next-reply.ts"
 import { inCallSpan } from "../spans.ts"
+import { fitResult } from "./long-results.ts"
 import { offeredTools, schemaOf } from "./offered-tools.ts"
 
 type Tools = ReadonlyMap<string, OfferedTool>
@@ -101,26 +102,36 @@ const run = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
   return yield* withFittedImages(yield* Effect.scoped((yield* ToolRunner).run({ ...call, name: tool.name, input })))
 })
 
+type Ending = Outcome & { readonly rejected?: boolean | undefined }
+
 const toOutcome = Effect.fnUntraced(function* (name: string, cause: Cause.Cause<unknown>) {
   const { redact } = yield* Redactor
   const error = Cause.squash(cause)
   if (error instanceof StoreError) return yield* error
   if (Cause.hasDies(cause)) yield* Effect.logError(`The tool ${name} has a defect.`, redact(Cause.pretty(cause)))
-  return { failed: true, text: messageOf(error) }
+  return { failed: true, text: messageOf(error), rejected: error instanceof ToolError && error.rejected }
 })
 
 const after = Effect.fnUntraced(function* ({ started: { id }, maxChars }: Call, outcome: Outcome) {
   const { redact } = yield* Redactor
   // Redacting comes before the cut, since half a key would no longer be recognised.
-  const text = clip(redact(outcome.text), maxChars, "Ask for less at a time to see the rest.")
+  const text = yield* fitResult(redact(outcome.text), maxChars)
   yield* record({ ...outcome, _tag: "CallEnded", id, failed: outcome.failed ?? false, text })
+  return text
 })
+
+export interface EndedCall {
+  readonly call: PendingCall
+  /** The result, as the model reads it. */
+  readonly text: string
+  readonly wasRejected: boolean
+}
 
 const runCall = Effect.fnUntraced(function* (
   offered: Tools,
   pending: PendingCall,
   maxChars: number,
-): Effect.fn.Return<void, StoreError, AgentServices | TurnServices> {
+): Effect.fn.Return<EndedCall, StoreError, AgentServices | TurnServices> {
   const { cwd } = yield* CurrentSession
   const { home } = yield* Host
   const permissions = yield* Permissions
@@ -131,7 +142,7 @@ const runCall = Effect.fnUntraced(function* (
   const started = announce(pending, tool, Result.getOrUndefined(decoding), place)
   const call: Call = { ...place, started, maxChars, needs: [] }
   yield* record(started)
-  const outcome = yield* Effect.gen(function* () {
+  const ending = yield* Effect.gen(function* () {
     const decoded = yield* Effect.fromResult(decoding)
     const { needs, diff } = yield* before(decoded, call)
     const [detail] = needs.flatMap((need) => (need._tag === "Place" && need.where === "outside" ? [need.why] : []))
@@ -141,23 +152,37 @@ const runCall = Effect.fnUntraced(function* (
     Effect.catchCause((cause) => toOutcome(pending.name, cause)),
     inCallSpan(tool?.name, pending.id),
   )
-  yield* after(call, outcome)
+  const { rejected = false, ...outcome }: Ending = ending
+  return { call: pending, text: yield* after(call, outcome), wasRejected: rejected }
 })
 
-/** Runs a reply's calls in order. Neighbours that change nothing run side by side. */
+const AFTER_REJECTION = "Not run: the user rejected an earlier change in this reply, and this one may depend on it."
+
+/** Runs a reply's calls in order, until the user rejects a change. Neighbours that change nothing run side by side. */
 export const runCalls = Effect.fnUntraced(function* ({
   calls,
   window,
-}: Pick<Step, "calls" | "window">): Effect.fn.Return<void, StoreError, AgentServices | TurnServices> {
-  if (!Arr.isReadonlyArrayNonEmpty(calls)) return
+}: Pick<Step, "calls" | "window">): Effect.fn.Return<
+  ReadonlyArray<EndedCall>,
+  StoreError,
+  AgentServices | TurnServices
+> {
+  if (!Arr.isReadonlyArrayNonEmpty(calls)) return []
   const offered = yield* offeredTools
   const maxChars = clamp(Math.round(window * RESULT_CHARS_PER_WINDOW_TOKEN), {
     minimum: MIN_RESULT_CHARS,
     maximum: MAX_RESULT_CHARS,
   })
   const isReadOnly = ({ name }: PendingCall): boolean => offered.get(name)?.readOnly === true
+  // A subagent runs beside others, yet it can change anything.
+  const mayChange = (call: PendingCall): boolean => !isReadOnly(call) || call.name === "task"
+  const ended: Array<EndedCall> = []
   for (const group of Arr.groupWith(calls, (a, b) => isReadOnly(a) && isReadOnly(b))) {
     const concurrency = Math.min(group.length, MAX_PARALLEL_CALLS)
-    yield* Effect.forEach(group, (call) => runCall(offered, call, maxChars), { concurrency, discard: true })
+    const isOff = ended.some(({ call, wasRejected }) => wasRejected && !isReadOnly(call))
+    const start = (call: PendingCall): ReturnType<typeof runCall> =>
+      runCall(offered, isOff && mayChange(call) ? { ...call, void: AFTER_REJECTION } : call, maxChars)
+    ended.push(...(yield* Effect.forEach(group, start, { concurrency })))
   }
+  return ended
 })

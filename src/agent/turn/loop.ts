@@ -1,23 +1,30 @@
 /** The turn loop: ask the model, record its reply, run its calls, repeat. Cancelling is interrupting it. */
 import { Effect } from "effect"
-import { MAX_CUT_REPLIES, MAX_TURN_REQUESTS } from "../../domain/limits.ts"
-import { reminder, type UserBlock } from "../../domain/model/message.ts"
+import { MAX_ANSWER_PARTS, MAX_CUT_REPLIES, MAX_TURN_REQUESTS } from "../../domain/limits.ts"
+import type { UserBlock } from "../../domain/model/message.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import type { ModelError, ModelStop } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { Journal } from "../../services/session/journal.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
-import { Conversation, record } from "../../services/turn/conversation.ts"
+import { Conversation, record, remind } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
-import { makeContextUpdates, settlePrefix } from "../context/context-updates.ts"
+import { makeContextUpdates } from "../context/context-updates.ts"
 import { readPrompt } from "../context/mentions.ts"
-import { compact } from "../model/compaction.ts"
-import { nextReply } from "../model/next-reply.ts"
+import { compact, makeCompactIfFull } from "../model/compaction.ts"
+import { nextReply, type Step } from "../model/next-reply.ts"
 import { runCalls } from "./call.ts"
+import { makeLoopGuard } from "./loop-guard.ts"
 
 /** A reply that was cut short or unusable. Only so many in a row are put up with. */
 const isSetback = (stop: ModelStop): boolean =>
   stop === "max_tokens" || stop === "context_full" || stop === "bad_tool_input"
+
+/** What the model is told after a reply that has no call and is not finished. */
+const goOn = ({ stop, cutAnswer }: Step): string => {
+  if (cutAnswer) return "The output limit cut your reply. Go on from its very last character, and repeat nothing."
+  return stop === "max_tokens" ? "The output limit cut your reply before it said anything. Think less." : "Go on."
+}
 
 const tellSteering = Effect.gen(function* () {
   const messages = yield* (yield* Conversation).steering
@@ -27,26 +34,29 @@ const tellSteering = Effect.gen(function* () {
 export const runLoop = Effect.fnUntraced(function* (
   request: ReadonlyArray<UserBlock>,
 ): Effect.fn.Return<StopReason, ModelError | StoreError, AgentServices | TurnServices> {
-  yield* settlePrefix
   const { tellChanges } = yield* makeContextUpdates
   yield* tellChanges
   yield* record({ _tag: "Told", blocks: request, request: true })
 
   const journal = yield* Journal
+  const compactIfFull = makeCompactIfFull(tellChanges)
+  const isStuck = makeLoopGuard()
   let setbacks = 0
+  let step: Step | undefined
   while ((journal.state().turn?.requests ?? 0) < MAX_TURN_REQUESTS) {
-    const step = yield* nextReply(Effect.andThen(tellChanges, tellSteering))
-    const { stop, calls } = step
-    yield* runCalls(step)
+    yield* compactIfFull
+    step = yield* nextReply(Effect.andThen(tellChanges, tellSteering), step?.cutAnswer)
+    const { stop, calls, cutAnswer } = step
+    const ended = yield* runCalls(step)
 
     if (stop === "refusal") return stop
     setbacks = isSetback(stop) ? setbacks + 1 : 0
-    if (setbacks === MAX_CUT_REPLIES) return stop === "bad_tool_input" ? "max_turn_requests" : "max_tokens"
-    if (stop === "context_full") yield* compact({ overflowed: true })
-    else if (calls.length > 0) continue
-    else if (stop === "max_tokens") return stop
-    else if (stop === "end_turn" || stop === "tool_use") return "end_turn"
-    else yield* record({ _tag: "Told", blocks: [reminder("Go on.")], request: false })
+    if (setbacks >= (cutAnswer ? MAX_ANSWER_PARTS : MAX_CUT_REPLIES))
+      return stop === "bad_tool_input" ? "max_turn_requests" : "max_tokens"
+    if (calls.length === 0 && (stop === "end_turn" || stop === "tool_use")) return "end_turn"
+    if (calls.length === 0) yield* remind(goOn(step))
+    else if (yield* isStuck(ended)) return "max_turn_requests"
+    if (stop === "context_full") yield* compact({ overflowed: true }, tellChanges)
   }
   return "max_turn_requests"
 })

@@ -1,4 +1,4 @@
-/** The tools that a conversation's model is offered, and the JSON Schema that it is shown for each. */
+/** The tools that a conversation's model may call, and the JSON Schema that it is shown for each. */
 import { Effect, Predicate, Schema } from "effect"
 import type { ToolDefinition } from "../../domain/model/message.ts"
 import { offeredSchema } from "../../domain/model/tool-schema.ts"
@@ -39,4 +39,10 @@ export const offeredTools: Effect.Effect<
   const isSubagent = (yield* Conversation).parentCall !== undefined
   const tools = yield* (yield* ToolRunner).tools
   return new Map(tools.filter((tool) => !(isSubagent && tool.topLevel)).map((tool) => [tool.name, tool]))
+})
+
+export const definitionOf = (tool: OfferedTool): ToolDefinition => ({
+  name: tool.name,
+  description: tool.description,
+  input_schema: schemaOf(tool),
 })

@@ -3,7 +3,8 @@ import { Effect } from "effect"
 import { withReferences } from "../../domain/session/content.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import { storable } from "../../domain/session/log-records.ts"
-import { emptyTranscript, extendTranscript } from "../../domain/session/transcript.ts"
+import { extendTranscript } from "../../domain/session/transcript-events.ts"
+import { emptyTranscript } from "../../domain/session/transcript.ts"
 import { oneLine } from "../../domain/text.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
@@ -48,7 +49,7 @@ export const subagentConversation = Effect.fnUntraced(function* (
 ): Effect.fn.Return<Conversation["Service"], never, Conversation | Redactor> {
   const parent = yield* Conversation
   const { redact } = yield* Redactor
-  let transcript = emptyTranscript
+  let transcript = { ...emptyTranscript, withheld: parent.transcript().withheld }
   /** The parent's log stores the large content of a call's result, so a reference to it is enough here. */
   const asKept = (event: SessionEvent): SessionEvent =>
     event._tag === "CallEnded" ? withReferences(storable(event, redact), new Map()) : storable(event, redact)

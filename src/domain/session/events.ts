@@ -64,7 +64,7 @@ export interface Stamps {
   readonly time?: number | undefined
   /** The turn that was running. */
   readonly turnId?: string | undefined
-  /** The message that it is a part of. Each attempt at a reply is a message of its own. */
+  /** The message that it is a part of. Each attempt at a reply is a message of its own, but the parts of a cut answer are one. */
   readonly messageId?: string | undefined
   /** On a subagent's event, the call that runs the subagent. */
   readonly parentCall?: string | undefined
@@ -95,6 +95,8 @@ export const EventBody = Schema.TaggedUnion({
   SubagentThought: { text },
   CompactionStarted: {},
   CompactionEnded: { outcome: Schema.Literals(["done", "failed", "cancelled"]) },
+  /** The context's estimated size, after something other than a request has changed it. */
+  Resized: { used: Schema.Int, window: Schema.Int },
   Noticed: { severity: Schema.Literals(["info", "warning", "error"]), text },
   /** `note` is all that the model keeps of a refused turn. */
   TurnEnded: {
@@ -110,7 +112,16 @@ export const EventBody = Schema.TaggedUnion({
   /** `request` marks the user's own words, which survive a compaction of their turn. */
   Told: { blocks: Schema.Array(UserBlock), request: Schema.Boolean },
   Repaired: Repair.fields,
-  Compacted: { summary: Schema.String },
+  /** `notes` stand beside the summary, and `kept` is how many of the latest messages follow it as they were. */
+  Compacted: {
+    summary: Schema.String,
+    notes: Schema.optional(Schema.Array(Schema.String)),
+    kept: Schema.optional(Schema.Int),
+  },
+  /** The results of these calls give way to a note. */
+  ResultsDropped: { calls: Schema.Array(id) },
+  /** These tools, which were held back for their number, are offered from now on. */
+  ToolsFound: { names: Schema.Array(Schema.String) },
 
   // The model's reply: deltas as they stream, then the whole of it or word that it was given up.
   Text: { text, parts },

@@ -73,7 +73,8 @@ export const readRecord = (reading: Reading, line: string): void => {
 }
 
 /** Paths and ids. Blanking a part of one would cut a call from its result, or undo from its file. */
-const VERBATIM = /^(_tag|type|id|from|frontEnd|terminal|topic|digest|cwd|paths?|changes|options|provider|model)$/
+const VERBATIM =
+  /^(_tag|type|id|calls|names|from|frontEnd|terminal|topic|digest|cwd|paths?|changes|options|provider|model)$/
 
 /** It looks into a diff and into a reply's blocks, but never into a call's input, whose keys a model chooses. */
 const cleanFields = (fields: object, clean: (text: string) => string): Record<string, unknown> => {

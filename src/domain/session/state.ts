@@ -8,7 +8,8 @@ import { type Changes, NO_CHANGES } from "./changes.ts"
 import type { EventOf, PlanEntry, SessionEvent } from "./events.ts"
 import type { Options } from "./options.ts"
 import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withChanges, withTurn } from "./timeline.ts"
-import { emptyTranscript, extendTranscript, INTERRUPTED, type Transcript } from "./transcript.ts"
+import { extendTranscript } from "./transcript-events.ts"
+import { emptyTranscript, INTERRUPTED, type Transcript } from "./transcript.ts"
 
 /** How much of a running call's output stays on show. */
 export const LIVE_TAIL_CHARS = 4000
@@ -21,7 +22,7 @@ interface RunningTurn {
   readonly folders: ReadonlyArray<string>
   /** Its requests to the model so far, with those of its subagents and its summaries. */
   readonly requests: number
-  /** Present once it has told the model something, and so can be undone. */
+  /** Present once it has given the model a request, and so can be undone. */
   readonly changes?: Changes
 }
 
@@ -116,7 +117,7 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
       return { turn: { id: event.turnId, title, before, folders: [], requests: 0 }, title: state.title ?? title }
     }
     case "Told":
-      return { turn: state.turn && { changes: NO_CHANGES, ...state.turn } }
+      return event.request ? { turn: state.turn && { changes: NO_CHANGES, ...state.turn } } : undefined
     case "Changed":
       return state.turn
         ? { turn: { ...state.turn, changes: event.changes } }

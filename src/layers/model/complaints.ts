@@ -57,7 +57,9 @@ export const refusedIn = (complaint: Complaint, sources: ReadonlyArray<number | 
   return {
     ...placeIn(all),
     places: paths.map(placeIn).filter(({ message }) => message !== undefined),
-    tool: indexIn(/\btools[.[](\d+)/.exec(all)?.[1]),
+    // Gemini counts all the tools as the functions of one.
+    tool: indexIn((/function_?declarations[.[](\d+)/i.exec(all) ?? /\btools[.[](\d+)/.exec(all))?.[1]),
+    toolName: /schema|parameters/i.test(all) ? /\bmcp__[\w-]+/.exec(all)?.[0] : undefined,
     thinking: /signature|thinking|reasoning|encrypted/i.test(all),
     images: /image|media_|too.large|maximum size|\b413\b|vision|multi.?modal/i.test(all),
     maxImages: /dimensions|many.image/i.test(all) ? MANY_IMAGES : indexIn(/(\d+) images/.exec(words)?.[1]),

@@ -1,4 +1,5 @@
 import { Context, type Effect } from "effect"
+import { reminder } from "../../domain/model/message.ts"
 import type { Prompt } from "../../domain/prompt.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import type { Transcript } from "../../domain/session/transcript.ts"
@@ -20,3 +21,7 @@ export class Conversation extends Context.Service<
 /** The one way in which a turn records what happens: all of the events, or none. */
 export const record = (...events: ReadonlyArray<SessionEvent>): Effect.Effect<void, StoreError, Conversation> =>
   Conversation.use((conversation) => conversation.record(events))
+
+/** Tells the model something in Tandem's own name. */
+export const remind = (text: string): Effect.Effect<void, StoreError, Conversation> =>
+  record({ _tag: "Told", blocks: [reminder(text)], request: false })
