@@ -47,7 +47,7 @@ test.for([
   ["two calls in turn", [read("missing"), bash("echo same")]],
   ["a call with a long result", [bash("seq 100000")]],
   ["asking after a job that does not exist", [call("job", { id: "7" })]],
-])("a model that repeats %s is told so, and then stopped", async ([, cycle], { box }) => {
+] as const)("a model that repeats %s is told so, and then stopped", async ([, cycle], { box }) => {
   const editor = await box.editor({ args: ["--yes"] })
   box.model.will(...times(30, ...cycle))
   expect(await editor.prompt()).toBe("max_turn_requests")

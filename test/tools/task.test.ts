@@ -76,7 +76,7 @@ test.for([
   ["fails", [{ error: { status: 402, message: "Out of credit" } }], "Out of credit"],
   ["goes round in circles", Array(8).fill(call("read", { path: "missing" })), "stopped early"],
   ["is refused", [{ refusal: "No." }], "stopped early"],
-])("a subagent that %s hands back what it had found and changed", async ([, last, why], { box }) => {
+] as const)("a subagent that %s hands back what it had found and changed", async ([, last, why], { box }) => {
   const editor = await box.editor({ args: ["--yes"] })
   const port = { text: "The cause is a tab.", ...call("write", { path: "ported.js", content: "x" }) }
   box.model.will(tasks("port"), port, call("bash", { command: "touch stamp" }), ...last)

@@ -6,9 +6,13 @@ import { type OfferedTool, ToolRunner } from "../../services/tool-runner.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 
-/** Drops what a generated schema says that the model would assume anyway. */
+/** llama.cpp turns a length into as many repetitions in a grammar, and past this many it drops the whole grammar. */
+const MAX_STATED_LENGTH = 1000
+
+/** Drops what a generated schema says that the model would assume anyway. The input is still checked against all of it. */
 const terse = (key: string, value: unknown): unknown =>
   (key === "additionalProperties" && value === true) ||
+  (key === "maxLength" && Predicate.isNumber(value) && value > MAX_STATED_LENGTH) ||
   (Predicate.isNumber(value) && Math.abs(value) === Number.MAX_SAFE_INTEGER)
     ? undefined
     : value
