@@ -73,6 +73,13 @@ export const MAX_RETRY_WAIT_MS = 120 * MINUTE
 export const MODEL_SILENCE_MS = 5 * MINUTE
 export const SLOW_CALL_MS = 1 * SECOND
 
+export const HOOK_TIMEOUT_MS = 1 * MINUTE
+export const MAX_HOOK_TIMEOUT_MS = 60 * MINUTE
+export const SESSION_END_HOOK_MS = 3 * SECOND
+export const MAX_HOOK_OUTPUT_BYTES = 1 * MiB
+export const MAX_HOOK_TEXT_CHARS = 10_000
+export const MAX_STOP_BLOCKS = 8
+
 export const HOLDER_SILENCE_MS = 5 * SECOND
 export const MAX_UNPROMPTED_SESSIONS = 20
 export const LOGIN_SHELL_TIMEOUT_MS = 8000

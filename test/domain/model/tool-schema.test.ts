@@ -7,7 +7,7 @@ const string = { type: "string" }
 const object = (properties: object, ...required: Array<string>) => ({ type: "object", properties, required })
 
 /** Schemas in the older dialect, with inputs that they take and inputs that they refuse. */
-const CASES = {
+const CASES: Record<string, [object, Array<object>, Array<object>]> = {
   "a reference at the top": [
     {
       $ref: "#/definitions/Input",
