@@ -48,6 +48,9 @@ const Property = Schema.Struct({
 })
 type Property = typeof Property.Type
 
+/** Not every front end can skip a question that is answered in words. */
+export const NO_VALUE = "-"
+
 export interface Field {
   readonly name: string
   readonly isRequired: boolean
@@ -125,7 +128,7 @@ export const fieldsOf = ({ properties, required = [] }: FormSchema): ReadonlyArr
     const isRequired = required.includes(name)
     const notes = [
       ...(options.length > 0 || wanted === "text" ? [] : [wanted]),
-      ...(isRequired ? [] : ["optional"]),
+      ...(isRequired ? [] : [options.length > 0 ? "optional" : `optional, and ${NO_VALUE} leaves it out`]),
       ...(isRequired || property.default === undefined ? [] : [`by default ${String(property.default)}`]),
     ]
     const label = [property.title ?? name, property.description].filter(Boolean).join(": ")

@@ -7,6 +7,7 @@ import {
   fieldsOf,
   type FieldValue,
   type FormSchema,
+  NO_VALUE,
 } from "../domain/elicitation.ts"
 import { linkId } from "../domain/mcp.ts"
 import type { EventOf } from "../domain/session/events.ts"
@@ -36,7 +37,7 @@ const askField = Effect.fnUntraced(function* (ask: Ask, message: string, field: 
   while (true) {
     const answer = yield* ask(`${message}\n\n${field.question}${complaint}`, field.options)
     if (answer === undefined) return "unanswered"
-    if (answer === "") return "skipped"
+    if (answer === "" || (answer === NO_VALUE && !field.isRequired)) return "skipped"
     const read = field.read(answer)
     if (Result.isSuccess(read)) return { value: read.success }
     complaint = `\n\nThe answer must be ${read.failure}.`

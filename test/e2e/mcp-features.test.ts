@@ -1,6 +1,9 @@
+import { once } from "node:events"
+import { createServer } from "node:http"
+import type { AddressInfo } from "node:net"
 import { resolve } from "node:path"
 import { pathToFileURL } from "node:url"
-import { expect } from "vitest"
+import { expect, onTestFinished } from "vitest"
 import { failure, play, success } from "../support/calls.ts"
 import { call } from "../support/model-server.ts"
 import type { Sandbox } from "../support/sandbox.ts"
@@ -159,7 +162,11 @@ test("a server that speaks only a newer revision is named as such", async ({ box
     `s${at}`,
     { ...mirror, env: { GREETING: JSON.stringify(greeting) } },
   ])
-  box.settings({ mcpServers: Object.fromEntries(entries) })
+  const server = createServer((_, response) => response.writeHead(404).end(JSON.stringify(greetings[0])))
+  await once(server.listen(0, "127.0.0.1"), "listening")
+  onTestFinished(() => void server.close())
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+  box.settings({ mcpServers: { ...Object.fromEntries(entries), s4: { url } } })
   const { out } = await box.finish(["mcp", "list"])
-  expect(out.match(/^s\d(?=: failed: it speaks only a newer revision)/gm)).toEqual(["s0", "s1", "s2"])
+  expect(out.match(/^s\d(?=: failed: it speaks only a newer revision)/gm)).toEqual(["s0", "s1", "s2", "s4"])
 })

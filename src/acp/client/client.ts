@@ -10,6 +10,8 @@ import type {
   ConfigOption,
   FormRequest,
   FormResponse,
+  LinkRequest,
+  LinkResponse,
   PermissionRequest,
   SessionGreeting,
   SessionList,
@@ -51,7 +53,7 @@ export interface ClientHandlers {
   readonly "session/request_permission"?: (params: PermissionRequest) => Effect.Effect<{
     readonly outcome: { readonly outcome: "cancelled" } | { readonly outcome: "selected"; readonly optionId: string }
   }>
-  readonly "elicitation/create"?: (params: FormRequest) => Effect.Effect<FormResponse>
+  readonly "elicitation/create"?: (params: FormRequest | LinkRequest) => Effect.Effect<FormResponse | LinkResponse>
   readonly "fs/read_text_file"?: (params: {
     readonly path: string
   }) => Effect.Effect<{ readonly content: string }, RemoteError>

@@ -134,6 +134,20 @@ export interface FormRequest {
   }
 }
 
+/** The params of `elicitation/create` for a client that can open a page. */
+export interface LinkRequest {
+  readonly sessionId: string
+  readonly mode: "url"
+  readonly toolCallId: string
+  readonly elicitationId: string
+  readonly message: string
+  readonly url: string
+}
+
+export interface LinkResponse {
+  readonly action: "accept" | "decline" | "cancel"
+}
+
 export type FormResponse =
   | { readonly action: "accept"; readonly content: { readonly answer: string } }
   | { readonly action: "decline" | "cancel" }

@@ -9,7 +9,7 @@ import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { say } from "./command.ts"
 
 const PASTE =
-  "If your browser is on another machine, it ends at a page that does not load. Paste that page's address here."
+  "Waiting for the browser. If it is on another machine, it ends at a page that does not load. Paste that page's address here."
 
 /** Asks until it is given the right address, or none. */
 const takePasted = Effect.fnUntraced(function* (
@@ -33,10 +33,9 @@ const guide = Effect.fnUntraced(function* (name: string, callId: string, signIn:
   const message = `Sign in to the MCP server "${name}".`
   const answer = openLink && (yield* openLink({ callId, id: callId, message, url: signIn.url }))
   if (answer && answer.action !== "accept") return yield* new McpError({ message: "The sign-in was declined." })
-  if (!answer) {
-    yield* say(`To sign in, open <${signIn.url}>\n\n`)
-    if (fill) yield* takePasted(fill, callId, signIn)
-  }
+  if (!answer) yield* say(`To sign in, open <${signIn.url}>\n\n`)
+  // An editor that opens the page may still be on another machine than the agent.
+  if (fill) yield* takePasted(fill, callId, signIn)
   return yield* Effect.never
 })
 
@@ -52,6 +51,7 @@ export const signInFromFrontEnd = Effect.fnUntraced(function* (server: RemoteSer
   )
   return yield* Effect.raceFirst(signIn.finish, guide(server.name, id, signIn)).pipe(
     Effect.ensuring(prompter.closeLink?.(id) ?? Effect.void),
+    Effect.onInterrupt(() => Effect.ignore(record({ _tag: "CallEnded", id, failed: true, text: "Given up." }))),
     Effect.tapError(({ message }) => record({ _tag: "CallEnded", id, failed: true, text: message })),
     Effect.tap(() => record({ _tag: "CallEnded", id, failed: false, text: "Signed in." })),
   )

@@ -7,6 +7,7 @@ import { isSwitchedOff, type McpServerConfig, parseServer } from "../../domain/m
 import { spell } from "../../domain/permissions/words.ts"
 import { count, inert } from "../../domain/text.ts"
 import { addServer, type ConfigScope, fileToAddTo, removeServer, serverFiles } from "../../layers/mcp/server-files.ts"
+import { browserFor } from "../../layers/system/browser.ts"
 import { Disk } from "../../services/disk.ts"
 import type { Host } from "../../services/host.ts"
 import { Mcp, McpError } from "../../services/mcp.ts"
@@ -14,7 +15,6 @@ import type { Processes } from "../../services/processes.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { type Configuration, Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
-import { openInBrowser } from "./browser.ts"
 import { MCP_USAGE, parseMcpCommand } from "./mcp-arguments.ts"
 import { folderOf } from "./open-session.ts"
 import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
@@ -143,7 +143,7 @@ const login = Effect.fnUntraced(function* (settings: Configuration, cwd: string,
   yield* err(
     "If your browser is on another machine, it ends at a page that does not load. Paste that page's address here.\n",
   )
-  yield* openInBrowser(url, cwd)
+  yield* (yield* browserFor(cwd))?.(url) ?? Effect.void
   yield* stdinLines.pipe(
     Stream.filter((line) => line.trim() !== ""),
     Stream.runForEach((line) => Effect.catch(paste(line), ({ message }) => err(`${message}\n`))),

@@ -4,6 +4,7 @@ import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { SessionInfo } from "../../acp/v1/wire.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
+import type { Processes } from "../../services/processes.ts"
 import { type AskForKey, openerFor, runClient } from "../terminal/client.ts"
 import { allSessions, pickSession } from "../terminal/picker.ts"
 import { openUi, type Ui } from "../terminal/ui.ts"
@@ -24,12 +25,14 @@ const needsTerminal = Effect.flatMap(Config.withDefault(Config.String("TERM"), "
       }),
 )
 
+type TerminalServices = ConnectionServices | LoginServices | Processes
+
 type UseScreen = (
   ui: Ui,
   askForKey: AskForKey,
-) => Effect.Effect<void, { readonly message: string }, ConnectionServices | LoginServices | Scope.Scope>
+) => Effect.Effect<void, { readonly message: string }, TerminalServices | Scope.Scope>
 
-const onScreen = (use: UseScreen): CliProgram<ConnectionServices | LoginServices> =>
+const onScreen = (use: UseScreen): CliProgram<TerminalServices> =>
   Effect.gen(function* () {
     const services = yield* Effect.context<LoginServices>()
     const ui = yield* openUi
@@ -49,7 +52,7 @@ const onScreen = (use: UseScreen): CliProgram<ConnectionServices | LoginServices
     ),
   )
 
-export const terminal = ({ flags }: Invocation): CliProgram<ConnectionServices | LoginServices> =>
+export const terminal = ({ flags }: Invocation): CliProgram<TerminalServices> =>
   Effect.andThen(
     needsTerminal,
     onScreen((ui, askForKey) =>
@@ -71,7 +74,7 @@ const withPrefix = (sessions: ReadonlyArray<SessionInfo>, prefix: string): Effec
   })
 }
 
-export const attach = ({ flags, words: [prefix] }: Invocation): CliProgram<ConnectionServices | LoginServices> =>
+export const attach = ({ flags, words: [prefix] }: Invocation): CliProgram<TerminalServices> =>
   Effect.gen(function* () {
     yield* needsTerminal
     const cwd = flags.cwd === undefined ? undefined : folderOf(flags)

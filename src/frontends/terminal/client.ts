@@ -6,6 +6,7 @@ import type { SessionInfo } from "../../acp/v1/wire.ts"
 import { isInside } from "../../domain/path.ts"
 import { Credentials } from "../../services/credentials.ts"
 import { Host } from "../../services/host.ts"
+import type { Processes } from "../../services/processes.ts"
 import type { Settings } from "../../services/settings.ts"
 import { commandNamed, type Destination, nextMode } from "./commands.ts"
 import { drawItem, isOver } from "./items.ts"
@@ -76,7 +77,7 @@ export const runClient = Effect.fnUntraced(function* <E>(
   ui: Ui,
   first: SessionOpener<E>,
   askForKey: AskForKey,
-): Effect.fn.Return<void, E | ClientError, ConnectionServices | Scope.Scope | Settings> {
+): Effect.fn.Return<void, E | ClientError, ConnectionServices | Processes | Scope.Scope | Settings> {
   const { version, home } = yield* Host
   const credentials = yield* Credentials
   const scope = yield* Effect.scope

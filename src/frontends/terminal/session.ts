@@ -2,10 +2,13 @@
 import { Effect, FiberSet, Result, type Scope } from "effect"
 import type { AgentClient, ClientError, ClientHandlers } from "../../acp/client/client.ts"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
-import type { PermissionRequest, SessionGreeting, SessionUpdate } from "../../acp/v1/wire.ts"
+import type { LinkRequest, LinkResponse, PermissionRequest, SessionGreeting, SessionUpdate } from "../../acp/v1/wire.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import { localClient } from "../../layers/local-client.ts"
+import { browserFor } from "../../layers/system/browser.ts"
+import type { Host } from "../../services/host.ts"
+import type { Processes } from "../../services/processes.ts"
 import type { Settings } from "../../services/settings.ts"
 import { namesCommand, VIEW_CAPABILITIES } from "../view/view.ts"
 import { AUTO_OPTION, makeAutoOffer } from "./auto-offer.ts"
@@ -14,7 +17,7 @@ import { makeConversationView } from "./conversation.ts"
 import { textOfPrompt } from "./items.ts"
 import type { JoinedSession } from "./joined-session.ts"
 import { optionIn } from "./status.ts"
-import { formSubject, permissionSubject } from "./subject.ts"
+import { formSubject, linkSubject, permissionSubject } from "./subject.ts"
 import type { Ui } from "./ui.ts"
 
 export interface SessionOpener<E> {
@@ -37,11 +40,12 @@ export const joinSession = Effect.fnUntraced(function* <E>(
 ): Effect.fn.Return<
   JoinedSession & { readonly show: Effect.Effect<void, never, Scope.Scope> },
   E | ClientError,
-  ConnectionServices | Scope.Scope | Settings
+  ConnectionServices | Host | Processes | Scope.Scope | Settings
 > {
   const conversation = makeConversationView()
   const { view } = conversation
   const offer = yield* makeAutoOffer
+  const openPage = yield* browserFor(cwd)
   let prompts = 0
 
   const receive = (update: SessionUpdate): void => {
@@ -66,14 +70,21 @@ export const joinSession = Effect.fnUntraced(function* <E>(
     if (chosen !== AUTO_OPTION.optionId) return chosen
     return yield* Effect.as(switchToAuto(request.sessionId), allow.optionId)
   })
+  const offerLink = Effect.fnUntraced(function* (request: LinkRequest): Effect.fn.Return<LinkResponse> {
+    if (!(yield* ui.ask(linkSubject(request)))) return { action: "decline" }
+    if (!(openPage && (yield* openPage(request.url))))
+      ui.tell("error", `No browser could be started. Open ${request.url}`)
+    return { action: "accept" }
+  })
   const handlers: ClientHandlers = {
     "session/update": ({ update }) => Effect.sync(() => receive(update)),
     "session/request_permission": (request) =>
       Effect.map(choose(request), (optionId) => ({ outcome: { outcome: "selected", optionId } })),
-    "elicitation/create": (request) => ui.ask(formSubject(request)),
+    "elicitation/create": (request) => (request.mode === "url" ? offerLink(request) : ui.ask(formSubject(request))),
   }
 
-  const client: AgentClient = yield* localClient(VIEW_CAPABILITIES, handlers)
+  const capabilities = openPage ? { ...VIEW_CAPABILITIES, elicitation: { form: {}, url: {} } } : VIEW_CAPABILITIES
+  const client: AgentClient = yield* localClient(capabilities, handlers)
   const { sessionId, configOptions } = yield* open(client)
   receive({ sessionUpdate: "config_option_update", configOptions })
   if (isNew && (yield* offer.isTaken(cwd))) yield* switchToAuto(sessionId)

@@ -1,6 +1,6 @@
 /** What the agent's requests ask, and the answers on offer. Nothing that is being approved is shortened or hidden. */
 import { Predicate } from "effect"
-import type { FormRequest, FormResponse, PermissionRequest, ToolCall } from "../../acp/v1/wire.ts"
+import type { FormRequest, FormResponse, LinkRequest, PermissionRequest, ToolCall } from "../../acp/v1/wire.ts"
 import { diffOfCall, textOfCall } from "./items.ts"
 import { clean, fold, hang, revealed, spaced, wrap } from "./layout.ts"
 import { markdown } from "./markdown.ts"
@@ -48,6 +48,15 @@ export const permissionSubject = ({ toolCall, options }: PermissionRequest): Sub
     name,
     keys: [String(index + 1), LETTERS[kind] ?? []].flat(),
   })),
+})
+
+export const linkSubject = ({ toolCallId, message, url }: LinkRequest): Subject<boolean> => ({
+  callId: toolCallId,
+  draw: (width) => spaced([wrap(revealed(message), width).map(bold), code(url, width)]),
+  answers: [
+    { value: true, name: "Open it in the browser", keys: ["1", "y"] },
+    { value: false, name: "Decline", keys: ["2", "n"] },
+  ],
 })
 
 const SKIP = { value: { action: "decline" }, name: "Skip the question", keys: [] } as const
