@@ -81,7 +81,7 @@ export const emptyTranscript: Transcript = {
 export const CHARS_PER_TOKEN = 4
 
 const tokensOf = (block: Block): number =>
-  imageTokens(block) ??
+  (block.type === "tool_result" ? estimate(block.content) : imageTokens(block)) ??
   Math.ceil(
     ((block.type === "text" ? block.text : JSON.stringify(block)).length + referencedChars(block)) / CHARS_PER_TOKEN,
   )

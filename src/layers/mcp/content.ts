@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util"
 import * as Sdk from "@modelcontextprotocol/sdk/types.js"
 import { Predicate, Result } from "effect"
 import { imageBlock, imageType } from "../../domain/files/image.ts"
+import { isPdf } from "../../domain/files/pdf.ts"
 import { toJson } from "../../domain/json.ts"
 import { textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { oneLine } from "../../domain/text.ts"
@@ -17,7 +18,7 @@ export const contentsBlock = (contents: Sdk.TextResourceContents | Sdk.BlobResou
   if ("text" in contents) return textBlock(contents.text)
   const bytes = Buffer.from(contents.blob, "base64")
   if (imageType(bytes)) return imageBlock(bytes)
-  if (isUtf8(bytes) && !bytes.includes(0)) return textBlock(bytes.toString())
+  if (isUtf8(bytes) && !bytes.includes(0) && !isPdf(bytes, contents.uri)) return textBlock(bytes.toString())
   return textBlock(`[${bytes.length} bytes of ${contents.mimeType ?? "binary data"} left out]`)
 }
 
