@@ -36,19 +36,20 @@ const append = (text: string, object: Node, key: string, value: unknown): string
   return `${head}${lines.map((line) => eol + indent + line).join("")}${hasComma ? "," : ""}${gap}${text.slice(close)}`
 }
 
-/** The text must be an object or be empty, and `section` must not have `key` yet. */
-export const addProperty = (text: string, section: string, key: string, value: unknown): string => {
+/** The text must be an object or be empty, and `section`, or with none the top, must not have `key` yet. */
+export const addProperty = (text: string, section: string | undefined, key: string, value: unknown): string => {
   const root = treeOf(text)
   if (!root) return addProperty(`${text}${text === "" || text.endsWith("\n") ? "" : "\n"}{}\n`, section, key, value)
+  if (section === undefined) return append(text, root, key, value)
   const object = findNodeAtLocation(root, [section])
   if (!object) return append(text, root, section, { [key]: value })
   if (object.type === "object") return append(text, object, key, value)
   return addProperty(`${text.slice(0, object.offset)}{}${text.slice(endOf(object))}`, section, key, value)
 }
 
-export const removeProperty = (text: string, section: string, key: string): string => {
+export const removeProperty = (text: string, section: string | undefined, key: string): string => {
   const root = treeOf(text)
-  const property = root && findNodeAtLocation(root, [section, key])?.parent
+  const property = root && findNodeAtLocation(root, section === undefined ? [key] : [section, key])?.parent
   if (!property) return text
   const siblings = property.parent?.children ?? []
   const previous = siblings[siblings.indexOf(property) - 1]

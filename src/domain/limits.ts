@@ -18,6 +18,7 @@ export const MAX_DIFF_CHARS = 500_000
 export const MAX_SCAN_BYTES = 256 * MiB
 export const MAX_SPILL_BYTES = 32 * MiB
 export const MAX_CONFIG_BYTES = 1 * MiB
+export const MAX_CLAUDE_JSON_BYTES = 32 * MiB
 export const MAX_IMAGE_BYTES = 3.75 * MiB
 export const MAX_REQUEST_IMAGE_CHARS = 24 * MiB
 /** What APIs allow each image once a request has many, so that no later image makes an earlier one too large. */

@@ -2,7 +2,7 @@
 import { Predicate, Result, Schema } from "effect"
 import { digest } from "./digest.ts"
 import { lenient } from "./lenient.ts"
-import { maybe } from "./maybe.ts"
+import { described, maybe } from "./maybe.ts"
 import { spell } from "./permissions/words.ts"
 
 export type McpServerConfig = { readonly name: string } & (
@@ -42,14 +42,16 @@ const Pairs = Schema.Union([
   Schema.Record(Schema.String, Schema.NullOr(Scalar)),
 ])
 
-const Entry = Schema.Struct({
-  type: maybe(Schema.String),
-  command: maybe(Schema.String),
-  args: maybe(Schema.Array(Scalar)),
-  env: maybe(Pairs),
-  cwd: maybe(Schema.String),
-  url: maybe(Schema.String),
-  headers: maybe(Pairs),
+export const ServerEntry = Schema.Struct({
+  type: described(Schema.String, "For a remote server: http or sse"),
+  command: described(Schema.String, "The program of a stdio server"),
+  args: described(Schema.Array(Scalar), "Its arguments"),
+  env: described(Pairs, "More variables for it"),
+  cwd: described(Schema.String, "Where it starts"),
+  url: described(Schema.String, "The address of a remote server"),
+  headers: described(Pairs, "Sent with each request to it"),
+  disabled: lenient(Schema.Boolean),
+  enabled: lenient(Schema.Boolean),
   // Other clients give this key other shapes, such as `false`.
   oauth: lenient(
     Schema.Struct({
@@ -69,7 +71,7 @@ export const parseServer = (
   input: unknown,
   expand: (value: string, isEnv: boolean) => string = String,
 ): Result.Result<McpServerConfig, string> => {
-  const decoded = Schema.decodeUnknownResult(Entry)(input)
+  const decoded = Schema.decodeUnknownResult(ServerEntry)(input)
   if (Result.isFailure(decoded)) return Result.fail(decoded.failure.message.replace(/\s+/g, " "))
   const { type, command, args, env, cwd, url, headers, oauth } = decoded.success
   const text = (value: typeof Scalar.Type, isEnv = false): string => expand(String(value), isEnv)
@@ -109,6 +111,15 @@ export const parseServer = (
 /** Other clients switch an entry off in one of these two ways. */
 export const isSwitchedOff = (entry: unknown): boolean =>
   Predicate.isObject(entry) && (entry.disabled === true || entry.enabled === false)
+
+/** The servers of a `.mcp.json` that has them at its top, with no key around them. */
+export const bareServers = (raw: unknown): Readonly<Record<string, unknown>> | undefined => {
+  if (!Predicate.isObject(raw) || raw.mcpServers || raw.servers) return undefined
+  const entries = Object.entries(raw).filter(
+    ([, entry]) => Predicate.isObject(entry) && (entry.command || entry.url || isSwitchedOff(entry)),
+  )
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined
+}
 
 /** An elicitation's id as front ends know it. Two servers may give the same one. */
 export const linkId = (server: string, id: string): string => `${server}/${id}`

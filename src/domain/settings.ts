@@ -1,20 +1,12 @@
-/** Settings files: their text to values, with errors that name the line. */
-import { Predicate, Result, Schema, SchemaIssue } from "effect"
-import {
-  findNodeAtLocation,
-  getNodeValue,
-  type Node,
-  type ParseError,
-  parseTree,
-  printParseErrorCode,
-} from "jsonc-parser"
-import { lineAt } from "./files/line-ends.ts"
+/** What each kind of settings file may hold. `settings.schema.json` is made from `UserFile`, descriptions and all. */
+import { Schema } from "effect"
+import { HooksKey } from "./hooks/definitions.ts"
 import { lenient } from "./lenient.ts"
-import { maybe } from "./maybe.ts"
+import { described, maybe } from "./maybe.ts"
 import { ProviderEntry } from "./model/provider.ts"
-import { Effort } from "./session/options.ts"
+import { Effort, Mode } from "./session/options.ts"
 
-const Strings = maybe(Schema.Array(Schema.String))
+const Strings = Schema.Array(Schema.String)
 
 /** US dollars for a million tokens. */
 const Price = Schema.Struct({
@@ -33,32 +25,35 @@ export const SavedAnswer = Schema.Struct({
 })
 export type SavedAnswer = typeof SavedAnswer.Type
 
+/** Each entry is decoded by itself, so that a bad one costs no other. */
 const Servers = maybe(Schema.Record(Schema.String, Schema.Unknown))
 
 /** VS Code calls the same thing `servers`. */
 export const McpFile = Schema.Struct({ mcpServers: Servers, servers: Servers })
 
+export const PermissionsKey = Schema.Struct({
+  allow: described(Strings, "Rules for what needs no question, such as bash(git diff *)"),
+  ask: described(Strings, "Rules for what always asks"),
+  deny: described(Strings, "Rules for what is refused in every mode, such as read(.env)"),
+  additionalDirectories: described(Strings, "More folders to work in"),
+  defaultMode: described(Schema.Union([Mode, Schema.String]), "The mode of new sessions"),
+})
+
 /** All that is read from Claude Code's settings. */
-export const PermissionsFile = Schema.Struct({
-  permissions: maybe(
-    Schema.Struct({
-      allow: Strings,
-      ask: Strings,
-      deny: Strings,
-      additionalDirectories: Strings,
-      defaultMode: maybe(Schema.String),
-    }),
-  ),
+export const ClaudeFile = Schema.Struct({
+  $schema: lenient(Schema.String),
+  permissions: described(PermissionsKey, "What runs unasked, what asks and what is refused"),
+  hooks: described(HooksKey, "Commands that run at events, by the event's name"),
+  disableAllHooks: described(Schema.Boolean, "Runs no hook. In a project's file, none of the project's"),
+  disabledMcpjsonServers: described(Strings, "The names of servers in .mcp.json that are not to start"),
 })
 
 export const ProjectFile = Schema.Struct({
   ...McpFile.fields,
-  ...PermissionsFile.fields,
-  model: maybe(Schema.String),
-  effort: maybe(Effort),
-  shell: maybe(Schema.Literals(["builtin", "editor"])),
-  /** Read only so that the user can be told that they are not used. */
-  providers: lenient(Schema.Record(Schema.String, Schema.Struct({}))),
+  ...ClaudeFile.fields,
+  model: described(Schema.String, "The model of new sessions, as ID or PROVIDER/ID"),
+  effort: described(Effort, "How much the model thinks"),
+  shell: described(Schema.Literals(["builtin", "editor"]), "Where commands run"),
 })
 
 const ProviderEntries = Schema.Record(Schema.String, ProviderEntry).check(
@@ -70,64 +65,16 @@ const ProviderEntries = Schema.Record(Schema.String, ProviderEntry).check(
 
 export const UserFile = Schema.Struct({
   ...ProjectFile.fields,
-  credentials: maybe(Schema.Literals(["file", "keychain"])),
-  prices: maybe(Schema.Record(Schema.String, Price)),
-  providers: maybe(ProviderEntries),
-  modelSilenceSeconds: maybe(Schema.Finite.check(Schema.isGreaterThan(0), Schema.isLessThanOrEqualTo(86_400))),
-  cacheTtl: maybe(Schema.Literals(["5m", "1h"])),
+  credentials: described(Schema.Literals(["file", "keychain"]), "Where keys are kept. Not in a project"),
+  prices: described(
+    Schema.Record(Schema.String, Price),
+    "By model id, in US dollars for a million tokens. Not in a project",
+  ),
+  providers: described(ProviderEntries, "Providers of your own, by name. Not in a project"),
+  modelSilenceSeconds: described(
+    Schema.Finite.check(Schema.isGreaterThan(0), Schema.isLessThanOrEqualTo(86_400)),
+    "How long a reply may be silent before it is retried. Not in a project",
+  ),
+  cacheTtl: described(Schema.Literals(["5m", "1h"]), "How long Anthropic keeps the prompt's cache. Not in a project"),
 })
 export type SettingsFile = typeof UserFile.Type
-
-/** The second of two equal keys would silently replace the first, and with it perhaps a deny rule. */
-const repeatedKey = ({ type, children = [] }: Node): Node | undefined => {
-  const seen = new Set<unknown>()
-  for (const child of children) {
-    const key = type === "object" ? child.children?.[0] : undefined
-    if (key && key.value !== "//" && seen.has(key.value)) return key
-    seen.add(key?.value)
-    const inner = repeatedKey(child)
-    if (inner) return inner
-  }
-  return undefined
-}
-
-/** Reads JSON with comments and trailing commas. An empty file is an empty object. */
-export const parseConfig = <A>(schema: Schema.Decoder<A>, source: string): Result.Result<A, string> => {
-  // Text pasted from a web page brings no-break spaces in its indentation.
-  const text = source.replace(/\r(?!\n)/g, "\n").replace(/^[ \t\u00a0]+/gm, (indent) => " ".repeat(indent.length))
-  const fail = (offset: number, why: string): Result.Result<never, string> =>
-    Result.fail(`line ${lineAt(text, offset)}: ${why}`)
-  const errors: Array<ParseError> = []
-  const parsed = Result.try(() => parseTree(text, errors, { allowTrailingComma: true, allowEmptyContent: true }))
-  if (Result.isFailure(parsed)) return fail(0, "nested too deeply")
-  const tree = parsed.success
-  if (errors[0]) {
-    return fail(
-      errors[0].offset,
-      printParseErrorCode(errors[0].error)
-        .replace(/\B[A-Z]/g, " $&")
-        .toLowerCase(),
-    )
-  }
-  const repeated = tree && repeatedKey(tree)
-  if (repeated) return fail(repeated.offset, `${JSON.stringify(repeated.value)} is given twice`)
-
-  const decoded = Schema.decodeUnknownResult(schema)(tree ? getNodeValue(tree) : {})
-  if (Result.isSuccess(decoded)) return Result.succeed(decoded.success)
-  const [issue] = SchemaIssue.makeFormatterStandardSchemaV1()(decoded.failure.issue).issues
-  const path = (issue?.path ?? []).filter((key) => Predicate.isString(key) || Predicate.isNumber(key))
-  const offset = (tree && findNodeAtLocation(tree, path)?.offset) ?? 0
-  return fail(offset, `${path.join(".") || "the file"}: ${issue?.message.replace(/ \| (null|undefined)/g, "")}`)
-}
-
-/** Expands `${NAME}` and `${NAME:-default}`, and reports each name that is unset and has no default. */
-export const expandVariables = (
-  text: string,
-  env: Readonly<Record<string, string | undefined>>,
-  onUnset: (name: string) => void,
-): string =>
-  text.replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback: string | undefined) => {
-    const value = Object.hasOwn(env, name) ? env[name] : undefined
-    if (value === undefined && fallback === undefined) onUnset(name)
-    return value || (fallback ?? "")
-  })

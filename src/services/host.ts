@@ -15,5 +15,7 @@ export class Host extends Context.Service<
     readonly home: string
     readonly configDir: string
     readonly dataDir: string
+    /** Where Claude Code keeps the user's own files. */
+    readonly claudeDir: string
   }
 >()("tandem/Host") {}

@@ -83,7 +83,7 @@ test("a project chooses among its user's provider's models freely, and defines n
 
   expect(editor.questions()).toEqual([])
   expect(box.model.received).toMatchObject([{ provider: "", request: { model: "other" } }])
-  expect(editor.text()).toMatch(/The providers in .*\.tandem\/settings\.json are not used/)
+  expect(editor.text()).toMatch(/"providers" in .*\.tandem\/settings\.json is not used/)
 })
 
 test.for([

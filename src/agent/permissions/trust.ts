@@ -1,4 +1,4 @@
-/** A project's own servers and allow rules take effect only once the user has seen them and agreed. */
+/** What a project's files grant, or the user's files for Claude Code, takes effect only once the user has seen them and agreed. */
 import { Context, Effect, Layer } from "effect"
 import type { McpServerConfig } from "../../domain/mcp.ts"
 import { randomHex } from "../../domain/random.ts"
@@ -7,7 +7,7 @@ import type { FrontEnd } from "../../services/front-end.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Warnings } from "../../services/session/warnings.ts"
-import { type ProjectGrants, Settings } from "../../services/settings.ts"
+import { type GrantsOnTrust, Settings } from "../../services/settings.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { ALLOW, putQuestion, REJECT } from "./questions.ts"
 import { restartWarning } from "./restarts.ts"
@@ -16,9 +16,9 @@ export class Trust extends Context.Service<
   Trust,
   {
     /** It asks nothing. */
-    readonly isGiven: (grants: ProjectGrants) => Effect.Effect<boolean>
+    readonly isGiven: (grants: GrantsOnTrust) => Effect.Effect<boolean>
     /** Asks, unless this session has asked about these very grants. */
-    readonly obtain: (grants: ProjectGrants, prompter: FrontEnd) => Effect.Effect<boolean, StoreError, Conversation>
+    readonly obtain: (grants: GrantsOnTrust, prompter: FrontEnd) => Effect.Effect<boolean, StoreError, Conversation>
     /** In `auto`, trust does not cover starting a project's program once the session has changed files. */
     readonly confirmRestart: (
       servers: ReadonlyArray<McpServerConfig>,
@@ -27,6 +27,11 @@ export class Trust extends Context.Service<
   }
 >()("tandem/Trust") {}
 
+const TITLES: Readonly<Record<GrantsOnTrust["owner"], string>> = {
+  project: "Trust this project's configuration",
+  claude: "Trust your Claude Code settings, in all projects",
+}
+
 const make = Effect.fnUntraced(function* (yes: boolean) {
   const frontEnds = yield* FrontEnds
   const settings = yield* Settings
@@ -34,7 +39,7 @@ const make = Effect.fnUntraced(function* (yes: boolean) {
   /** The user's answers in this session, by the digest of what they were asked about. */
   const answers = new Map<string, boolean>()
 
-  const isGiven = (grants: ProjectGrants): Effect.Effect<boolean> =>
+  const isGiven = (grants: GrantsOnTrust): Effect.Effect<boolean> =>
     yes || answers.get(grants.digest) ? Effect.succeed(true) : settings.isTrusted(grants)
 
   /** The question has a card of its own, since editors show a permission request only on a call. */
@@ -64,12 +69,7 @@ const make = Effect.fnUntraced(function* (yes: boolean) {
     obtain: Effect.fnUntraced(function* (grants, prompter) {
       if (prompter.unattended || (yield* isGiven(grants))) return true
       if (answers.has(grants.digest)) return false
-      const trusted = yield* ask(
-        "Trust this project's configuration",
-        grants.summary,
-        "Trust it until it changes",
-        prompter,
-      )
+      const trusted = yield* ask(TITLES[grants.owner], grants.summary, "Trust it until it changes", prompter)
       answers.set(grants.digest, trusted)
       if (!trusted) return false
       yield* Effect.catch(settings.trust(grants), ({ message }) =>

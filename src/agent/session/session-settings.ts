@@ -1,19 +1,14 @@
-/** A session's settings: the files' own, what its front ends brought, and what a trusted project grants. */
+/** A session's settings: the files' own, what its front ends brought, and what trusted files grant. */
 import { Context, Effect, Layer } from "effect"
 import type { McpServerConfig } from "../../domain/mcp.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
+import { withGrants } from "../../services/grants.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { McpServers } from "../../services/session/mcp-servers.ts"
 import type { Setup } from "../../services/sessions.ts"
-import {
-  type Configuration,
-  type Grants,
-  type ProjectGrants,
-  Settings,
-  SettingsError,
-} from "../../services/settings.ts"
+import { type Configuration, type GrantsOnTrust, Settings, SettingsError } from "../../services/settings.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import { restartsNeedAsking } from "../permissions/restarts.ts"
 import { Trust } from "../permissions/trust.ts"
@@ -32,8 +27,6 @@ export class SessionSettings extends Context.Service<
 >()("tandem/SessionSettings") {}
 
 type ClientSetup = Omit<Setup, "cwd" | "from">
-
-const NO_GRANTS: Grants = { allow: [], servers: [], directories: [] }
 
 /** A front end that joins adds to what the first brought, and takes nothing away. */
 const merge = (first: ClientSetup, next: ClientSetup): ClientSetup => ({
@@ -59,7 +52,7 @@ const make = Effect.gen(function* () {
     config.type === "stdio" && !servers.all().some(({ name }) => name === config.name)
 
   const load = Effect.fnUntraced(function* <E, R>(
-    isTrusted: (grants: ProjectGrants) => Effect.Effect<boolean, E, R>,
+    isTrusted: (grants: GrantsOnTrust) => Effect.Effect<boolean, E, R>,
     mayRestart: (held: ReadonlyArray<McpServerConfig>) => Effect.Effect<boolean, E, R>,
   ) {
     const loaded = yield* files.load(cwd)
@@ -67,26 +60,16 @@ const make = Effect.gen(function* () {
     // A command that makes a repository of the session's folder must not shed the rules of the one above it.
     const earlier = isAuto() && first && first.projectRoot !== projectRoot ? first : undefined
     first = earlier ?? loaded
-    const trusted = loaded.project && (yield* isTrusted(loaded.project)) ? loaded.project : undefined
-    const granted = trusted ?? NO_GRANTS
-    const held = granted.servers.length > 0 && restartsNeedAsking(journal) ? granted.servers.filter(isNewProgram) : []
+    const { settings: granted, project } = yield* withGrants(loaded, isTrusted)
+    const held = project && restartsNeedAsking(journal) ? project.servers.filter(isNewProgram) : []
     const withheld = held.length > 0 && !(yield* mayRestart(held)) ? held : []
     const brought = [...setups.values()].reduce(merge, { directories: [], servers: [], warnings: [] })
     const settings: Configuration = {
-      ...loaded,
-      shell: trusted?.shell ?? loaded.shell,
-      model: trusted?.model ?? loaded.model,
-      mode: trusted?.mode ?? loaded.mode,
+      ...granted,
       deny: [...loaded.deny, ...(earlier?.deny ?? [])],
       ask: [...loaded.ask, ...(earlier?.ask ?? [])],
-      allow: [...loaded.allow, ...granted.allow],
-      directories: [...loaded.directories, ...granted.directories, ...brought.directories],
-      // Of two servers with one name, the later wins.
-      servers: [
-        ...loaded.servers,
-        ...granted.servers.filter((server) => !withheld.includes(server)),
-        ...brought.servers,
-      ],
+      directories: [...granted.directories, ...brought.directories],
+      servers: [...granted.servers.filter((server) => !withheld.includes(server)), ...brought.servers],
       warnings: [...loaded.warnings, ...brought.warnings],
     }
     yield* servers.replace(settings.servers, settings.directories)
@@ -104,8 +87,10 @@ const make = Effect.gen(function* () {
         (grants) => trust.obtain(grants, prompter),
         (held) => trust.confirmRestart(held, prompter),
       ).pipe(
-        Effect.tap(({ mode, project }) =>
-          mode && mode === project?.mode ? Effect.provideService(takeTrustedMode(mode), Journal, journal) : Effect.void,
+        Effect.tap(({ mode, project, claude }) =>
+          mode && (mode === project?.mode || mode === claude?.mode)
+            ? Effect.provideService(takeTrustedMode(mode), Journal, journal)
+            : Effect.void,
         ),
       ),
     projectRoot: () => projectRoot,

@@ -2,6 +2,7 @@
 import { Effect } from "effect"
 import type { Mode, Options } from "../../domain/session/options.ts"
 import { Flags } from "../../services/flags.ts"
+import { withGrants } from "../../services/grants.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { Journal } from "../../services/session/journal.ts"
@@ -26,22 +27,21 @@ export const startingOptions = Effect.fnUntraced(function* (
   const flags = yield* Flags
   const settings = yield* Settings
   const configured = yield* settings.load(cwd)
-  const { project } = configured
   const trustsProject = flags.yes && (flags.mode ?? "bypassPermissions") === "bypassPermissions"
-  const granted = project && (trustsProject || (yield* settings.isTrusted(project))) ? project : undefined
-  const chosen = flags.model || granted?.model
+  const granted = yield* withGrants(configured, trustsProject ? () => Effect.succeed(true) : settings.isTrusted)
+  const chosen = flags.model || granted.project?.model
   return {
     options: {
-      mode: flags.mode ?? (flags.yes ? "bypassPermissions" : (granted?.mode ?? configured.mode ?? "default")),
+      mode: flags.mode ?? (flags.yes ? "bypassPermissions" : (granted.settings.mode ?? "default")),
       model: chosen ?? (yield* modelFrom(configured)),
       effort: configured.effort ?? "default",
     },
     trustsProject,
-    provisional: chosen === undefined && (configured.model === undefined || project?.model !== undefined),
+    provisional: chosen === undefined && (configured.model === undefined || configured.project?.model !== undefined),
   }
 })
 
-/** Trust is asked for at the first prompt, so a project's mode can take effect only then. The user's own choice wins. */
+/** Trust is asked for at the first prompt, so a mode that needs it can take effect only then. The user's own choice wins. */
 export const takeTrustedMode = Effect.fnUntraced(function* (mode: Mode): Effect.fn.Return<void, StoreError, Journal> {
   const flags = yield* Flags
   const { events, state } = yield* Journal

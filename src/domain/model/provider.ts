@@ -1,21 +1,24 @@
 /** Who serves models, and which of them a model's id names. */
 import { Schema } from "effect"
-import { maybe } from "../maybe.ts"
+import { described } from "../maybe.ts"
 import type { ModelChoice } from "../session/options.ts"
 
 export const Api = Schema.Literals(["messages", "chat", "responses"])
 export type Api = typeof Api.Type
 
-const Tokens = maybe(Schema.Int.check(Schema.isGreaterThan(0)))
-const ModelEntry = Schema.Struct({ contextWindow: Tokens, maxOutput: Tokens })
+const Tokens = Schema.Int.check(Schema.isGreaterThan(0))
+const ModelEntry = Schema.Struct({
+  contextWindow: described(Tokens, "How many tokens a request and its reply may hold"),
+  maxOutput: described(Tokens, "How many tokens a reply may hold"),
+})
 
 /** A provider as the settings give it. An entry for a built-in one changes only what it names. */
 export const ProviderEntry = Schema.Struct({
-  api: maybe(Api),
-  baseUrl: maybe(Schema.String),
-  apiKeyEnv: maybe(Schema.String),
-  headers: maybe(Schema.Record(Schema.String, Schema.String)),
-  models: maybe(Schema.Record(Schema.String, ModelEntry)),
+  api: described(Api, "The API that it speaks"),
+  baseUrl: described(Schema.String, "Its address, with /v1 unless the API is messages"),
+  apiKeyEnv: described(Schema.String, "The variable that holds its key"),
+  headers: described(Schema.Record(Schema.String, Schema.String), "Sent with each request"),
+  models: described(Schema.Record(Schema.String, ModelEntry), "Its models, by id"),
 })
 export type ProviderEntry = typeof ProviderEntry.Type
 

@@ -11,6 +11,8 @@ export interface Anchors {
   /** For relative paths. Only the first counts for a grant. */
   readonly bases: ReadonlyArray<string>
   readonly home: string
+  /** In a file of Claude Code's, the folder that a single leading slash stands for. */
+  readonly root?: string | undefined
   /** The real path of each of the pattern's `fixedPaths` that is reached through a link. */
   readonly links: ReadonlyMap<string, string>
 }
@@ -48,12 +50,19 @@ const isFixed = (name: string): boolean => !/[*?[{]/.test(name.replace(/\\./gs, 
 const basesFor = ({ bases }: Anchors, reach: Reach): ReadonlyArray<string> =>
   reach === "grants" ? bases.slice(0, 1) : bases
 
-/** `/x` means both the disk's root and, as in Claude Code, the project's. */
-const anchored = (pattern: string, anchors: Anchors, reach: Reach): ReadonlyArray<string> =>
-  basesFor(anchors, reach).flatMap((base) => [
+/** `/x` starts at the disk's root and at the project's, except that a grant of Claude Code's means only what it does there. */
+const anchored = (pattern: string, anchors: Anchors, reach: Reach): ReadonlyArray<string> => {
+  const hasOneSlash = /^\/(?!\/)/.test(pattern)
+  const below = (folder: string | undefined): ReadonlyArray<string> =>
+    hasOneSlash && folder !== undefined ? [join(Glob.escape(folder), trimmed(pattern))] : []
+  const rooted = below(anchors.root)
+  if (reach === "grants" && rooted.length > 0) return rooted
+  const based = basesFor(anchors, reach).flatMap((base) => [
     absolute(trimmed(pattern), Glob.escape(base), Glob.escape(anchors.home)),
-    ...(/^\/(?!\/)/.test(pattern) ? [join(Glob.escape(base), trimmed(pattern))] : []),
+    ...below(base),
   ])
+  return [...new Set([...based, ...rooted])]
+}
 
 /** A glob as the path before its first wildcard, and the rest. */
 const split = (glob: string): readonly [string, ReadonlyArray<string>] => {

@@ -1,7 +1,7 @@
 /** `tandem doctor`: tries each part of the set-up for real, and says how to mend what fails. */
-import { Effect, Result, Stream } from "effect"
-import type { McpServerConfig } from "../../domain/mcp.ts"
+import { Effect, Stream } from "effect"
 import { join } from "../../domain/path.ts"
+import { inert } from "../../domain/text.ts"
 import { trySandbox } from "../../layers/sandbox/trial.ts"
 import type { TandemServices } from "../../layers/tandem.ts"
 import { Disk } from "../../services/disk.ts"
@@ -12,7 +12,7 @@ import { Sandbox } from "../../services/sandbox.ts"
 import { Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
 import { type Check, providerChecks } from "./doctor-providers.ts"
-import { tryServer } from "./mcp.ts"
+import { settingsChecks } from "./doctor-settings.ts"
 import { folderOf } from "./open-session.ts"
 import { type CliProgram, EXIT, out } from "./process.ts"
 
@@ -40,13 +40,6 @@ const program = (
   }).pipe(Effect.scoped),
 })
 
-const server = (config: McpServerConfig, cwd: string): Check => ({
-  name: `mcp ${config.name}`,
-  remedy:
-    config.type === "stdio" ? "Run its command by hand, and check its args and env." : "Check its url and headers.",
-  run: tryServer(config, cwd),
-})
-
 /** It counts as a failure only for a user who has chosen `auto`. */
 const sandbox = Effect.fnUntraced(function* (flags: Invocation["flags"]) {
   const configured = yield* Effect.orElseSucceed((yield* Settings).load(folderOf(flags)), () => undefined)
@@ -57,26 +50,6 @@ const sandbox = Effect.fnUntraced(function* (flags: Invocation["flags"]) {
     run: Effect.as(trySandbox, "it stopped a write, a read and a connection"),
   }
   return check
-})
-
-const configuration = Effect.fnUntraced(function* (cwd: string) {
-  const store = yield* Settings
-  const remedy = "Mend the file that is named."
-  const loaded = yield* Effect.result(store.load(cwd))
-  if (Result.isFailure(loaded)) return [{ name: "settings", remedy, run: Effect.fail(loaded.failure) }]
-  const { servers, project, warnings } = loaded.success
-  const isTrusted = project !== undefined && (yield* store.isTrusted(project))
-  const untried = (isTrusted ? [] : (project?.servers ?? [])).map(({ name }) => ({
-    name: `mcp ${name}`,
-    remedy,
-    run: Effect.succeed("not started, since this project is not trusted yet; a first prompt there asks"),
-  }))
-  return [
-    ...warnings.map((message) => ({ name: "settings", remedy, run: Effect.fail({ message }) })),
-    ...(warnings.length === 0 ? [{ name: "settings", remedy, run: Effect.succeed(`read for ${cwd}`) }] : []),
-    ...[...servers, ...(isTrusted ? project.servers : [])].map((config) => server(config, cwd)),
-    ...untried,
-  ]
 })
 
 export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
@@ -91,17 +64,18 @@ export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
       ),
       program("bash", Effect.succeed("bash"), "Install bash, and put it on PATH."),
       yield* sandbox(flags),
-      ...(yield* configuration(folderOf(flags))),
+      ...(yield* settingsChecks(folderOf(flags))),
     ]
     const lines = yield* Effect.forEach(
       checks,
       ({ name, run, remedy, isOptional }) =>
         Effect.match(run, {
           onSuccess: (found) => `ok    ${name}: ${found}\n`,
-          onFailure: ({ message }) => `${isOptional ? "note" : "FAIL"}  ${name}: ${message}\n      ${remedy}\n`,
+          onFailure: ({ message }) =>
+            `${isOptional ? "note" : "FAIL"}  ${name}: ${message}\n${remedy && `      ${remedy}\n`}`,
         }),
       { concurrency: "unbounded" },
     )
-    yield* out((yield* Redactor).redact(lines.join("")))
+    yield* out((yield* Redactor).redact(inert(lines.join(""))))
     return lines.some((line) => line.startsWith("FAIL")) ? EXIT.failure : EXIT.ok
   }).pipe(Effect.scoped)

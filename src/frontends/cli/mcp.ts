@@ -3,23 +3,27 @@ import { createInterface } from "node:readline"
 import { Effect, Result, Stream } from "effect"
 import { isWebAddress } from "../../domain/elicitation.ts"
 import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
-import { isSwitchedOff, type McpServerConfig, parseServer } from "../../domain/mcp.ts"
+import { type McpServerConfig, parseServer } from "../../domain/mcp.ts"
 import { spell } from "../../domain/permissions/words.ts"
 import { count, inert } from "../../domain/text.ts"
 import { addServer, type ConfigScope, fileToAddTo, removeServer, serverFiles } from "../../layers/mcp/server-files.ts"
 import { browserFor } from "../../layers/system/browser.ts"
 import { Disk } from "../../services/disk.ts"
+import { withGrants } from "../../services/grants.ts"
 import type { Host } from "../../services/host.ts"
 import { Mcp, McpError } from "../../services/mcp.ts"
 import type { Processes } from "../../services/processes.ts"
 import { Redactor } from "../../services/redactor.ts"
-import { type Configuration, Settings } from "../../services/settings.ts"
+import { type Configuration, type ListedServer, type Owner, Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
 import { MCP_USAGE, parseMcpCommand } from "./mcp-arguments.ts"
 import { folderOf } from "./open-session.ts"
 import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
 
-const UNTRUSTED = "this project is not trusted yet; a first prompt there asks"
+export const notTrusted = (owner: Owner): string =>
+  owner === "claude"
+    ? "your Claude Code settings are not trusted yet; a first prompt asks"
+    : "this project is not trusted yet; a first prompt there asks"
 
 /** Starts a server, says what it offers, and stops it. */
 export const tryServer = (config: McpServerConfig, cwd: string): Effect.Effect<string, McpError, Mcp> =>
@@ -33,10 +37,9 @@ export const tryServer = (config: McpServerConfig, cwd: string): Effect.Effect<s
   )
 
 /** Those that a session here would start, by name. */
-const usableServers = Effect.fnUntraced(function* ({ servers, project }: Configuration) {
-  const isTrusted = project !== undefined && (yield* (yield* Settings).isTrusted(project))
-  const usable = [...servers, ...(isTrusted ? project.servers : [])]
-  return { isTrusted, byName: new Map(usable.map((server) => [server.name, server])) }
+const usableServers = Effect.fnUntraced(function* (loaded: Configuration) {
+  const { settings, waiting } = yield* withGrants(loaded, (yield* Settings).isTrusted)
+  return { waiting, byName: new Map(settings.servers.map((server) => [server.name, server])) }
 })
 
 const add = Effect.fnUntraced(function* (projectRoot: string, name: string, scope: ConfigScope, entry: object) {
@@ -83,16 +86,15 @@ const describe = (name: string, entry: unknown): string =>
 
 const list = Effect.fnUntraced(function* (settings: Configuration, cwd: string) {
   const { redact } = yield* Redactor
-  const { isTrusted, byName } = yield* usableServers(settings)
-  const rows = (yield* serverFiles(settings.projectRoot, cwd)).flatMap((file) =>
-    Object.entries(file.entries).map(([name, entry]) => ({ name, entry, file })),
-  )
-  const counted = rows.filter(({ entry, file }) => !isSwitchedOff(entry) && (isTrusted || file.scope === "user"))
-  const stateOf = (row: (typeof rows)[number]): Effect.Effect<string, never, Mcp> => {
-    if (!counted.includes(row))
-      return Effect.succeed(isSwitchedOff(row.entry) ? "disabled" : `not started: ${UNTRUSTED}`)
+  const { waiting, byName } = yield* usableServers(settings)
+  const rows = settings.listedServers
+  const counted = rows.filter(({ switchedOffBy, owner }) => !switchedOffBy && !waiting.has(owner))
+  const stateOf = (row: ListedServer): Effect.Effect<string, never, Mcp> => {
+    if (row.switchedOffBy)
+      return Effect.succeed(row.switchedOffBy === row.path ? "disabled" : `disabled by ${row.switchedOffBy}`)
+    if (!counted.includes(row)) return Effect.succeed(`not started: ${notTrusted(row.owner)}`)
     const winner = counted.findLast(({ name }) => name === row.name)
-    if (winner !== row) return Effect.succeed(`not used: ${winner?.file.path} has the same name`)
+    if (winner !== row) return Effect.succeed(`not used: ${winner?.path} has the same name`)
     const config = byName.get(row.name)
     if (!config) return Effect.succeed("not started: its entry cannot be used")
     return Effect.match(tryServer(config, cwd), {
@@ -104,7 +106,7 @@ const list = Effect.fnUntraced(function* (settings: Configuration, cwd: string) 
     rows,
     (row) =>
       Effect.map(stateOf(row), (state) =>
-        [`${row.name}: ${state}`, `  ${describe(row.name, row.entry)}`, `  from ${row.file.path}`]
+        [`${row.name}: ${state}`, `  ${describe(row.name, row.entry)}`, `  from ${row.path}`]
           .map((line) => `${inert(line).replaceAll("\n", " ")}\n`)
           .join(""),
       ),
@@ -115,13 +117,14 @@ const list = Effect.fnUntraced(function* (settings: Configuration, cwd: string) 
 })
 
 const remoteNamed = Effect.fnUntraced(function* (settings: Configuration, name: string, verb: "login" | "logout") {
-  const untrusted = settings.project?.servers.findLast((server) => server.name === name)
+  const asking = [settings.project, settings.claude].find((grants) => grants?.servers.some((one) => one.name === name))
+  const untrusted = asking?.servers.findLast((server) => server.name === name)
   // Signing out contacts nobody, so it needs no trust.
   const server = (yield* usableServers(settings)).byName.get(name) ?? (verb === "logout" ? untrusted : undefined)
   if (server?.type === "stdio") return yield* new McpError({ message: `"${name}" is a program, and has no sign-in.` })
   if (server) return server
-  const problem = untrusted
-    ? `"${name}" was not contacted: ${UNTRUSTED}.`
+  const problem = asking
+    ? `"${name}" was not contacted: ${notTrusted(asking.owner)}.`
     : `There is no server named "${name}" here. For one that an editor brings, send /mcp ${verb} ${name} there.`
   return yield* new McpError({ message: [problem, ...settings.warnings].join("\n") })
 })

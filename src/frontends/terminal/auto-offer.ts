@@ -29,8 +29,8 @@ export const makeAutoOffer: Effect.Effect<AutoOffer, never, Disk | Host | Settin
   /** Undefined where something else has chosen the mode. */
   const stored = (cwd: string): Effect.Effect<string | undefined> =>
     Effect.gen(function* () {
-      const { mode, project } = yield* settings.load(cwd)
-      const isChosen = flags.yes || flags.mode || mode || project?.mode
+      const { mode, project, claude } = yield* settings.load(cwd)
+      const isChosen = flags.yes || flags.mode || mode || project?.mode || claude?.mode
       return isChosen ? undefined : new TextDecoder().decode(yield* disk.read(path, 100)).trim()
     }).pipe(Effect.orElseSucceed(() => undefined))
 

@@ -3,9 +3,11 @@ import { isUtf8 } from "node:buffer"
 import { Effect, Result } from "effect"
 import { readUserText } from "../../agent/context/user-text.ts"
 import { addProperty, removeProperty } from "../../domain/jsonc-edit.ts"
+import { parseConfig } from "../../domain/jsonc.ts"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
-import { join } from "../../domain/path.ts"
-import { McpFile, parseConfig } from "../../domain/settings.ts"
+import { bareServers } from "../../domain/mcp.ts"
+import { basename, join } from "../../domain/path.ts"
+import { McpFile } from "../../domain/settings.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { SettingsError } from "../../services/settings.ts"
@@ -16,16 +18,22 @@ export interface ServerFile {
   readonly path: string
   readonly scope: ConfigScope
   readonly entries: Readonly<Record<string, unknown>>
-  /** The key that its servers are under. */
-  readonly section: "mcpServers" | "servers"
+  /** The key that its servers are under, unless they are at its top. */
+  readonly section: "mcpServers" | "servers" | undefined
 }
 
 const read = Effect.fnUntraced(function* (path: string, scope: ConfigScope) {
   const parsed = parseConfig(McpFile, (yield* readUserText(path)) ?? "")
   if (Result.isFailure(parsed)) return yield* new SettingsError({ message: `${path}, ${parsed.failure}.` })
-  const { mcpServers, servers } = parsed.success
+  const { mcpServers, servers } = parsed.success.content
+  const bare = basename(path) === ".mcp.json" ? bareServers(parsed.success.raw) : undefined
   const section = servers && !mcpServers ? "servers" : "mcpServers"
-  const file: ServerFile = { path, scope, entries: { ...servers, ...mcpServers }, section }
+  const file: ServerFile = {
+    path,
+    scope,
+    entries: { ...bare, ...servers, ...mcpServers },
+    section: bare ? undefined : section,
+  }
   return file
 })
 
@@ -66,4 +74,8 @@ export const addServer = (
   rewrite(file, (text) => addProperty(text, file.section, name, entry))
 
 export const removeServer = (file: ServerFile, name: string): Effect.Effect<void, { readonly message: string }, Disk> =>
-  rewrite(file, (text) => removeProperty(removeProperty(text, "servers", name), "mcpServers", name))
+  rewrite(file, (text) =>
+    file.section
+      ? removeProperty(removeProperty(text, "servers", name), "mcpServers", name)
+      : removeProperty(text, undefined, name),
+  )

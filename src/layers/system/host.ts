@@ -1,6 +1,6 @@
 import { homedir } from "node:os"
 import { Layer } from "effect"
-import { isAbsolute, join } from "../../domain/path.ts"
+import { absolute, isAbsolute, join } from "../../domain/path.ts"
 import { type Environment, Host } from "../../services/host.ts"
 
 /** Set by the build. */
@@ -33,5 +33,6 @@ export const nodeHost = (env: Environment = process.env): Layer.Layer<Host> =>
       home,
       configDir: xdg(env.XDG_CONFIG_HOME, ".config"),
       dataDir: xdg(env.XDG_DATA_HOME, ".local/share"),
+      claudeDir: absolute(env.CLAUDE_CONFIG_DIR || ".claude", home, home),
     }
   })

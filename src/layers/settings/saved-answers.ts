@@ -1,12 +1,12 @@
 /** A project's saved "always" answers. They are in the user's data, where the project cannot add to them. */
 import { Effect, Option, Schema } from "effect"
-import { digest } from "../domain/digest.ts"
-import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
-import { join } from "../domain/path.ts"
-import { SavedAnswer } from "../domain/settings.ts"
-import { Disk } from "../services/disk.ts"
-import { Host } from "../services/host.ts"
-import { type Settings, SettingsError } from "../services/settings.ts"
+import { digest } from "../../domain/digest.ts"
+import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
+import { join } from "../../domain/path.ts"
+import { SavedAnswer } from "../../domain/settings.ts"
+import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
+import { type Settings, SettingsError } from "../../services/settings.ts"
 
 const decode = Schema.decodeUnknownOption(Schema.fromJsonString(Schema.Array(SavedAnswer)))
 
