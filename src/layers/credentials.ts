@@ -134,12 +134,12 @@ const make = Effect.gen(function* () {
       return where
     }),
     logOut,
-    variablesFor: Effect.fnUntraced(function* (model) {
+    variablesFor: Effect.fnUntraced(function* (...models: ReadonlyArray<string>) {
       // A key may have been added since the process started, and a child could print it.
       yield* concealAll
       const providers = yield* settings.latestProviders
-      const { provider: used } = routeOf(model, providers)
-      const withheld = providers.flatMap((one) => (one === used || one.entry?.apiKeyEnv ? one.keyVariables : []))
+      const used = models.map((model) => routeOf(model, providers).provider)
+      const withheld = providers.flatMap((one) => (used.includes(one) || one.entry?.apiKeyEnv ? one.keyVariables : []))
       const names = providers.flatMap(({ keyVariables }) => keyVariables)
       const spare = names.filter((name) => host.publicEnv[name] !== undefined)
       return Object.fromEntries([

@@ -38,7 +38,7 @@ export class Credentials extends Context.Service<
     readonly logIn: (provider: Provider, login: Login) => Effect.Effect<string, CredentialsError>
     /** With no provider, it is the first one, or else the only one with a login. Gives the one that it was. */
     readonly logOut: (provider?: Provider) => Effect.Effect<Provider, CredentialsError>
-    /** Each variable that holds a key, with its value only if the children of a session on this model may have it. */
-    readonly variablesFor: (model: string) => Effect.Effect<Environment>
+    /** Each variable that holds a key, with its value only if the children of a session on these models may have it. */
+    readonly variablesFor: (...models: ReadonlyArray<string>) => Effect.Effect<Environment>
   }
 >()("tandem/Credentials") {}

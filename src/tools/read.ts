@@ -15,12 +15,14 @@ import {
   MAX_SOURCE_IMAGE_BYTES,
 } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
+import { unfilledNote } from "../domain/skill-catalog.ts"
 import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
 import { Redactor } from "../services/redactor.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { type Call, defineTool, type Outcome, type ToolEffect } from "../services/tool-runner.ts"
 import { record } from "../services/turn/conversation.ts"
+import { TurnConfig } from "../services/turn/turn-config.ts"
 import { chosenEncoding, encodingName, encodingNote, notInEncoding } from "./encodings.ts"
 import { nearPaths, suggestion } from "./missing-path.ts"
 import { amount, filePath } from "./parameters.ts"
@@ -66,7 +68,8 @@ const readText = Effect.fnUntraced(function* (path: string, page: Pager, named: 
   yield* record({ _tag: "Saw", path, digest: versionOf(file) })
   // A key that a long line's cut goes through would no longer be recognised.
   page.push(redact(readable(file, named)))
-  return { text: page.finish() + encodingNote(file, named) }
+  const skill = (yield* TurnConfig).catalog.skills.find((one) => one.path === path)
+  return { text: page.finish() + encodingNote(file, named) + (skill ? unfilledNote(skill) : "") }
 })
 
 const Input = Schema.Struct({

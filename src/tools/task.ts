@@ -2,6 +2,7 @@
 import { Effect, Schema } from "effect"
 import { changedFiles, turnEvents } from "../agent/context/work-so-far.ts"
 import { runLoop } from "../agent/turn/loop.ts"
+import { assign } from "../agent/turn/named-agents.ts"
 import { subagentConversation } from "../agent/turn/subagent.ts"
 import { type Block, reminder, textBlock } from "../domain/model/message.ts"
 import type { SessionEvent } from "../domain/session/events.ts"
@@ -10,6 +11,7 @@ import { clip, listed, oneLine } from "../domain/text.ts"
 import { Journal } from "../services/session/journal.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { Conversation } from "../services/turn/conversation.ts"
+import { TurnConfig } from "../services/turn/turn-config.ts"
 import { text } from "./parameters.ts"
 
 const ROLE = reminder(
@@ -60,12 +62,15 @@ export const task = defineTool({
   input: Schema.Struct({
     description: text("A few words for the user"),
     prompt: text("The whole brief: it sees nothing else"),
+    agent: Schema.optionalKey(text("A named agent, with its own tools. explore only reads")),
   }),
-  title: ({ description }) => description,
-  run: Effect.fnUntraced(function* ({ prompt }, { started }) {
-    const conversation = yield* subagentConversation(started.id)
+  title: ({ description, agent }) => (agent ? `${description} (${oneLine(agent, 100)})` : description),
+  run: Effect.fnUntraced(function* ({ prompt, agent: name = "" }, { started }) {
+    const { agent, config } = yield* assign(name)
+    const conversation = yield* subagentConversation(started.id, agent)
     const failure = yield* runLoop([ROLE, textBlock(prompt)]).pipe(
       Effect.provideService(Conversation, conversation),
+      Effect.provideService(TurnConfig, config),
       Effect.map((stop) => (stop === "end_turn" ? undefined : `The subagent stopped early (${stop}).`)),
       Effect.catchTag("ModelError", ({ message }) => Effect.succeed(`The subagent failed. ${message}`)),
     )

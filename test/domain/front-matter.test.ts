@@ -21,3 +21,22 @@ test.each([
 test.each(["description: [unclosed", 'description: "unclosed', "just words"])("%j is refused", (yaml) =>
   expect(Result.isFailure(parse(yaml))).toBe(true),
 )
+
+test.each([
+  ["description:\n  Checks. Good\n  for: names", "Checks. Good for: names"],
+  ['description: "Use "it" on C:\\dir"', 'Use "it" on C:\\dir'],
+  [
+    'description: Helps.\n\n<example>\nContext: a bug\nuser: "Fix"\nnote: x\n</example>',
+    'Helps. <example> Context: a bug user: "Fix" note: x </example>',
+  ],
+  ["description:Ships", "Ships"],
+])("%j ends where the next key starts", (yaml, description) =>
+  expect(
+    Result.getOrThrow(parse(`${yaml}\ntools:\n- Read\n- Bash(git diff:*)`)).entries.map(({ value }) => value),
+  ).toEqual([description, ["Read", "Bash(git diff:*)"]]),
+)
+
+test("a fault is told by its line in the file", () =>
+  expect(parse("name: a\ndescription: b\n  c\ntools: [Read")).toMatchObject({
+    failure: expect.stringMatching(/^line 5/),
+  }))

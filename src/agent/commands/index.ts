@@ -1,10 +1,9 @@
 /** Slash commands: which there are, and what a prompt that names one comes to. */
 import { Array as Arr, Effect } from "effect"
 import { qualifiedName } from "../../domain/mcp.ts"
-import { isBlank, textBlock, type UserBlock } from "../../domain/model/message.ts"
-import { dirname } from "../../domain/path.ts"
+import { isBlank, type UserBlock } from "../../domain/model/message.ts"
 import { type Prompt, readings } from "../../domain/prompt.ts"
-import { expand, type SkillCatalog, type Template } from "../../domain/skill-catalog.ts"
+import type { SkillCatalog, Template } from "../../domain/skill-catalog.ts"
 import { ModelError } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
@@ -27,12 +26,17 @@ const RESERVED = [undo, redo, compactNow, usage, permissions, mcp, init, exportS
 /** A command or a skill of the user's with one of these names wins. New commands go here. */
 const BUILT_IN = [jobs]
 
-const fromTemplate = ({ name, description, hint, body }: Template, preface = ""): SlashCommand => ({
-  name,
-  description,
-  hint,
-  run: (args) => Effect.succeed({ tell: [textBlock(preface + expand(body, args))] }),
-})
+const templates = Effect.promise(() => import("./template.ts"))
+
+const fromTemplates = (all: ReadonlyArray<Template>, areSkills: boolean): ReadonlyArray<SlashCommand> =>
+  all
+    .filter(({ isForUser }) => isForUser)
+    .map((template) => ({
+      name: template.name,
+      description: template.description,
+      hint: template.hint,
+      run: (args) => Effect.flatMap(templates, ({ runTemplate }) => runTemplate(template, args, areSkills)),
+    }))
 
 /** Words fill a prompt's parameters in order, and the last takes all that are left. */
 const fromServer = (server: McpServer): ReadonlyArray<SlashCommand> =>
@@ -56,8 +60,8 @@ export const commandsOf = (
   Arr.dedupeWith(
     [
       ...RESERVED,
-      ...commands.map((template) => fromTemplate(template)),
-      ...skills.map((skill) => fromTemplate(skill, `Follow this skill. Its files are in ${dirname(skill.path)}.\n\n`)),
+      ...fromTemplates(commands, false),
+      ...fromTemplates(skills, true),
       ...BUILT_IN,
       ...servers.flatMap(fromServer),
     ],

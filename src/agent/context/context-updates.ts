@@ -2,7 +2,6 @@
 import { DateTime, Effect } from "effect"
 import { ancestors, isInside } from "../../domain/path.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
-import { describeSkills } from "../../domain/skill-catalog.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 import type { StoreError } from "../../services/session-store.ts"
@@ -12,6 +11,7 @@ import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
+import { catalogFacts } from "./catalog-facts.ts"
 import { instructionsIn } from "./instructions.ts"
 import { jobNews } from "./job-news.ts"
 import { serverFacts } from "./mcp-facts.ts"
@@ -36,7 +36,7 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
     const journal = yield* Journal
     const { redact } = yield* Redactor
     const session = yield* CurrentSession
-    const { settings, catalog } = yield* TurnConfig
+    const { settings } = yield* TurnConfig
     const today = DateTime.formatIsoDate(
       DateTime.setZone(yield* DateTime.now, DateTime.zoneMakeOffset(host.utcOffsetMs())),
     )
@@ -62,7 +62,7 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
     const tellChanges = Effect.gen(function* () {
       const heldBack = yield* settlePrefix
       yield* readNewFolders
-      const told = [...(yield* projectFacts), ...(yield* serverFacts(heldBack))]
+      const told = [...(yield* projectFacts), ...(yield* serverFacts(heldBack)), ...(yield* catalogFacts)]
       const { facts } = conversation.transcript()
       /** An empty `text` says nothing, unless it takes back something said before. */
       const fact = (topic: string, text: string, retraction = ""): ReadonlyArray<SessionEvent> => {
@@ -84,7 +84,6 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
           "Commands no longer run in a sandbox.",
         ),
         ...told.flatMap(({ topic, text, retraction }) => fact(topic, text, retraction)),
-        ...fact("skills", describeSkills(catalog.skills), "No skills are available now."),
         ...[...instructions].flatMap(([folder, text]) =>
           fact(`instructions ${folder}`, text, `The instructions from ${folder} no longer apply.`),
         ),

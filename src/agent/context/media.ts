@@ -7,9 +7,11 @@ import { PAGE_TOKENS } from "../../domain/session/images.ts"
 import { head } from "../../domain/text.ts"
 import { Media } from "../../services/media.ts"
 import { ModelClient } from "../../services/model-client.ts"
-import { Journal } from "../../services/session/journal.ts"
+import type { Journal } from "../../services/session/journal.ts"
 import { ToolError } from "../../services/tool-error.ts"
 import type { Outcome } from "../../services/tool-runner.ts"
+import type { Conversation } from "../../services/turn/conversation.ts"
+import { currentModel } from "../model/current-model.ts"
 
 export const fitImages = Effect.fnUntraced(function* (
   blocks: ReadonlyArray<UserBlock>,
@@ -44,9 +46,9 @@ export const pdfRefusal = (source: string, why: string): ToolError => new ToolEr
 export const pdfBlock = Effect.fnUntraced(function* (
   source: string,
   bytes: Uint8Array,
-): Effect.fn.Return<Words, ToolError, Journal | Media | ModelClient> {
+): Effect.fn.Return<Words, ToolError, Conversation | Journal | Media | ModelClient> {
   const client = yield* ModelClient
-  const { model } = (yield* Journal).state().options
+  const { model } = yield* currentModel
   if (!(yield* client.takesPdfs?.(model) ?? Effect.succeed(false)))
     return yield* pdfRefusal(source, "this model is not known to take PDFs")
   if (bytes.length > MAX_PDF_BYTES) return yield* pdfRefusal(source, PDF_TOO_LARGE)

@@ -11,7 +11,7 @@ import { Conversation, record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { contextWindow } from "../model/context-size.ts"
 import { definitionOf, offeredTools } from "../turn/offered-tools.ts"
-import { SYSTEM_PROMPT } from "./system-prompt.ts"
+import { promptFor } from "./system-prompt.ts"
 
 const isSame = (a: ToolDefinition, b: ToolDefinition | undefined): boolean =>
   a.name === b?.name && a.description === b.description && a.input_schema === b.input_schema
@@ -20,7 +20,8 @@ const isSame = (a: ToolDefinition, b: ToolDefinition | undefined): boolean =>
 export const makeSettlePrefix = (): Effect.Effect<ReadonlyArray<string>, StoreError, AgentServices | TurnServices> => {
   let settled: ReadonlyArray<ToolDefinition> | undefined
   return Effect.gen(function* () {
-    const { prefix, withheld, found } = (yield* Conversation).transcript()
+    const { agent, transcript } = yield* Conversation
+    const { prefix, withheld, found } = transcript()
     const all = [...(yield* offeredTools).values()].map(definitionOf)
     const { shown, onDemand } = offerOf(all, found, yield* contextWindow)
     if (settled?.length === shown.length && shown.every((tool, index) => isSame(tool, settled?.[index])))
@@ -30,7 +31,7 @@ export const makeSettlePrefix = (): Effect.Effect<ReadonlyArray<string>, StoreEr
     const asStored = (value: unknown): string => JSON.stringify(toJson(value, redact))
     const tools = withheld.length > 0 ? shown.filter((tool) => !withheld.includes(asStored(tool))) : shown
     if (JSON.stringify(prefix?.tools) !== asStored(tools))
-      yield* record({ _tag: "Prefixed", system: prefix?.system ?? (yield* SystemPrompt)(SYSTEM_PROMPT), tools })
+      yield* record({ _tag: "Prefixed", system: prefix?.system ?? (yield* SystemPrompt)(promptFor(agent)), tools })
     settled = shown
     return onDemand
   })

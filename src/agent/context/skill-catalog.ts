@@ -1,9 +1,12 @@
-/** Finds the user's commands and skills. Of two with one name, the project's wins over the home folder's. */
-import { Array as Arr, Effect, Result } from "effect"
-import { basename, dirname, join, relative } from "../../domain/path.ts"
+/**
+ * Finds the user's commands, skills and agents, and runs nothing. Of two with one name, the one nearer to the session's
+ * folder wins. A file that cannot be used costs only itself.
+ */
+import { Effect, Result } from "effect"
+import { MAX_CATALOG_DEPTH, MAX_CATALOG_FOLDERS } from "../../domain/limits.ts"
+import { ancestors, basename, dirname, isInside, join, relative } from "../../domain/path.ts"
 import { whyWithheld } from "../../domain/permissions/policy.ts"
-import type { SkillCatalog, Template } from "../../domain/skill-catalog.ts"
-import { oneLine } from "../../domain/text.ts"
+import type { CatalogFile, SkillCatalog } from "../../domain/skill-catalog.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import type { StoreError } from "../../services/session-store.ts"
@@ -14,85 +17,119 @@ import type { TurnConfig } from "../../services/turn/turn-config.ts"
 import { fileNeed } from "../permissions/file-access.ts"
 import { readUserText } from "./user-text.ts"
 
-const MAX_DEPTH = 3
-const MAX_DESCRIPTION_CHARS = 1024
+const parsers = Effect.promise(() => import("../../domain/catalog-files.ts"))
 
-const parser = Effect.promise(() => import("../../domain/front-matter.ts"))
+const isMarkdown = (name: string): boolean => /\.md$/i.test(name)
 
-const markdownBelow = Effect.fnUntraced(function* (
-  folder: string,
-  depth: number,
-): Effect.fn.Return<ReadonlyArray<string>, never, Disk> {
+/** The shallowest first. A skill's folder is searched no further, and no folder twice, however links lead to it. */
+const filesBelow = Effect.fnUntraced(function* (root: string, areSkills: boolean, warnings: Array<string>) {
+  const disk = yield* Disk
   const found: Array<string> = []
-  for (const name of yield* (yield* Disk).list(folder)) {
-    if (name.startsWith(".")) continue
-    if (/\.md$/i.test(name)) found.push(join(folder, name))
-    else if (depth < MAX_DEPTH) found.push(...(yield* markdownBelow(join(folder, name), depth + 1)))
+  const seen = new Set<string>()
+  const queue = [{ folder: root, depth: 0 }]
+  for (const { folder, depth } of queue) {
+    const names = (yield* disk.list(folder)).filter((name) => !name.startsWith(".") && name !== "node_modules")
+    const real = names.length > 0 ? yield* disk.realPath(folder) : undefined
+    if (real === undefined || seen.has(real)) continue
+    if (seen.add(real).size > MAX_CATALOG_FOLDERS) {
+      warnings.push(`Part of ${root} was skipped: it has more than ${MAX_CATALOG_FOLDERS} folders.`)
+      break
+    }
+    if (depth > MAX_CATALOG_DEPTH) {
+      warnings.push(`${folder} was skipped: it is more than ${MAX_CATALOG_DEPTH} folders deep.`)
+      continue
+    }
+    const files = names.filter((name) => (areSkills ? /^skill\.md$/i.test(name) : isMarkdown(name)))
+    found.push(...files.map((name) => join(folder, name)))
+    if (areSkills && depth > 0 && files.length > 0) continue
+    for (const name of names) {
+      if (!isMarkdown(name)) queue.push({ folder: join(folder, name), depth: depth + 1 })
+      else if (areSkills && depth === 0 && !/^(skill|readme|agents|claude)\.md$/i.test(name))
+        warnings.push(`${join(folder, name)} was skipped: a skill is a folder with a SKILL.md.`)
+    }
   }
   return found
 })
 
-const readTemplate = Effect.fnUntraced(function* (path: string, fallbackName: string, isSkill: boolean) {
+const readMarkdown = Effect.fnUntraced(function* (path: string) {
   // A cloned project must not be able to link any file it likes into a prompt.
-  if (!/\.md$/i.test(yield* (yield* Disk).realPath(path)))
+  if (!isMarkdown(yield* (yield* Disk).realPath(path)))
     return yield* Effect.fail("it links to a file that is not Markdown")
   const text = yield* Effect.mapError(readUserText(path), ({ message }) => message)
-  if (text === undefined) return yield* Effect.fail("it is not a text file")
-  const { fields, body } = yield* Effect.fromResult((yield* parser).parseDocument(text))
-  const description =
-    fields.get("description") || (isSkill ? "" : oneLine(body.split("\n", 1).join().replace(/^#+/, ""), 100))
-  if (!description || !body) return yield* Effect.fail(body ? "it has no description" : "it has no text")
-  const name = ((isSkill && fields.get("name")) || fallbackName).replace(/[\s/]+/g, "-")
-  return {
-    name,
-    path,
-    body,
-    description: oneLine(description, MAX_DESCRIPTION_CHARS),
-    hint: fields.get("argument-hint") || "arguments",
-  }
+  return text ?? (yield* Effect.fail("it is not a text file"))
 })
+
+/** `git/log` is `git:log`. */
+const nameBelow = (root: string, path: string): string =>
+  relative(root, path).replace(/\.md$/i, "").replace(/\s+/g, "-").replaceAll("/", ":")
 
 export const loadSkillCatalog = Effect.fnUntraced(function* (
   cwd: string,
   projectRoot: string,
 ): Effect.fn.Return<SkillCatalog, never, Disk | Host> {
-  const disk = yield* Disk
-  const host = yield* Host
-  const places = [...new Set([cwd, projectRoot, host.home])]
-  const inEach = (...names: ReadonlyArray<string>): ReadonlyArray<string> =>
-    places.flatMap((place) => names.map((name) => join(place, name)))
+  const { home, configDir } = yield* Host
+  const places = new Set([cwd, ...ancestors(cwd).filter((folder) => isInside(projectRoot, folder)), projectRoot, home])
+  const rootsOf = (kind: string, folders: ReadonlyArray<string>, within = [...places]): ReadonlyArray<string> => [
+    ...within.flatMap((place) => folders.map((folder) => join(place, folder, kind))),
+    join(configDir, kind),
+  ]
   const warnings: Array<string> = []
-  const commands: Array<Template> = []
-  const skills: Array<Template> = []
+  const hidden: Array<CatalogFile> = []
 
-  const add = Effect.fnUntraced(function* (list: Array<Template>, path: string, name: string) {
-    const read = yield* Effect.result(readTemplate(path, name, list === skills))
-    if (Result.isSuccess(read)) list.push(read.success)
-    else warnings.push(`${path} was skipped: ${read.failure.replace(/\.$/, "")}.`)
+  const collect = Effect.fnUntraced(function* <File extends CatalogFile>(
+    roots: ReadonlyArray<string>,
+    areSkills: boolean,
+    parse: (
+      parser: Effect.Success<typeof parsers>,
+      text: string,
+      path: string,
+      root: string,
+    ) => Result.Result<File, string>,
+  ) {
+    const files = new Map<string, File>()
+    for (const root of roots) {
+      for (const path of yield* filesBelow(root, areSkills, warnings)) {
+        const parser = yield* parsers
+        const read = Result.flatMap(yield* Effect.result(readMarkdown(path)), (text) => parse(parser, text, path, root))
+        if (Result.isFailure(read)) {
+          if (!/^readme\.md$/i.test(basename(path)))
+            warnings.push(`${path} was skipped: ${read.failure.replace(/\.$/, "")}.`)
+          continue
+        }
+        // Two of one name in the same tree are told apart by where they are.
+        const isTwin = isInside(root, files.get(read.success.name)?.path ?? "/")
+        const name = isTwin ? nameBelow(root, areSkills ? dirname(path) : path) : read.success.name
+        if (files.has(name)) hidden.push(read.success)
+        else files.set(name, { ...read.success, name })
+      }
+    }
+    return [...files.values()]
   })
 
-  for (const folder of [...inEach(".tandem/commands", ".claude/commands"), join(host.configDir, "commands")]) {
-    for (const path of yield* markdownBelow(folder, 0))
-      yield* add(commands, path, relative(folder, path).slice(0, -".md".length).replaceAll("/", ":"))
+  const everywhere = [".tandem", ".agents", ".claude"]
+  const usersOwn = rootsOf("agents", everywhere, [home])
+  return {
+    commands: yield* collect(rootsOf("commands", [".tandem", ".claude"]), false, (parser, text, path, root) =>
+      parser.parseTemplate(text, path, nameBelow(root, path), false),
+    ),
+    skills: yield* collect(rootsOf("skills", everywhere), true, (parser, text, path) =>
+      parser.parseTemplate(text, path, basename(dirname(path)), true),
+    ),
+    agents: yield* collect(rootsOf("agents", everywhere), false, (parser, text, path, root) =>
+      parser.parseAgent(text, path, nameBelow(dirname(path), path), !usersOwn.includes(root)),
+    ),
+    hidden,
+    warnings,
   }
-  for (const folder of inEach(".agents/skills", ".claude/skills")) {
-    for (const name of yield* disk.list(folder)) {
-      const path = join(folder, name, "SKILL.md")
-      if (yield* disk.stat(path)) yield* add(skills, path, basename(dirname(path)))
-    }
-  }
-  const distinct = (list: ReadonlyArray<Template>): ReadonlyArray<Template> =>
-    Arr.dedupeWith(list, (a, b) => a.name === b.name)
-  return { commands: distinct(commands), skills: distinct(skills), warnings }
 })
 
-/** A command or a skill that is a link must not bring in a file that the rules for `read` hold back. */
+/** A file that is a link must not bring in a file that the rules for `read` hold back. */
 export const lessWithheldLinks = Effect.fnUntraced(function* (
   catalog: SkillCatalog,
 ): Effect.fn.Return<SkillCatalog, StoreError, Conversation | Disk | Permissions | TurnConfig | Warnings> {
   const permissions = yield* Permissions
   const warnings = yield* Warnings
-  const isUsable = Effect.fnUntraced(function* ({ path }: Template) {
+  const isUsable = Effect.fnUntraced(function* ({ path }: CatalogFile) {
     const need = yield* fileNeed("Read", path)
     const why = need.real === path ? undefined : whyWithheld(need, yield* permissions.policy)
     if (why) yield* warnings.once(`${path} was skipped: ${why}.`)
@@ -102,5 +139,6 @@ export const lessWithheldLinks = Effect.fnUntraced(function* (
     ...catalog,
     commands: yield* Effect.filter(catalog.commands, isUsable),
     skills: yield* Effect.filter(catalog.skills, isUsable),
+    agents: yield* Effect.filter(catalog.agents, isUsable),
   }
 })

@@ -44,7 +44,7 @@ export type Retell = Compaction
 const historyTokens = (transcript: Transcript): number =>
   estimate(messagesOf(transcript).flatMap(({ content }) => content))
 
-const windowFor = ({ window = Infinity }: CompactOptions): Effect.Effect<number, never, AgentServices | Journal> =>
+const windowFor = ({ window = Infinity }: CompactOptions): Effect.Effect<number, never, AgentServices | TurnServices> =>
   Effect.map(contextWindow, (known) => Math.min(window, known))
 
 const keptBudget = (window: number): number => Math.min(KEPT_SHARE * window, MAX_KEPT_TOKENS)

@@ -2,12 +2,15 @@
 import { Effect } from "effect"
 import { ModelClient } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
-import { Journal } from "../../services/session/journal.ts"
+import type { Journal } from "../../services/session/journal.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
+import { currentModel } from "./current-model.ts"
 
-export const contextWindow: Effect.Effect<number, never, Journal | ModelClient> = Effect.gen(function* () {
-  return yield* (yield* ModelClient).contextWindow((yield* Journal).state().options.model)
-})
+export const contextWindow: Effect.Effect<number, never, Conversation | Journal | ModelClient> = Effect.gen(
+  function* () {
+    return yield* (yield* ModelClient).contextWindow((yield* currentModel).model)
+  },
+)
 
 /** Front ends otherwise learn of the size only with the next reply. */
 export const reportSize: Effect.Effect<void, StoreError, Conversation | Journal | ModelClient> = Effect.gen(

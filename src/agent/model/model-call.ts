@@ -8,11 +8,12 @@ import type { Price } from "../../domain/settings.ts"
 import { ModelClient, ModelError, type ModelEvent, type ModelRequest, type Reply } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
-import { Journal } from "../../services/session/journal.ts"
+import type { Journal } from "../../services/session/journal.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { inRequestSpan } from "../spans.ts"
 import { type ArrivingCalls, makeArrivingCalls } from "./arriving-calls.ts"
+import { currentModel } from "./current-model.ts"
 import { withRetries } from "./retries.ts"
 
 const costOf = (usage: Usage, price: Price | undefined): number | undefined =>
@@ -79,7 +80,7 @@ const attempt = Effect.fnUntraced(function* (
 ): Effect.fn.Return<ModelAnswer, ModelError | StoreError, CallServices> {
   const client = yield* ModelClient
   const conversation = yield* Conversation
-  const { model, effort } = (yield* Journal).state().options
+  const { model, effort } = yield* currentModel
   const provider = yield* client.providerOf?.(model) ?? Effect.undefined
   const content = yield* contentFor(provider)
   const isUnfit = content.messages.some(hasPdf) && !(yield* client.takesPdfs?.(model) ?? Effect.succeed(false))

@@ -5,6 +5,7 @@ import { offeredSchema } from "../../domain/model/tool-schema.ts"
 import { type OfferedTool, ToolRunner } from "../../services/tool-runner.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
+import { toolsFor } from "./agent-tools.ts"
 
 /** llama.cpp turns a length into as many repetitions in a grammar, and past this many it drops the whole grammar. */
 const MAX_STATED_LENGTH = 1000
@@ -40,9 +41,9 @@ export const offeredTools: Effect.Effect<
   never,
   ToolRunner | TurnServices
 > = Effect.gen(function* () {
-  const isSubagent = (yield* Conversation).parentCall !== undefined
-  const tools = yield* (yield* ToolRunner).tools
-  return new Map(tools.filter((tool) => !(isSubagent && tool.topLevel)).map((tool) => [tool.name, tool]))
+  const { parentCall, agent } = yield* Conversation
+  const tools = (yield* (yield* ToolRunner).tools).filter((tool) => !(parentCall !== undefined && tool.topLevel))
+  return new Map((agent ? toolsFor(agent, tools) : tools).map((tool) => [tool.name, tool]))
 })
 
 export const definitionOf = (tool: OfferedTool): ToolDefinition => ({

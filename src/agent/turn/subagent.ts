@@ -5,6 +5,7 @@ import type { SessionEvent } from "../../domain/session/events.ts"
 import { storable } from "../../domain/session/log-records.ts"
 import { extendTranscript } from "../../domain/session/transcript-events.ts"
 import { emptyTranscript } from "../../domain/session/transcript.ts"
+import type { Agent } from "../../domain/skill-catalog.ts"
 import { oneLine } from "../../domain/text.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
@@ -46,6 +47,7 @@ const forParent = (event: SessionEvent, parentCall: string): ReadonlyArray<Sessi
 
 export const subagentConversation = Effect.fnUntraced(function* (
   parentCall: string,
+  agent: Agent | undefined,
 ): Effect.fn.Return<Conversation["Service"], never, Conversation | Redactor> {
   const parent = yield* Conversation
   const { redact } = yield* Redactor
@@ -55,6 +57,7 @@ export const subagentConversation = Effect.fnUntraced(function* (
     event._tag === "CallEnded" ? withReferences(storable(event, redact), new Map()) : storable(event, redact)
   return {
     parentCall,
+    agent,
     transcript: () => transcript,
     record: (events) =>
       Effect.suspend(() => {

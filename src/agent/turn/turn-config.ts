@@ -1,6 +1,7 @@
 /** Works out, at each prompt, what its turn runs under, and tells the user what is wrong with that. */
 import { Effect } from "effect"
 import { dirname, isInside, join } from "../../domain/path.ts"
+import { catalogNotices } from "../../domain/skill-catalog.ts"
 import { Disk } from "../../services/disk.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Host } from "../../services/host.ts"
@@ -47,13 +48,17 @@ export const makeTurnConfig = Effect.fnUntraced(function* (
   const host = yield* Host
   const servers = yield* McpServers
   const session = yield* CurrentSession
+  const skills = yield* Skills
   const warnings = yield* Warnings
 
   const settings = yield* (yield* SessionSettings).reload(prompter)
   yield* followDefaultModel(settings)
   yield* servers.settle
-  const found = yield* (yield* Skills).reload
-  yield* Effect.forEach([...settings.warnings, ...found.warnings, ...servers.all().flatMap(warningsOf)], warnings.once)
+  const found = yield* skills.reload
+  yield* Effect.forEach(
+    [...settings.warnings, ...catalogNotices(found), ...servers.all().flatMap(warningsOf)],
+    warnings.once,
+  )
 
   const real = (paths: ReadonlyArray<string>): Effect.Effect<Array<string>> => Effect.forEach(paths, disk.realPath)
   // In `auto`, a command could point a link inside the project anywhere, and so choose its own next root.
@@ -70,6 +75,6 @@ export const makeTurnConfig = Effect.fnUntraced(function* (
     ]),
     own: yield* real([host.configDir, host.dataDir]),
   }
-  const config = { turnId, prompter, settings, catalog: found, folders }
+  const config = { turnId, prompter, settings, catalog: found, folders, obtainTrust: skills.obtainTrust(prompter) }
   return { ...config, catalog: yield* Effect.provideService(lessWithheldLinks(found), TurnConfig, config) }
 })

@@ -11,6 +11,7 @@ import { Redactor } from "../../services/redactor.ts"
 import { Sandbox } from "../../services/sandbox.ts"
 import { Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
+import { catalogChecks } from "./doctor-catalog.ts"
 import { type Check, providerChecks } from "./doctor-providers.ts"
 import { settingsChecks } from "./doctor-settings.ts"
 import { folderOf } from "./open-session.ts"
@@ -63,6 +64,7 @@ export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
         "Install Tandem again, without --omit=optional.",
       ),
       program("bash", Effect.succeed("bash"), "Install bash, and put it on PATH."),
+      ...(yield* catalogChecks(folderOf(flags))),
       yield* sandbox(flags),
       ...(yield* settingsChecks(folderOf(flags))),
     ]

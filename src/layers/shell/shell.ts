@@ -200,7 +200,9 @@ const make = Effect.gen(function* () {
 
   return Shell.of({
     start: Effect.fnUntraced(function* (command) {
-      const launch = { ...command, cwd, keys: yield* credentials.variablesFor(journal.state().options.model) }
+      const { model } = journal.state().options
+      const keys = yield* credentials.variablesFor(model, (yield* Conversation).agent?.model ?? model)
+      const launch = { ...command, cwd, keys }
       const { settings, prompter } = yield* TurnConfig
       yield* noteStart
       const scope = yield* Scope.fork(commands)

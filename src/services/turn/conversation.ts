@@ -3,14 +3,17 @@ import { reminder } from "../../domain/model/message.ts"
 import type { Prompt } from "../../domain/prompt.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import type { Transcript } from "../../domain/session/transcript.ts"
+import type { Agent } from "../../domain/skill-catalog.ts"
 import { StoreError } from "../session-store.ts"
 
-/** One exchange with a model: the session's own, or a subagent's, which replaces this service and no other. */
+/** One exchange with a model: the session's own, or a subagent's, which replaces this service. */
 export class Conversation extends Context.Service<
   Conversation,
   {
     /** For a subagent's, the id of the call that runs it. */
     readonly parentCall: string | undefined
+    /** The named agent that it runs as. Its `model`, if it has one, is an id that may be used. */
+    readonly agent?: Agent | undefined
     readonly transcript: () => Transcript
     readonly record: (events: ReadonlyArray<SessionEvent>) => Effect.Effect<void, StoreError>
     /** Takes what the user has sent since the model's last step. */
