@@ -1,8 +1,8 @@
-import { mkdirSync, symlinkSync } from "node:fs"
+import { mkdirSync, rmSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { expect } from "vitest"
 import { MAX_CONFIG_BYTES, MAX_IMPORTED_BYTES, MAX_IMPORTS } from "../../src/domain/limits.ts"
-import { bash, failure, play } from "../support/calls.ts"
+import { bash, failure, play, read } from "../support/calls.ts"
 import { test } from "../support/test.ts"
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
@@ -78,6 +78,50 @@ test("imports are followed inside the project, and not from code, through links 
 
   expect(box.model.sent().match(/rule-\w+/g)).toEqual(["rule-a", "rule-deeper"])
   expect(editor.text().match(/\w+\.md(?= was not sent)/g)).toEqual(["out.md", "link.md"])
+})
+
+test.for(["../project", "."])("from ~/%s, Claude Code's places are read, each once", async (start, { box }) => {
+  const cwd = join(box.home, start)
+  box.write(join(box.home, "dotfiles/mine.md"), "rule-mine @beside.md @~/notes.md @lost.md")
+  box.write(join(box.home, "dotfiles/beside.md"), "rule-beside")
+  box.write(join(box.home, "notes.md"), "rule-notes")
+  box.write(join(box.home, ".claude/rules/a.md"), "rule-always")
+  symlinkSync(join(box.home, "dotfiles/mine.md"), join(box.home, ".claude/CLAUDE.md"))
+  box.write(join(cwd, "CLAUDE.local.md"), "rule-local")
+  box.write(join(cwd, ".claude/rules/deep/b.md"), "---\ndescription: rule-matter\n---\nrule-deep")
+  box.write(join(cwd, ".claude/rules/broken.md"), "---\npaths: ['a\n---\nrule-broken")
+  symlinkSync("..", join(cwd, ".claude/rules/deep/circle"))
+  const editor = await box.editor({ session: { cwd } })
+  await editor.prompt()
+
+  expect(
+    box.model
+      .sent()
+      .match(/rule-\w+/g)
+      .toSorted(),
+  ).toEqual(["always", "beside", "deep", "local", "mine", "notes"].map((name) => `rule-${name}`))
+  expect(editor.text().match(/skipped.*/g)).toEqual([
+    expect.stringContaining("imports lost.md, which does not exist"),
+    expect.stringMatching(/broken\.md, line 2/),
+  ])
+  expect((await box.finish(["doctor", "-C", cwd])).out).toMatch(/notes\.md, imported by .*CLAUDE\.md[^]*lost\.md/)
+})
+
+test("a rule with paths joins once such a file is touched, and follows its file from then on", async ({ box }) => {
+  const rule = (text: string) => box.write(".claude/rules/api.md", `---\npaths: src/**/*.ts\n---\n${text}`)
+  rule("rule-first")
+  for (const name of ["src/a.md", "src/api/a.ts"]) box.write(name, "")
+  const editor = await box.editor()
+  await play(box, editor, read("src/a.md"))
+  expect(box.model.sent()).not.toContain("rule-")
+
+  await play(box, editor, read("src/api/a.ts"))
+  await editor.prompt()
+  rule("rule-second")
+  await editor.prompt()
+  rmSync(box.path(".claude/rules/api.md"))
+  await editor.prompt()
+  expect(box.model.sent().match(/rule-\w+|no longer apply/g)).toEqual(["rule-first", "rule-second", "no longer apply"])
 })
 
 test("imports and links obey the rules for read, and the user is told", async ({ box }) => {

@@ -1,6 +1,5 @@
 /** Keeps the model up to date by appending to the conversation, never by rewriting what it was sent. */
 import { DateTime, Effect } from "effect"
-import { ancestors, isInside } from "../../domain/path.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
@@ -12,7 +11,7 @@ import { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { catalogFacts } from "./catalog-facts.ts"
-import { instructionsIn } from "./instructions.ts"
+import { makeInstructionFacts } from "./instruction-facts.ts"
 import { jobNews } from "./job-news.ts"
 import { serverFacts } from "./mcp-facts.ts"
 import { makeSettlePrefix } from "./prefix.ts"
@@ -41,28 +40,19 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
       DateTime.setZone(yield* DateTime.now, DateTime.zoneMakeOffset(host.utcOffsetMs())),
     )
     const others = settings.directories.map((folder) => `\nYou may also work in ${folder}.`).join("")
-    const instructions = new Map<string, string>()
-    const sent = new Set<string>()
+    const instructionFacts = makeInstructionFacts()
     const settlePrefix = makeSettlePrefix()
     const projectFacts = makeProjectFacts()
 
-    const readNewFolders = Effect.gen(function* () {
-      const inProject = (folder: string): ReadonlyArray<string> =>
-        ancestors(folder)
-          .filter((above) => isInside(settings.projectRoot, above))
-          .toReversed()
-      for (const folder of [
-        host.configDir,
-        ...[session.cwd, ...(journal.state().turn?.folders ?? [])].flatMap(inProject),
-      ]) {
-        if (!instructions.has(folder)) instructions.set(folder, yield* instructionsIn(folder, sent))
-      }
-    })
-
     const tellChanges = Effect.gen(function* () {
       const heldBack = yield* settlePrefix
-      yield* readNewFolders
-      const told = [...(yield* projectFacts), ...(yield* serverFacts(heldBack)), ...(yield* catalogFacts)]
+      const instructions = yield* instructionFacts
+      const told = [
+        ...(yield* projectFacts),
+        ...(yield* serverFacts(heldBack)),
+        ...(yield* catalogFacts),
+        ...instructions,
+      ]
       const { facts } = conversation.transcript()
       /** An empty `text` says nothing, unless it takes back something said before. */
       const fact = (topic: string, text: string, retraction = ""): ReadonlyArray<SessionEvent> => {
@@ -84,9 +74,6 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
           "Commands no longer run in a sandbox.",
         ),
         ...told.flatMap(({ topic, text, retraction }) => fact(topic, text, retraction)),
-        ...[...instructions].flatMap(([folder, text]) =>
-          fact(`instructions ${folder}`, text, `The instructions from ${folder} no longer apply.`),
-        ),
         ...(yield* jobNews),
       ])
     })

@@ -1,7 +1,6 @@
 /** All that the agent needs to know about a session, folded from its log. */
 import { HashMap, HashSet } from "effect"
 import { NO_USAGE, reminder, type Usage } from "../model/message.ts"
-import { dirname } from "../path.ts"
 import { titleOf } from "../prompt.ts"
 import { tail } from "../text.ts"
 import { type Changes, NO_CHANGES } from "./changes.ts"
@@ -18,8 +17,8 @@ interface RunningTurn {
   readonly id: string | undefined
   readonly title: string
   readonly before: Moment
-  /** The folders of the files that it was given or has worked on. */
-  readonly folders: ReadonlyArray<string>
+  /** The files that it was given or has worked on. */
+  readonly paths: ReadonlyArray<string>
   /** Its requests to the model so far, with those of its subagents and its summaries. */
   readonly requests: number
   /** Present once it has given the model a request, and so can be undone. */
@@ -87,7 +86,7 @@ const pathsOf = ({ openCalls }: SessionState, callId: string): ReadonlyArray<str
   openCalls.find(({ id }) => id === callId)?.paths ?? []
 
 const visiting = (turn: RunningTurn | undefined, paths: ReadonlyArray<string>): RunningTurn | undefined =>
-  turn && paths.length > 0 ? { ...turn, folders: [...new Set([...turn.folders, ...paths.map(dirname)])] } : turn
+  turn && paths.length > 0 ? { ...turn, paths: [...new Set([...turn.paths, ...paths])] } : turn
 
 /** The protocol leaves a refused prompt, and all that followed it, out of later requests. */
 const afterRefusal = (before: Transcript, note: string | undefined): Transcript =>
@@ -114,7 +113,7 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
     case "Prompted": {
       const title = titleOf(event.prompt)
       const before = { transcript: state.transcript, plan: state.plan }
-      return { turn: { id: event.turnId, title, before, folders: [], requests: 0 }, title: state.title ?? title }
+      return { turn: { id: event.turnId, title, before, paths: [], requests: 0 }, title: state.title ?? title }
     }
     case "Told":
       return event.request ? { turn: state.turn && { changes: NO_CHANGES, ...state.turn } } : undefined

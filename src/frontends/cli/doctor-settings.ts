@@ -1,8 +1,11 @@
-/** What `tandem doctor` says of each settings file and server. It starts no server that still waits for trust. */
+/** What `tandem doctor` says of each settings file, server and instruction file. It starts no server that still waits for trust. */
 import { Effect, Result } from "effect"
 import { describeHook } from "../../domain/hooks/definitions.ts"
 import type { McpServerConfig } from "../../domain/mcp.ts"
+import { reportInstructions } from "../../layers/instruction-report.ts"
+import type { Disk } from "../../services/disk.ts"
 import { withGrants } from "../../services/grants.ts"
+import type { Host } from "../../services/host.ts"
 import { type FileReport, type Finding, Settings } from "../../services/settings.ts"
 import type { Check } from "./doctor-providers.ts"
 import { notTrusted, tryServer } from "./mcp.ts"
@@ -33,13 +36,14 @@ const describeFile = ({ path, gives, grants }: FileReport, waits: boolean): stri
 
 export const settingsChecks = Effect.fnUntraced(function* (
   cwd: string,
-): Effect.fn.Return<ReadonlyArray<Check>, never, Settings> {
+): Effect.fn.Return<ReadonlyArray<Check>, never, Disk | Host | Settings> {
   const store = yield* Settings
   const loaded = yield* Effect.result(store.load(cwd))
   if (Result.isFailure(loaded)) return [finding("settings", { level: "fault", text: loaded.failure.message })]
   const { settings, waiting } = yield* withGrants(loaded.success, store.isTrusted)
   const { files, findings, listedServers, claude, project } = settings
   const untrusted = [claude, project].flatMap((grants) => (grants && waiting.has(grants.owner) ? [grants] : []))
+  const instructions = yield* reportInstructions(cwd, settings)
   return [
     ...(files.length === 0 ? [found("settings", `there are no files for ${cwd}`)] : []),
     ...files.map((file) => found("settings", describeFile(file, waiting.has(file.owner)))),
@@ -53,5 +57,7 @@ export const settingsChecks = Effect.fnUntraced(function* (
       if (switchedOffBy) return [found(`mcp ${name}`, `the entry in ${path} is switched off by ${switchedOffBy}`)]
       return waiting.has(owner) ? [found(`mcp ${name}`, `not started, since ${notTrusted(owner)}`)] : []
     }),
+    ...instructions.read.map((text) => found("instructions", text)),
+    ...instructions.problems.map((text) => finding("instructions", { level: "notice", text })),
   ]
 })

@@ -1,0 +1,4 @@
+import { writeFileSync } from "node:fs"
+import { settingsSchema } from "./settings-schema.ts"
+
+writeFileSync("settings.schema.json", settingsSchema())
