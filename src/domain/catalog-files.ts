@@ -81,7 +81,7 @@ const firstLine = (body: string): string => oneLine(body.split("\n", 1).join().r
 const pluginPaths = (body: string): ReadonlyArray<string> =>
   Array.from(body.matchAll(/\$\{?(CLAUDE_PLUGIN_\w+)/g), ([, name]) => `$${name}`)
 
-const NO_FRONT_MATTER = "line 1 does not start front matter with a description"
+const NO_FRONT_MATTER = "it has no description, which belongs in front matter that starts on line 1"
 
 export const parseTemplate = (
   text: string,
@@ -122,7 +122,7 @@ const choiceOf = (item: string): ToolChoice => {
   return { name: TOOLS.get(name) ?? name, ...(rule && { rule }) }
 }
 
-const isKnown = ({ name }: ToolChoice): boolean => TOOLS.has(name) || /^mcp__|\*/.test(name)
+const isKnown = ({ name }: ToolChoice): boolean => TOOLS.has(name) || /^(mcp__|\*$)/.test(name)
 
 const isUnusable = ({ rule }: ToolChoice): boolean => rule !== undefined && !parseRule(rule, "/", "/")
 
@@ -134,8 +134,9 @@ export const parseAgent = (
 ): Result.Result<Agent, string> =>
   Result.gen(function* () {
     const { entries, body } = yield* parseDocument(text)
-    if (entries.length === 0) return yield* Result.fail(NO_FRONT_MATTER)
     const keys = keysOf(entries)
+    const description = keys.text("description").replaceAll("\\n", " ")
+    if (!description) return yield* Result.fail(NO_FRONT_MATTER)
     const given = (keys.take("tools") ?? keys.take("allowed-tools"))?.value
     // Some agents' files switch tools off in a table: `write: false`.
     const table = Predicate.isObject(given) ? Object.entries(given) : undefined
@@ -143,12 +144,11 @@ export const parseAgent = (
     const items = isAll ? undefined : itemsOf(textOf(given))
     const switchedOff = (table ?? []).flatMap(([name, isOn]) => (isOn === false ? [name] : []))
     const missing = (items ?? []).filter((item) => !isKnown(choiceOf(item)) || isUnusable(choiceOf(item)))
-    const description = keys.text("description").replaceAll("\\n", " ")
     const [brief = ""] = description.split(/(?:Examples?:\s*(?:- )?)?<example>/i, 1)
     const model = keys.text("model")
     return {
       name: asName(keys.text("name") || fallbackName),
-      description: oneLine(brief.trim() || description || firstLine(body), MAX_DESCRIPTION_CHARS),
+      description: oneLine(brief.trim() || description, MAX_DESCRIPTION_CHARS),
       path,
       body: body || description,
       isProjects,

@@ -42,6 +42,7 @@ export const MAX_LEXED_CHARS = 20_000
 export const MAX_IMPORTED_BYTES = 1 * MiB
 export const MAX_CATALOG_DEPTH = 5
 export const MAX_CATALOG_FOLDERS = 2000
+export const MAX_DESCRIBED_SKILLS = 150
 export const MAX_SKILL_LIST_CHARS = 24_000
 export const MAX_AGENT_LIST_CHARS = 9000
 export const MAX_COMMAND_MENTIONS = 30

@@ -1,8 +1,9 @@
 /** The commands, skills and agents that a user has written, and what the model and the user are told of them. */
-import { MAX_AGENT_LIST_CHARS, MAX_SKILL_LIST_CHARS } from "./limits.ts"
-import { dirname } from "./path.ts"
+import { Array as Arr } from "effect"
+import { MAX_AGENT_LIST_CHARS, MAX_DESCRIBED_SKILLS, MAX_SKILL_LIST_CHARS } from "./limits.ts"
+import { basename, dirname } from "./path.ts"
 import type { Effort } from "./session/options.ts"
-import { count, listed, oneLine } from "./text.ts"
+import { clip, count, listed, oneLine } from "./text.ts"
 
 export interface CommandInfo {
   /** Without the slash. */
@@ -66,7 +67,7 @@ export interface SkillCatalog {
   readonly warnings: ReadonlyArray<string>
 }
 
-const MIN_DESCRIPTION_CHARS = 60
+const MAX_DESCRIBED_AGENTS = 100
 const MAX_AGENT_DESCRIPTION_CHARS = 500
 const MAX_NAMES_CHARS = 3000
 const MAX_WARNINGS = 5
@@ -78,19 +79,29 @@ const UNFILLED =
 export const unfilledNote = ({ hasBlanks, path }: Template): string =>
   hasBlanks ? `\n[In this skill, ${UNFILLED}; \${CLAUDE_SKILL_DIR} is ${dirname(path)}.]` : ""
 
-/** What the model is told: enough to know when to read a skill, and no more. */
+/** Only where their files are, folder by folder. */
+const skillFolders = (skills: ReadonlyArray<Template>): string => {
+  const groups = Object.entries(Arr.groupBy(skills, ({ path }) => dirname(dirname(path))))
+  const lines = groups.map(
+    ([parent, group]) => `${parent}: ${group.map(({ path }) => basename(dirname(path))).join(", ")}`,
+  )
+  return `These folders hold more, each in a SKILL.md:\n${clip(lines.join("\n"), MAX_SKILL_LIST_CHARS)}`
+}
+
+/** What the model is told: enough to know when to read a skill. The more there are, the less is said of each. */
 export const describeSkills = (all: ReadonlyArray<Template>): string => {
   const skills = all.filter(({ isForModel }) => isForModel)
   if (skills.length === 0) return ""
-  const total = skills.reduce((sum, { description }) => sum + description.length, 0)
-  const share = total > MAX_SKILL_LIST_CHARS ? MAX_SKILL_LIST_CHARS / skills.length : total
-  const room = Math.max(Math.floor(share), MIN_DESCRIPTION_CHARS)
+  const shown = skills.slice(0, MAX_DESCRIBED_SKILLS)
+  const total = shown.reduce((sum, { description }) => sum + description.length, 0)
+  const room = total > MAX_SKILL_LIST_CHARS ? Math.floor(MAX_SKILL_LIST_CHARS / shown.length) : total
   const where = ({ runsIn }: Template): string =>
     runsIn === undefined ? "" : `, to be given to task${runsIn && ` with the agent ${runsIn}`}`
   return [
     "These skills are available. When one fits the task, read its file first and follow it.",
     ...(skills.some(({ hasBlanks }) => hasBlanks) ? [`In their files, ${UNFILLED}.`] : []),
-    ...skills.map((skill) => `- ${skill.name} (${skill.path}${where(skill)}): ${oneLine(skill.description, room)}`),
+    ...shown.map((skill) => `- ${skill.name} (${skill.path}${where(skill)}): ${oneLine(skill.description, room)}`),
+    ...(shown.length < skills.length ? [skillFolders(skills.slice(shown.length))] : []),
   ].join("\n")
 }
 
@@ -103,10 +114,10 @@ export const agentNames = (agents: ReadonlyArray<Agent>): string =>
 /** The more there are, the less is said of each, and of the last only their names. */
 export const describeAgents = (agents: ReadonlyArray<Agent>): string => {
   if (agents.length === 0) return ""
-  const shown = agents.slice(0, Math.floor(MAX_AGENT_LIST_CHARS / (1.5 * MIN_DESCRIPTION_CHARS)))
+  const shown = agents.slice(0, MAX_DESCRIBED_AGENTS)
   const room = Math.min(Math.floor(MAX_AGENT_LIST_CHARS / shown.length), MAX_AGENT_DESCRIPTION_CHARS)
   return [
-    "task can run these agents. When one fits a job, give its name as `agent`.",
+    "task can run these agents. When one fits a job, give its name as `agent`, also where instructions say subagent_type.",
     ...shown.map(({ name, description }) => oneLine(`- ${name}: ${description}`, room)),
     ...(shown.length < agents.length ? [`And: ${agentNames(agents.slice(shown.length))}`] : []),
   ].join("\n")

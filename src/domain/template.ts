@@ -20,12 +20,15 @@ export interface Values {
 /** A fenced block, an inline line, or a code span, in which a `!` is only text. */
 const SHELL =
   /^[ \t]*(`{3,})![ \t]*\n?([^]*?)\1|(?<=^|[\s(*:="'])!`([^`\n]+(?:\n[^`\n]+)*)`(?!`)|(?<!`)(`{1,2})(?!`)[^\n]*?(?<!`)\4(?!`)/gm
-/** `$1.50`, `$1,000` and `$5k` are prices. */
+/** `$1.50`, `$1,000`, `$2-5`, `$3/month` and `$5k` are prices. */
 const PLACEHOLDER =
-  /(\\)?\$(?:ARGUMENTS\[(\d+)\]|(\d+)(?![a-zA-Z\d]|[.,]\d)|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::-([^{}\n]*))?\})/g
+  /(\\)?\$(?:ARGUMENTS\[(\d+)\]|(\d+)(?![a-zA-Z\d]|[.,–-]\d|\/(?:M|mo|month|year|day|hr|hour|user)\b)|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?::-([^{}\n]*))?\})/g
 /** What comes before a `$1` or a `$0` that belongs to a script. */
 const IN_SCRIPT = /\b(?:[gm]?awk|perl|(?:ba|z)?sh -c)\b(?:[^'\n|]|-F ?'[^'\n]*')*'[^']*$/
 const BEFORE_SCRIPT_NAME = /(?:\b(?:dirname|basename|realpath|readlink -f)|usage:) +"?$/i
+const FENCE = /^[ \t]*(`{3,}|~{3,})(?![!`])[ \t]*([\w+#-]*).*\n([^]*?)^[ \t]*\1/gm
+const NO_PROGRAM = /^(|bash|sh|zsh|shell|console|text|txt|md|markdown)$/i
+const SHELL_SCRIPT = /^\s*(#!|(function +)?[\w-]+ *\(\) *\{|function +[\w-]+ *\{)/m
 const MENTION = /(?<=^|[\s([*"'：，。、（])@(?:"([^"\n]+)"|((?:\\ |[^\s`]){1,1024}))/g
 const WORD = /"((?:\\.|[^"\\])*)"(?!\S)|'([^']*)'(?!\S)|“([^”]*)”(?!\S)|((?:\\ |="[^"]*"|\S)+)/g
 
@@ -57,6 +60,18 @@ const isScripts = (text: string, at: number, digits: string): boolean => {
   return IN_SCRIPT.test(before) || (digits === "0" && BEFORE_SCRIPT_NAME.test(before))
 }
 
+/** The text without the listings of programs, whose `$1` and `$0` are their own. */
+const withoutPrograms = (body: string): string =>
+  body.replace(FENCE, (block, _, language: string, code: string) =>
+    NO_PROGRAM.test(language) && !SHELL_SCRIPT.test(code) ? block : "",
+  )
+
+/** The `N` of each `$N` that is meant as an argument. */
+const numbersIn = (text: string): ReadonlyArray<string> =>
+  [...text.matchAll(PLACEHOLDER)].flatMap(({ 1: escape, 3: digits, index }) =>
+    digits && !escape && !isScripts(text, index, digits) ? [digits] : [],
+  )
+
 /** The quote that is open at the end of a piece of shell. A `$(` starts afresh. */
 const openQuote = (shell: string): string | undefined => {
   const open: Array<string> = []
@@ -83,16 +98,15 @@ const forShell = (before: string, text: string, words: ReadonlyArray<string>): s
 const pathsIn = (word: string): ReadonlyArray<string> => {
   const path = word.replaceAll("\\ ", " ")
   const bare = path.replace(/(?<![\p{P}*])[\p{P}*]+$/u, "")
-  const [first = ""] = path.split(/[,;:!?#)\]*"'。，、；：！？）]/, 1)
+  const [first = ""] = path.split(/[\s,;:!?#)\]*"'。，、；：！？）]/, 1)
   return [...new Set([path, bare, first])].filter(Boolean)
 }
 
 /** A `$N` with no argument stays as it is. Arguments that have no place in the text follow it. */
 export const fill = (body: string, { args, argumentNames, variables }: Values): Filled => {
   const words = wordsOf(args)
-  const isFromZero = [...body.matchAll(PLACEHOLDER)].some(
-    ({ 1: escape, 3: digits, index }) => !escape && digits === "0" && !isScripts(body, index, digits),
-  )
+  const numbers = new Set(numbersIn(withoutPrograms(body)))
+  const first = numbers.has("0") ? 0 : 1
   const unused = new Set(words.keys())
   const wordAt = (index: number): string | undefined => {
     unused.delete(index)
@@ -109,7 +123,8 @@ export const fill = (body: string, { args, argumentNames, variables }: Values): 
   }: RegExpExecArray): string | undefined => {
     const name = bare ?? braced ?? ""
     if (indexed) return wordAt(Number(indexed)) ?? ""
-    if (digits) return isScripts(input, index, digits) ? undefined : wordAt(Number(digits) - (isFromZero ? 0 : 1))
+    if (digits)
+      return numbers.has(digits) && !isScripts(input, index, digits) ? wordAt(Number(digits) - first) : undefined
     if (name === "ARGUMENTS") {
       unused.clear()
       return args

@@ -18,6 +18,12 @@ test.each([
   ["$1 costs $0.50, $1.99, $1,000, $2k, $10 or \\$1", "a", "a costs $0.50, $1.99, $1,000, $2k, $10 or $1"],
   [`$1: awk -F':' '{print $0, $1}'; dirname "$0"`, "a", `a: awk -F':' '{print $0, $1}'; dirname "$0"`],
   ["$who in ${DIR}, $HOME ${ARGUMENTS:-all}", "", " in /a b, $HOME all"],
+  [
+    "$1\n```sh\nf() { echo $0 $2; }\n```\n```sh\nls $1\n```",
+    "a",
+    "a\n```sh\nf() { echo $0 $2; }\n```\n```sh\nls a\n```",
+  ],
+  ["$ARGUMENTS\n```sql\nid = $1\n```", "a", "a\n```sql\nid = $1\n```"],
   ["Only $1", "a b", "Only a\n\nARGUMENTS: a b"],
   ["A !`ls` B\n```!\npwd\nid\n```\nC", "", "A <ls> B\n<pwd\nid>\nC"],
   ["Write `` !`ls` ``, `a !` or `b`. Go!`x`", "", "Write `` !`ls` ``, `a !` or `b`. Go!`x`"],

@@ -54,6 +54,14 @@ test("a skill says who may start it, and one that the model reads has run nothin
   expect([names.filter((name) => /ship|lore/.test(name)), editor.text()]).toEqual([["ship"], "Done."])
 })
 
+test("a great many skills take bounded room, and each can be found", async ({ box }) => {
+  for (let n = 100; n < 500; n++)
+    box.write(`.agents/skills/s${n}/SKILL.md`, file(`description: ${"word ".repeat(200)}`))
+  await (await box.editor()).prompt()
+  expect(box.model.sent().length).toBeLessThan(60_000)
+  expect(new Set(box.model.sent().match(/\bs\d{3}\b/g)).size).toBe(400)
+})
+
 test("a command that forks runs in its agent, and only the answer joins the conversation", async ({ box }) => {
   box.write(".claude/commands/find.md", file("context: fork\nagent: Explore", "LOOK-FOR $1"))
   const editor = await box.editor()

@@ -1,4 +1,4 @@
-import { join } from "node:path"
+import { join, resolve } from "node:path"
 import { expect } from "vitest"
 import { bash, read } from "../support/calls.ts"
 import { select } from "../support/editor.ts"
@@ -64,6 +64,19 @@ test.for([
   await editor.prompt()
   expect([asked(box).slice(1, 3), editor.questions().length]).toEqual([[model, model], 1])
   expect(editor.text().includes("needs your trust")).toBe(answer === "reject")
+})
+
+test("an agent can be given a whole MCP server, less some of its tools", async ({ box }) => {
+  agent(box, "remote", "tools: mcp__all\ndisallowedTools: mcp__all__get-*")
+  const args = [resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js"), "stdio"]
+  const editor = await box.editor({
+    session: { mcpServers: [{ name: "all", command: process.execPath, args, env: [] }] },
+  })
+  box.model.will(task("remote"))
+  await editor.prompt()
+  const [parent, child] = box.model.requests.map(({ tools }) => tools.map(({ name }) => name))
+  expect(child).toContain("mcp__all__echo")
+  expect(child).toEqual(parent.filter((name) => /^mcp__all__(?!get-)/.test(name)))
 })
 
 test("an alias does not leave the session's provider", async ({ box }) => {

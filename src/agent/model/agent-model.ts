@@ -12,8 +12,8 @@ import { Warnings } from "../../services/session/warnings.ts"
 import type { ToolEffect } from "../../services/tool-runner.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 
-const ALIAS = /^(sonnet|opus|haiku)(?:plan|\[1m\])?$/i
-const FAMILY = /sonnet|opus|haiku/i
+const ALIAS = /^(sonnet|opus|haiku|fable)(?:plan|\[1m\])?$/i
+const FAMILY = /sonnet|opus|haiku|fable/i
 
 /** Undefined for the session's own. */
 export const modelFor = ({ name, path, model, isProjects }: Agent): ToolEffect<string | undefined> =>

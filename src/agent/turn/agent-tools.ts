@@ -35,7 +35,8 @@ const limited = (tool: OfferedTool, patterns: ReadonlyArray<ToolChoice>, onlyRea
     needs: (input, place): ToolEffect<ReadonlyArray<Need>> =>
       Effect.gen(function* () {
         const refusal = new ToolError({ message: `Not allowed: this agent is limited to ${limits}.` })
-        const needs = tool.needs ? yield* tool.needs(input, place) : []
+        const byName: Need = { _tag: "Use", tool: tool.name, free: tool.readOnly === true }
+        const needs = tool.needs ? yield* tool.needs(input, place) : [byName]
         const command = commandIn(input)
         // In the sandbox a line's needs do not list its commands.
         const line = command === undefined ? undefined : yield* needsOfText(command, place.cwd)

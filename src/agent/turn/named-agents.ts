@@ -45,6 +45,8 @@ export const assign = (asked: string): ToolEffect<Assignment> =>
     const found =
       catalog.agents.find(({ name }) => name === asked) ??
       catalog.agents.find(({ name }) => name.toLowerCase() === wanted) ??
+      // Files that came from a plugin write `plugin:agent`.
+      catalog.agents.find(({ name }) => wanted.endsWith(`:${name.toLowerCase()}`)) ??
       (READS.test(wanted) ? EXPLORE : undefined)
     if (!found && UNNAMED.test(wanted)) return { agent: undefined, config }
     if (!found) {
