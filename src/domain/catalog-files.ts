@@ -146,6 +146,8 @@ export const parseAgent = (
     const missing = (items ?? []).filter((item) => !isKnown(choiceOf(item)) || isUnusable(choiceOf(item)))
     const [brief = ""] = description.split(/(?:Examples?:\s*(?:- )?)?<example>/i, 1)
     const model = keys.text("model")
+    // Some agents' files give a model by the name that a menu shows.
+    const isNoId = /\s/.test(model)
     return {
       name: asName(keys.text("name") || fallbackName),
       description: oneLine(brief.trim() || description, MAX_DESCRIPTION_CHARS),
@@ -159,9 +161,13 @@ export const parseAgent = (
         .map(choiceOf)
         .map((choice) => (isUnusable(choice) ? { name: choice.name } : choice)),
       onlyReads: keys.oneOf("permissionMode", ["plan"]) !== undefined,
-      model: /^(|inherit|default)$/i.test(model) ? undefined : model,
+      model: isNoId || /^(|inherit|default)$/i.test(model) ? undefined : model,
       effort: keys.oneOf("effort", Effort.literals),
       skills: itemsOf(keys.text("skills")),
-      ...keys.rest([...missing.map((item) => `the tool ${oneLine(item, 60)}`), ...pluginPaths(body)]),
+      ...keys.rest([
+        ...missing.map((item) => `the tool ${oneLine(item, 60)}`),
+        ...(isNoId ? [`the model "${oneLine(model, 60)}"`] : []),
+        ...pluginPaths(body),
+      ]),
     }
   })

@@ -75,7 +75,10 @@ test("a command that forks runs in its agent, and only the answer joins the conv
 test("what is not honoured gets one notice, grants nothing, and is listed by doctor", async ({ box }) => {
   for (let n = 0; n < 40; n++)
     box.write(`.claude/commands/c${n}.md`, file("allowed-tools: Bash(touch:*)", "!`touch a`"))
-  box.write(".claude/agents/web.md", file("description: Looks\ntools: Read, WebSearch\npermissionMode: acceptEdits"))
+  box.write(
+    ".claude/agents/web.md",
+    file("description: Looks\ntools: Read, WebSearch\npermissionMode: acceptEdits\nskills: gone"),
+  )
   box.write(".claude/agents/bad.md", file("description: Bad\ntools: [Read"))
   const editor = await box.editor()
   await editor.prompt("/c1")
@@ -85,6 +88,6 @@ test("what is not honoured gets one notice, grants nothing, and is listed by doc
 
   const { out } = await box.finish(["doctor", "-C", box.cwd])
   expect(out).toMatch(
-    /command c39: \S+c39\.md\n.*allowed-tools[^]*agent web: .*\n.*permissionMode.*WebSearch[^]*bad\.md.*line 3/,
+    /command c39: \S+c39\.md\n.*allowed-tools[^]*agent web: .*\n.*permissionMode.*WebSearch.*gone[^]*bad\.md.*line 3/,
   )
 })

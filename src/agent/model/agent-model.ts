@@ -37,7 +37,6 @@ export const modelFor = ({ name, path, model, isProjects }: Agent): ToolEffect<s
     }
 
     const provider = yield* providerOf(model)
-    if (/\s/.test(model)) return yield* fallBack("that is not a model's id")
     if (provider === own) return model
     if (!(yield* (yield* Credentials).canUse(model))) return yield* fallBack(`there is no key for ${provider}`)
     if (!isProjects) return model

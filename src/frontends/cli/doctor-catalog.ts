@@ -3,6 +3,7 @@ import { Effect } from "effect"
 import type { Agent, CatalogFile, Template } from "../../domain/skill-catalog.ts"
 import { inert } from "../../domain/text.ts"
 import { surveyCatalog } from "../../layers/catalog-survey.ts"
+import { Credentials } from "../../services/credentials.ts"
 import type { Disk } from "../../services/disk.ts"
 import type { Host } from "../../services/host.ts"
 import type { Settings } from "../../services/settings.ts"
@@ -43,9 +44,17 @@ const agentTraits = ({
   model && `model: ${model}`,
 ]
 
+/** With what it names that cannot be had here. */
+const withLacks = Effect.fnUntraced(function* (agent: Agent, skills: ReadonlyArray<Template>) {
+  const hasNoKey = agent.model?.includes("/") && !(yield* (yield* Credentials).canUse(agent.model))
+  const missing = agent.skills.filter((name) => !skills.some((skill) => skill.isForModel && skill.name === name))
+  const lacks = [...(hasNoKey ? ["its model, for lack of a key"] : []), ...missing.map((name) => `the skill ${name}`)]
+  return { ...agent, unsupported: [...agent.unsupported, ...lacks] }
+})
+
 export const catalogChecks = Effect.fnUntraced(function* (
   cwd: string,
-): Effect.fn.Return<ReadonlyArray<Check>, never, Disk | Host | Settings> {
+): Effect.fn.Return<ReadonlyArray<Check>, never, Credentials | Disk | Host | Settings> {
   const { commands, skills, agents, hidden, warnings, offered } = yield* surveyCatalog(cwd)
   const taken = ({ name, description, isForUser }: Template): string | false =>
     isForUser &&
@@ -54,7 +63,9 @@ export const catalogChecks = Effect.fnUntraced(function* (
   return [
     ...commands.map((command) => fileCheck("command", command, [...traitsOf(command), taken(command)])),
     ...skills.map((skill) => fileCheck("skill", skill, [...traitsOf(skill), taken(skill)])),
-    ...agents.map((agent) => fileCheck("agent", agent, agentTraits(agent))),
+    ...(yield* Effect.forEach(agents, (agent) => withLacks(agent, skills))).map((agent) =>
+      fileCheck("agent", agent, agentTraits(agent)),
+    ),
     ...hidden.map(({ name, path }) =>
       note("hidden", `${path} gives way to another ${name}.`, "Rename one to use both."),
     ),

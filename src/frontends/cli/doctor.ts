@@ -64,9 +64,9 @@ export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
         "Install Tandem again, without --omit=optional.",
       ),
       program("bash", Effect.succeed("bash"), "Install bash, and put it on PATH."),
-      ...(yield* catalogChecks(folderOf(flags))),
       yield* sandbox(flags),
       ...(yield* settingsChecks(folderOf(flags))),
+      ...(yield* catalogChecks(folderOf(flags))),
     ]
     const lines = yield* Effect.forEach(
       checks,
