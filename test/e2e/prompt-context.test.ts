@@ -150,6 +150,15 @@ test("the user's instructions may be a link to anywhere, and a project's may not
   expect(box.model.sent().match(/rule-\w+/g)).toEqual(["rule-mine"])
 })
 
+test("a project's file that the user's instructions import cannot lead out of the project", async ({ box }) => {
+  box.write(join(box.home, ".claude/CLAUDE.md"), `@${box.path("notes.md")}`)
+  box.write(join(box.home, "private.md"), "rule-private")
+  box.write("notes.md", "rule-notes @~/private.md")
+  await (await box.editor()).prompt()
+
+  expect(box.model.sent().match(/rule-\w+/g)).toEqual(["rule-notes"])
+})
+
 test.for(["Downloads/p", "."])("from ~/%s, a home that is a repository is not the project", async (start, { box }) => {
   box.write(join(box.home, ".git/HEAD"), "")
   box.write(join(box.home, ".ssh/id"), "rule-key")

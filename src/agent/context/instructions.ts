@@ -5,7 +5,7 @@
 import { Effect, Predicate, Result } from "effect"
 import { MAX_IMPORT_DEPTH, MAX_IMPORTED_BYTES, MAX_IMPORTS, MAX_RULE_FILES } from "../../domain/limits.ts"
 import { absolute, dirname, isInside, join } from "../../domain/path.ts"
-import { guardOf } from "../../domain/permissions/guarded.ts"
+import { guardOf, within } from "../../domain/permissions/guarded.ts"
 import { type Policy, whyWithheld } from "../../domain/permissions/policy.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
@@ -49,18 +49,26 @@ type Step<A = void> = Effect.fn.Return<A, never, Disk | Host>
 
 const skip = ({ problems }: Reading, why: string): undefined => void problems.push(`Instructions were skipped. ${why}`)
 
-const objectionTo = Effect.fnUntraced(function* ({ place, policy }: Reading, path: string): Step<string | undefined> {
+const objectionTo = Effect.fnUntraced(function* (
+  policy: Policy,
+  path: string,
+  boundary: string | undefined,
+): Step<string | undefined> {
   const need = yield* fileNeed("Read", path)
-  if (place.boundary && !isInside(place.boundary, need.real)) return `it is outside ${place.boundary}`
-  const isInOwnSettings = !place.boundary && isInside(yield* (yield* Disk).realPath((yield* Host).configDir), need.real)
+  if (boundary && !isInside(boundary, need.real)) return `it is outside ${boundary}`
+  const isInOwnSettings = !boundary && isInside(yield* (yield* Disk).realPath((yield* Host).configDir), need.real)
   if (!isInOwnSettings && guardOf(need, policy)) return "it is one of Tandem's own files"
   return whyWithheld(need, policy)
 })
 
 /** The text of a file that is there, is new, and may be sent. */
-const open = Effect.fnUntraced(function* (reading: Reading, path: string): Step<string | undefined> {
+const open = Effect.fnUntraced(function* (
+  reading: Reading,
+  path: string,
+  boundary: string | undefined = reading.place.boundary,
+): Step<string | undefined> {
   if (reading.given.paths.has(path) || (yield* (yield* Disk).stat(path))?.type !== "file") return undefined
-  const objection = yield* objectionTo(reading, path)
+  const objection = yield* objectionTo(reading.policy, path, boundary)
   if (objection) return skip(reading, `${path} was not sent to the model: ${objection}.`)
   reading.given.paths.add(path)
   return yield* readUserText(path).pipe(
@@ -93,8 +101,11 @@ const include = Effect.fnUntraced(function* (
   if (!text.includes("@")) return
 
   const { importsIn } = yield* Effect.promise(() => import("../../domain/markdown-imports.ts"))
+  const real = yield* disk.realPath(path)
+  // The model can edit a file of the user's that lies in a root, and must not get past the roots that way.
+  const root = guardOf({ _tag: "Edit", path: real, real }, reading.policy) ? undefined : within(reading.policy.roots, real)
   // A file that is a link may mean the folder that it is kept in.
-  const folders = new Set([dirname(path), dirname(yield* disk.realPath(path))])
+  const folders = new Set([dirname(path), dirname(real)])
   for (const { paths, file } of importsIn(text)) {
     const candidates = paths.flatMap((name) => Array.from(folders, (folder) => absolute(name, folder, home)))
     const found = yield* Effect.forEach(candidates, disk.stat)
@@ -107,7 +118,7 @@ const include = Effect.fnUntraced(function* (
     else if (++reading.spent.imports > MAX_IMPORTS)
       return skip(reading, `Those in ${reading.place.folder} import more than ${MAX_IMPORTS} files.`)
     else {
-      const imported = yield* open(reading, target)
+      const imported = yield* open(reading, target, reading.place.boundary ?? root)
       if (imported && fits(reading, target, found[index]?.size ?? 0))
         yield* include(reading, target, imported, [path, ...chain])
     }
