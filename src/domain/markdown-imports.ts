@@ -29,9 +29,11 @@ const wordsOf = (token: MarkedToken): string => {
       return token.text === "@" ? " " : token.text
     case "strong":
     case "em":
-    case "del":
-      // The marks may be a part of a name, as in `__init__.py`.
-      return token.raw.includes("@") ? ` ${proseOf(token.tokens)} ` : token.raw
+    case "del": {
+      // The marks may be parts of paths, as in `__init__.py` or between two that start with `~`.
+      const marks = token.raw.slice(0, (token.raw.length - token.text.length) / 2)
+      return marks + proseOf(token.tokens) + marks
+    }
     case "link":
       return token.raw.startsWith("[")
         ? ` ${proseOf(token.tokens)} ${token.href.startsWith("@") ? token.href : ""} `
@@ -58,13 +60,15 @@ const paragraphsIn = (text: string): ReadonlyArray<string> => {
 }
 
 /** After a letter, an `@` is in an address, unless the script puts no spaces around a path. */
-const START = /(?<![\d/@\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]|\w[_+-])@(?=((?:\\ |\S){1,1024}))/gu
-const END = /(?![/@+~_.\\-])[\p{P}\p{S}]|[._~-](?![\p{L}\p{N}_/])|(?<=\.[A-Za-z\d]{1,8})[^ -~]/gu
+const START =
+  /(?<![\d/@\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}]|[A-Za-z\d][_+-])@(?=("[^"\n]{1,1024}"|(?:\\ |\S){1,1024}))/gu
+const END = /(?![/@+~_.\\-])[\p{P}\p{S}]|(?<![._~-])[._~-]+(?![\p{L}\p{N}/._~-])|(?<=\.[A-Za-z\d]{1,8})[^ -~]/gu
 const MAX_ENDS = 8
 const FILE =
   /^(\.\.?|~)\/[^*<{$]*[^/*<{$]$|^[^*<{$]*[^/*<{$]\.(md[cx]?|markdown|txt|rst|adoc)$|^[^/*<{$][^*<{$]*\.(jsonc?|ya?ml|toml|[cm]?[jt]sx?|py|rb|rs|go|sh|sql|prisma)$/i
 
-const importOf = (run: string): Import => {
+const importOf = (typed: string): Import => {
+  const run = typed.replace(/^"(.*)"$/, "$1")
   const ends = Array.from(run.matchAll(END), ({ index }) => index).filter(
     (index) => !/^\.{0,2}$/.test(run.slice(0, index)),
   )

@@ -7,6 +7,8 @@ test.for([
   "**@docs/a.md**",
   "*see @docs/a.md*, _@docs/a.md_",
   "**See:**@docs/a.md",
+  "__@docs/a.md__",
+  '@"docs/a.md"',
   "[@docs/a.md](docs/a.md)",
   "[style](@docs/a.md)",
   "| a |\n|-|\n|@docs/a.md|",
@@ -38,12 +40,14 @@ test.for([
 ])("%j imports nothing", (text) => expect(importsIn(text)).toEqual([]))
 
 test("marks inside a name stay, and packages, decorators and people do not look like files", () => {
-  const text = "@src/__init__.py @app/[id]/a.md @~/notes @../x.md. @types/node @app.route('/') @ann.lee @/lib/a.ts"
+  const text =
+    "@src/__init__.py @app/[id]/a.md @~/notes and @~/more @../x.md. @types/node @app.route('/') @ann.lee @/lib/a.ts"
 
   expect(importsIn(text).flatMap(({ file }) => file ?? [])).toEqual([
     "src/__init__.py",
     "app/[id]/a.md",
     "~/notes",
+    "~/more",
     "../x.md",
   ])
 })

@@ -103,7 +103,9 @@ const include = Effect.fnUntraced(function* (
   const { importsIn } = yield* Effect.promise(() => import("../../domain/markdown-imports.ts"))
   const real = yield* disk.realPath(path)
   // The model can edit a file of the user's that lies in a root, and must not get past the roots that way.
-  const root = guardOf({ _tag: "Edit", path: real, real }, reading.policy) ? undefined : within(reading.policy.roots, real)
+  const root = guardOf({ _tag: "Edit", path: real, real }, reading.policy)
+    ? undefined
+    : within(reading.policy.roots, real)
   // A file that is a link may mean the folder that it is kept in.
   const folders = new Set([dirname(path), dirname(real)])
   for (const { paths, file } of importsIn(text)) {

@@ -45,7 +45,7 @@ export const settingsChecks = Effect.fnUntraced(function* (
   const untrusted = [claude, project].flatMap((grants) => (grants && waiting.has(grants.owner) ? [grants] : []))
   const instructions = yield* reportInstructions(cwd, settings)
   return [
-    ...(files.length === 0 ? [found("settings", `there are no files for ${cwd}`)] : []),
+    ...(files.length + findings.length === 0 ? [found("settings", `there are no files for ${cwd}`)] : []),
     ...files.map((file) => found("settings", describeFile(file, waiting.has(file.owner)))),
     ...findings.map((one) => finding("settings", one)),
     ...untrusted.map(({ owner, summary }) =>
