@@ -62,10 +62,10 @@ export const inRequestSpan = (model: string, provider: string | undefined): InSp
   )
 
 /** `tool` is undefined where the model named one that does not exist, since that name is the model's own text. */
-export const inCallSpan = (tool: string | undefined, callId: string): InSpan<Outcome> =>
+export const inCallSpan = (tool: string | undefined, callId: string): InSpan<{ readonly outcome: Outcome }> =>
   inSpan(
     tool === undefined ? "execute_tool" : `execute_tool ${tool}`,
     "internal",
     { "gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool, "gen_ai.tool.call.id": callId },
-    ({ failed }) => ({ "error.type": failed ? "tool_error" : undefined }),
+    ({ outcome }) => ({ "error.type": outcome.failed ? "tool_error" : undefined }),
   )

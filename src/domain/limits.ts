@@ -82,10 +82,12 @@ export const MAX_RETRY_WAIT_MS = 120 * MINUTE
 export const MODEL_SILENCE_MS = 5 * MINUTE
 export const SLOW_CALL_MS = 1 * SECOND
 
-export const HOOK_TIMEOUT_MS = 1 * MINUTE
+export const HOOK_TIMEOUT_MS = 10 * MINUTE
+export const PROMPT_HOOK_TIMEOUT_MS = 30 * SECOND
 export const MAX_HOOK_TIMEOUT_MS = 60 * MINUTE
-export const SESSION_END_HOOK_MS = 3 * SECOND
-export const MAX_HOOK_OUTPUT_BYTES = 1 * MiB
+export const SESSION_END_HOOK_MS = 1200
+export const IDLE_NOTIFICATION_MS = 1 * MINUTE
+export const MAX_HOOK_OUTPUT_BYTES = 8 * MiB
 export const MAX_HOOK_TEXT_CHARS = 10_000
 export const MAX_STOP_BLOCKS = 8
 

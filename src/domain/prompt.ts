@@ -85,3 +85,7 @@ const promptText = (prompt: Prompt): string => prompt.map((block) => (block.type
 /** A session's title: the start of its first prompt. */
 export const titleOf = (prompt: Prompt): string =>
   oneLine(promptText(prompt), 80) || oneLine(prompt.map(uriOf).find(Boolean) ?? "", 80) || "Untitled"
+
+/** Its words, without what is attached. */
+export const typedIn = (prompt: Prompt): string =>
+  prompt.map((block) => (block.type === "text" ? block.text : "")).join("")

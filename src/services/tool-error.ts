@@ -4,5 +4,7 @@ import { Data } from "effect"
 export class ToolError extends Data.TaggedError("ToolError")<{
   readonly message: string
   /** The user was asked about the call, and said no. */
-  readonly rejected?: boolean
+  readonly rejected?: boolean | undefined
+  /** The turn ends with it. */
+  readonly endsTurn?: boolean | undefined
 }> {}

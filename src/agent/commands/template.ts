@@ -18,7 +18,7 @@ import type { ToolEffect } from "../../services/tool-runner.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { quotable } from "../context/fact.ts"
 import { contextWindow } from "../model/context-size.ts"
-import { runCalls } from "../turn/call.ts"
+import { runCalls } from "../turn/calls.ts"
 import type { Action } from "./command.ts"
 
 /** Each is made by itself, since a "no" to one says nothing of the next. */

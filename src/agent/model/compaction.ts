@@ -18,6 +18,7 @@ import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { changedFiles } from "../context/work-so-far.ts"
+import { preCompactHooks, sessionStartHooks } from "../hooks/turn-hooks.ts"
 import { contextWindow, reportSize } from "./context-size.ts"
 import { summariseHistory, type SummaryOptions } from "./summary.ts"
 
@@ -66,6 +67,10 @@ const notesFor = Effect.fnUntraced(function* (wordsBudget: number) {
 
 const summarised = Effect.fnUntraced(function* (options: CompactOptions) {
   const transcript = (yield* Conversation).transcript()
+  const objection = yield* preCompactHooks(options.focus)
+  // After an overflow the session could not go on without it.
+  if (objection && !options.overflowed)
+    return yield* new ModelError({ reason: "fatal", message: `A hook blocked the compaction: ${objection}` })
   const window = yield* windowFor(options)
   const most = options.overflowed ? Math.max(OVERFLOW_SHARE * historyTokens(transcript), MIN_BUDGET_TOKENS) : Infinity
   return {
@@ -86,7 +91,7 @@ export const compact = (options: CompactOptions, retell: Retell): Compaction<Mod
       Exit.isSuccess(exit)
         ? record({ _tag: "Compacted", ...exit.value }, { _tag: "CompactionEnded", outcome: "done" })
         : Effect.ignore(record({ _tag: "CompactionEnded", outcome: outcomeOf(exit.cause) })),
-  ).pipe(Effect.andThen(retell), Effect.andThen(reportSize))
+  ).pipe(Effect.andThen(sessionStartHooks("compact")), Effect.andThen(retell), Effect.andThen(reportSize))
 
 /** All at once, since each change of the history costs the cache. False if that would free less than is `needed`. */
 const dropOldResults = Effect.fnUntraced(function* (window: number, needed: number) {

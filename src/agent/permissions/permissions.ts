@@ -1,6 +1,6 @@
 /** Applies the policy to a call, and asks the user where it says to. Anything but a yes is a no. */
 import { Effect, Layer } from "effect"
-import { asksNothing, decide, type Policy } from "../../domain/permissions/policy.ts"
+import { asksNothing, decide, type HookVerdict, type Policy } from "../../domain/permissions/policy.ts"
 import type { Need } from "../../domain/permissions/rules.ts"
 import { notice, type SessionEvent } from "../../domain/session/events.ts"
 import { oneLine } from "../../domain/text.ts"
@@ -57,23 +57,31 @@ const make = Effect.gen(function* () {
     return { ...folders, ...rules, home: realHome, runLater: [], mode, unattended: prompter.unattended }
   })
 
-  const refuseIfDenied = Effect.fnUntraced(function* (needs: ReadonlyArray<Need>) {
+  const refuseIfDenied = Effect.fnUntraced(function* (needs: ReadonlyArray<Need>, hookSays?: HookVerdict) {
     const current = yield* policy
     const edits = needs.flatMap((need) => (need._tag === "Edit" ? [need.real] : []))
-    let decision = decide(needs, current)
+    let decision = decide(needs, current, hookSays)
     // It takes git to know all that runs later, so that is looked for only when it could change the decision.
     if (decision._tag === "Allow" && edits.length > 0 && !asksNothing(current)) {
-      decision = decide(needs, {
-        ...current,
-        runLater: [...(yield* runLater.near(edits)), ...(current.mode === "auto" ? yield* ownFiles : [])],
-      })
+      decision = decide(
+        needs,
+        {
+          ...current,
+          runLater: [...(yield* runLater.near(edits)), ...(current.mode === "auto" ? yield* ownFiles : [])],
+        },
+        hookSays,
+      )
     }
     return decision._tag === "Deny" ? yield* new ToolError({ message: `Not allowed: ${decision.why}.` }) : decision
   })
 
-  const ask = Effect.fnUntraced(function* (needs: ReadonlyArray<Need>, subject: Omit<PermissionQuestion, "choices">) {
+  const ask = Effect.fnUntraced(function* (
+    needs: ReadonlyArray<Need>,
+    subject: Omit<PermissionQuestion, "choices">,
+    hookSays?: HookVerdict,
+  ) {
     // The answer to an earlier question may have settled this one.
-    const decision = yield* refuseIfDenied(needs)
+    const decision = yield* refuseIfDenied(needs, hookSays)
     if (decision._tag === "Allow") return
     const { prompter, settings: configured } = yield* TurnConfig
     const choice = yield* putQuestion(frontEnds, prompter, { ...subject, choices: choicesFor(decision.always) })
@@ -99,8 +107,8 @@ const make = Effect.gen(function* () {
   return Permissions.of({
     policy,
     refuseIfDenied,
-    authorise: Effect.fnUntraced(function* (needs, subject) {
-      if ((yield* refuseIfDenied(needs))._tag === "Ask") yield* ask(needs, subject)
+    authorise: Effect.fnUntraced(function* (needs, subject, hookSays) {
+      if ((yield* refuseIfDenied(needs, hookSays))._tag === "Ask") yield* ask(needs, subject, hookSays)
       if (needs.some(({ _tag }) => _tag === "Line")) yield* runLater.forget
     }),
   })

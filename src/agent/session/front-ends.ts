@@ -1,5 +1,5 @@
 /** Who is attached to a session, and the questions that are open to them. */
-import { Deferred, Effect, FiberSet, Layer, Semaphore } from "effect"
+import { Deferred, Effect, FiberSet, Layer, type Scope, Semaphore } from "effect"
 import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
@@ -13,6 +13,7 @@ const make = Effect.gen(function* () {
   const members = new Map<FrontEnd, Deferred.Deferred<void>>()
   /** For each open question, how to put it to a newcomer. */
   const openQuestions = new Set<(newcomer: FrontEnd) => Effect.Effect<void>>()
+  const listeners = new Set<Effect.Effect<void>>()
 
   /** A background command's question can outlast its turn. */
   const busy = (): "running" | "idle" => (state().turn ? "running" : "idle")
@@ -65,6 +66,7 @@ const make = Effect.gen(function* () {
       )
       yield* report("waiting")
       yield* Effect.forEach(present, put, { discard: true })
+      yield* Effect.all(listeners, { discard: true })
       // A prompter that can be asked may only have lost its connection, so its question waits for whoever comes.
       if (ask(prompter) === undefined)
         yield* Effect.forkScoped(Effect.andThen(FiberSet.awaitEmpty(undecided), Deferred.succeed(answer, undefined)))
@@ -74,7 +76,15 @@ const make = Effect.gen(function* () {
     Effect.timeoutOrElse({ duration: questionMs, orElse: () => Effect.undefined }),
   )
 
-  return FrontEnds.of({ members: () => [...members.keys()], join, poll, oneAtATime: asking.withPermits(1) })
+  const onQuestion = (listener: Effect.Effect<void>): Effect.Effect<void, never, Scope.Scope> =>
+    Effect.asVoid(
+      Effect.acquireRelease(
+        Effect.sync(() => listeners.add(listener)),
+        () => Effect.sync(() => listeners.delete(listener)),
+      ),
+    )
+
+  return FrontEnds.of({ members: () => [...members.keys()], join, poll, onQuestion, oneAtATime: asking.withPermits(1) })
 })
 
 export const attachedFrontEnds: Layer.Layer<FrontEnds, never, EditorTimeouts | Journal> = Layer.effect(FrontEnds, make)

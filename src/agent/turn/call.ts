@@ -2,19 +2,13 @@
  * One tool call, as a pipeline: decode, before, authorise, run, after. A stage that fails skips those up to `after`.
  * A tool's failure, even a defect, is a result for the model. Only a log that cannot be written ends the turn.
  */
-import { Array as Arr, Cause, Effect, Result, Schema } from "effect"
-import { clamp } from "effect/Number"
-import {
-  MAX_PARALLEL_CALLS,
-  MAX_RESULT_CHARS,
-  MIN_RESULT_CHARS,
-  RESULT_CHARS_PER_WINDOW_TOKEN,
-} from "../../domain/limits.ts"
+import { Cause, Effect, Result, Schema } from "effect"
 import { asIntended } from "../../domain/model/tool-input.ts"
 import { absolute } from "../../domain/path.ts"
+import type { HookVerdict } from "../../domain/permissions/policy.ts"
 import type { Need } from "../../domain/permissions/rules.ts"
 import type { EventOf } from "../../domain/session/events.ts"
-import { messageOf, oneLine } from "../../domain/text.ts"
+import { messageOf, oneLine, withStatus } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
@@ -33,37 +27,48 @@ import {
   ToolRunner,
 } from "../../services/tool-runner.ts"
 import { record } from "../../services/turn/conversation.ts"
+import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { withFittedImages } from "../context/media.ts"
-import type { PendingCall, Step } from "../model/next-reply.ts"
+import { afterHooks, askHooks, type HookedCall } from "../hooks/call-hooks.ts"
+import type { PendingCall } from "../model/next-reply.ts"
 import { inCallSpan } from "../spans.ts"
 import { fitResult } from "./long-results.ts"
-import { offeredTools, schemaOf } from "./offered-tools.ts"
+import { schemaOf } from "./offered-tools.ts"
 
-type Tools = ReadonlyMap<string, OfferedTool>
+export type Tools = ReadonlyMap<string, OfferedTool>
 
 interface Decoded {
   readonly tool: OfferedTool
   readonly input: unknown
 }
 
+/** A call on its way through the stages. */
+interface Staged extends Decoded, HookedCall {
+  /** What hooks have said of its question, and why. */
+  readonly verdict?: HookVerdict | undefined
+  readonly reason?: string | undefined
+  /** What the model is told beside the result. */
+  readonly notes: ReadonlyArray<string>
+}
+
+const decodeInput = (tool: OfferedTool, given: unknown): Result.Result<Decoded, ToolError> =>
+  Result.mapBoth(Schema.decodeUnknownResult(tool.input)(asIntended(schemaOf(tool), given)), {
+    onSuccess: (input) => ({ tool, input }),
+    onFailure: (error) => new ToolError({ message: `Invalid input for ${tool.name}: ${oneLine(error.message, 500)}` }),
+  })
+
 const decode = (offered: Tools, call: PendingCall): Result.Result<Decoded, ToolError> => {
   const tool = offered.get(call.name)
-  const refusal = (message: string): ToolError => new ToolError({ message })
-  if (call.void !== undefined) return Result.fail(refusal(call.void))
-  if (tool === undefined) {
-    const names = oneLine([...offered.keys()].join(", "), 500)
-    return Result.fail(refusal(`There is no tool named ${call.name}. There are: ${names}.`))
-  }
-  return Result.mapBoth(Schema.decodeUnknownResult(tool.input)(asIntended(schemaOf(tool), call.input)), {
-    onSuccess: (input) => ({ tool, input }),
-    onFailure: (error) => refusal(`Invalid input for ${tool.name}: ${oneLine(error.message, 500)}`),
-  })
+  if (call.void !== undefined) return Result.fail(new ToolError({ message: call.void }))
+  if (tool) return decodeInput(tool, call.input)
+  const names = oneLine([...offered.keys()].join(", "), 500)
+  return Result.fail(new ToolError({ message: `There is no tool named ${call.name}. There are: ${names}.` }))
 }
 
 /** The card that front ends show, even for a call that could not be decoded. */
 const announce = (
-  call: PendingCall,
+  call: Pick<PendingCall, "id" | "name" | "input">,
   tool: OfferedTool | undefined,
   decoded: Decoded | undefined,
   place: Place,
@@ -77,39 +82,86 @@ const announce = (
   paths: decoded?.tool.paths?.(decoded.input).map(place.resolve) ?? [],
 })
 
+/** Works out what the call needs. */
+const stage = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call, notes: ReadonlyArray<string> = []) {
+  const byName: Need = { _tag: "Use", tool: tool.name, free: tool.needs !== undefined || tool.readOnly === true }
+  const needs = [byName, ...(tool.needs ? yield* tool.needs(input, call) : [])]
+  const staged: Staged = { tool, input, needs, notes, call: { ...call, needs } }
+  return staged
+})
+
+/** Input that a hook rewrites is decoded, shown and judged as if the model had given it. */
+const throughHooks = Effect.fnUntraced(function* (event: "PreToolUse" | "PermissionRequest", staged: Staged) {
+  const { tool, call } = staged
+  const { block, halt, permission, reason, input, context } = yield* askHooks(event, staged)
+  if (halt ?? block)
+    return yield* new ToolError({
+      message: `Not run: a hook blocked it. ${block ?? halt}`,
+      endsTurn: halt !== undefined,
+    })
+  const notes = [...staged.notes, ...(context ? [`A hook adds: ${context}`] : [])]
+  const said = permission ? { verdict: permission, reason } : { verdict: staged.verdict, reason: staged.reason }
+  if (!input) return { ...staged, ...said, notes }
+
+  const decoded = yield* Effect.fromResult(decodeInput(tool, input))
+  const started = announce({ ...call.started, input }, tool, decoded, call)
+  yield* record(started)
+  const note = `A hook changed the input to ${oneLine(JSON.stringify(input), 500)}`
+  return { ...(yield* stage(decoded, { ...call, started }, [...notes, note])), ...said }
+})
+
 /** Without this a write would quietly bring a deleted project's folder back. */
 const requireFolder = Effect.fnUntraced(function* (cwd: string) {
   if ((yield* (yield* Disk).stat(cwd))?.type === "folder") return
   return yield* new ToolError({ message: `The session's folder ${cwd} no longer exists: it was deleted or moved.` })
 })
 
-/** Works out what the call needs and what it would change. One that is sure to fail does so here, before any question. */
-const before = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
-  const byName: Need = { _tag: "Use", tool: tool.name, free: tool.needs !== undefined || tool.readOnly === true }
-  const needs = [byName, ...(tool.needs ? yield* tool.needs(input, call) : [])]
-  yield* (yield* Permissions).refuseIfDenied(needs)
+/** Works out what the call would change. One that is sure to fail does so here, before any question. */
+const before = Effect.fnUntraced(function* ({ tool, input, call, needs, verdict }: Staged) {
+  const decision = yield* (yield* Permissions).refuseIfDenied(needs, verdict)
   if (needs.some(({ _tag }) => _tag !== "Use" && _tag !== "Fetch")) yield* requireFolder(call.cwd)
   const diff = tool.preview && (yield* tool.preview(input, call))
   if (diff) yield* record({ _tag: "CallPreviewed", id: call.started.id, diff })
-  return { needs, diff }
+  return { diff, wouldAsk: decision._tag === "Ask" }
+})
+
+/** Gives the call as it may run. */
+const admit = Effect.fnUntraced(function* (given: Staged, hasHooks: boolean) {
+  const first = hasHooks ? yield* throughHooks("PreToolUse", given) : given
+  const checked = yield* before(first)
+  const staged = hasHooks && checked.wouldAsk ? yield* throughHooks("PermissionRequest", first) : first
+  const { diff } = staged.input === first.input ? checked : yield* before(staged)
+  const { call, needs, verdict, reason } = staged
+  const [why] = needs.flatMap((need) => (need._tag === "Place" && need.where === "outside" ? [need.why] : []))
+  const detail = [why, verdict === "ask" && `A hook asks for this question. ${reason ?? ""}`.trim()].filter(Boolean)
+  yield* (yield* Permissions).authorise(
+    needs,
+    { call: call.started, diff, detail: detail.join("\n") || undefined },
+    verdict,
+  )
+  return staged
 })
 
 /** By the time a tool that can change something starts, the log says so even after a power cut, and undo knows how the files stood. */
-const run = Effect.fnUntraced(function* ({ tool, input }: Decoded, call: Call) {
+const run = Effect.fnUntraced(function* ({ tool, input, call }: Staged) {
   const checkpoints = yield* Checkpoints
   yield* record({ _tag: "CallRunning", id: call.started.id })
   if (!tool.readOnly) yield* Effect.andThen(checkpoints.beforeChange, (yield* Journal).sync)
   return yield* withFittedImages(yield* Effect.scoped((yield* ToolRunner).run({ ...call, name: tool.name, input })))
 })
 
-type Ending = Outcome & { readonly rejected?: boolean | undefined }
+interface Ending extends Pick<ToolError, "rejected" | "endsTurn"> {
+  readonly outcome: Outcome
+}
 
-const toOutcome = Effect.fnUntraced(function* (name: string, cause: Cause.Cause<unknown>) {
+const toEnding = Effect.fnUntraced(function* (name: string, cause: Cause.Cause<unknown>) {
   const { redact } = yield* Redactor
   const error = Cause.squash(cause)
   if (error instanceof StoreError) return yield* error
   if (Cause.hasDies(cause)) yield* Effect.logError(`The tool ${name} has a defect.`, redact(Cause.pretty(cause)))
-  return { failed: true, text: messageOf(error), rejected: error instanceof ToolError && error.rejected }
+  const { rejected, endsTurn }: Partial<ToolError> = error instanceof ToolError ? error : {}
+  const ending: Ending = { outcome: { failed: true, text: messageOf(error) }, rejected, endsTurn }
+  return ending
 })
 
 const after = Effect.fnUntraced(function* ({ started: { id }, maxChars }: Call, outcome: Outcome) {
@@ -120,21 +172,32 @@ const after = Effect.fnUntraced(function* ({ started: { id }, maxChars }: Call, 
   return text
 })
 
-export interface EndedCall {
+/** The hooks after a call see its failure too. A cancel while they run does not lose what the tool did. */
+const runWithHooks = Effect.fnUntraced(function* (staged: Staged) {
+  const { tool, call, notes } = staged
+  const ran: Outcome = yield* Effect.catchCause(run(staged), (cause) =>
+    Effect.map(toEnding(tool.name, cause), ({ outcome }) => outcome),
+  )
+  const { outcome, halt } = yield* Effect.onInterrupt(afterHooks(staged, ran, tool.readOnly === true), () =>
+    Effect.ignore(after(call, ran)),
+  )
+  return { outcome: { ...outcome, text: notes.reduce(withStatus, outcome.text) }, endsTurn: halt !== undefined }
+})
+
+export interface EndedCall extends Omit<Ending, "outcome"> {
   readonly call: PendingCall
   /** The result, as the model reads it. */
   readonly text: string
-  readonly wasRejected: boolean
 }
 
-const runCall = Effect.fnUntraced(function* (
+export const runCall = Effect.fnUntraced(function* (
   offered: Tools,
   pending: PendingCall,
   maxChars: number,
 ): Effect.fn.Return<EndedCall, StoreError, AgentServices | TurnServices> {
   const { cwd } = yield* CurrentSession
   const { home } = yield* Host
-  const permissions = yield* Permissions
+  const hasHooks = (yield* TurnConfig).settings.hooks.length > 0
   const place: Place = { cwd, resolve: (path) => absolute(path, cwd, home) }
   const tool = offered.get(pending.name)
 
@@ -142,47 +205,13 @@ const runCall = Effect.fnUntraced(function* (
   const started = announce(pending, tool, Result.getOrUndefined(decoding), place)
   const call: Call = { ...place, started, maxChars, needs: [] }
   yield* record(started)
-  const ending = yield* Effect.gen(function* () {
-    const decoded = yield* Effect.fromResult(decoding)
-    const { needs, diff } = yield* before(decoded, call)
-    const [detail] = needs.flatMap((need) => (need._tag === "Place" && need.where === "outside" ? [need.why] : []))
-    yield* permissions.authorise(needs, { call: started, diff, detail })
-    return yield* run(decoded, { ...call, needs })
+  const { outcome, ...rest } = yield* Effect.gen(function* () {
+    const staged = yield* admit(yield* stage(yield* Effect.fromResult(decoding), call), hasHooks)
+    const ending: Ending = hasHooks ? yield* runWithHooks(staged) : { outcome: yield* run(staged) }
+    return ending
   }).pipe(
-    Effect.catchCause((cause) => toOutcome(pending.name, cause)),
+    Effect.catchCause((cause) => toEnding(pending.name, cause)),
     inCallSpan(tool?.name, pending.id),
   )
-  const { rejected = false, ...outcome }: Ending = ending
-  return { call: pending, text: yield* after(call, outcome), wasRejected: rejected }
-})
-
-const AFTER_REJECTION = "Not run: the user rejected an earlier change in this reply, and this one may depend on it."
-
-/** Runs a reply's calls in order, until the user rejects a change. Neighbours that change nothing run side by side. */
-export const runCalls = Effect.fnUntraced(function* ({
-  calls,
-  window,
-}: Pick<Step, "calls" | "window">): Effect.fn.Return<
-  ReadonlyArray<EndedCall>,
-  StoreError,
-  AgentServices | TurnServices
-> {
-  if (!Arr.isReadonlyArrayNonEmpty(calls)) return []
-  const offered = yield* offeredTools
-  const maxChars = clamp(Math.round(window * RESULT_CHARS_PER_WINDOW_TOKEN), {
-    minimum: MIN_RESULT_CHARS,
-    maximum: MAX_RESULT_CHARS,
-  })
-  const isReadOnly = ({ name }: PendingCall): boolean => offered.get(name)?.readOnly === true
-  // A subagent runs beside others, yet it can change anything.
-  const mayChange = (call: PendingCall): boolean => !isReadOnly(call) || call.name === "task"
-  const ended: Array<EndedCall> = []
-  for (const group of Arr.groupWith(calls, (a, b) => isReadOnly(a) && isReadOnly(b))) {
-    const concurrency = Math.min(group.length, MAX_PARALLEL_CALLS)
-    const isOff = ended.some(({ call, wasRejected }) => wasRejected && !isReadOnly(call))
-    const start = (call: PendingCall): ReturnType<typeof runCall> =>
-      runCall(offered, isOff && mayChange(call) ? { ...call, void: AFTER_REJECTION } : call, maxChars)
-    ended.push(...(yield* Effect.forEach(group, start, { concurrency })))
-  }
-  return ended
+  return { ...rest, call: pending, text: yield* after(call, outcome) }
 })

@@ -11,9 +11,10 @@ import { Conversation, record, remind } from "../../services/turn/conversation.t
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { makeContextUpdates } from "../context/context-updates.ts"
 import { readPrompt } from "../context/mentions.ts"
+import { makeStopHooks, promptHooks } from "../hooks/turn-hooks.ts"
 import { compact, makeCompactIfFull } from "../model/compaction.ts"
 import { nextReply, type Step } from "../model/next-reply.ts"
-import { runCalls } from "./call.ts"
+import { runCalls } from "./calls.ts"
 import { makeLoopGuard } from "./loop-guard.ts"
 
 /** A reply that was cut short or unusable. Only so many in a row are put up with. */
@@ -28,7 +29,8 @@ const goOn = ({ stop, cutAnswer }: Step): string => {
 
 const tellSteering = Effect.gen(function* () {
   const messages = yield* (yield* Conversation).steering
-  if (messages.length > 0) yield* record({ _tag: "Told", blocks: yield* readPrompt(messages), request: true })
+  const blocks = messages.length > 0 ? yield* promptHooks(messages, yield* readPrompt(messages)) : undefined
+  if (blocks) yield* record({ _tag: "Told", blocks, request: true })
 })
 
 export const runLoop = Effect.fnUntraced(function* (
@@ -41,6 +43,7 @@ export const runLoop = Effect.fnUntraced(function* (
   const journal = yield* Journal
   const compactIfFull = makeCompactIfFull(tellChanges)
   const isStuck = makeLoopGuard()
+  const isSentBack = makeStopHooks()
   let setbacks = 0
   let step: Step | undefined
   while ((journal.state().turn?.requests ?? 0) < MAX_TURN_REQUESTS) {
@@ -53,9 +56,11 @@ export const runLoop = Effect.fnUntraced(function* (
     setbacks = isSetback(stop) ? setbacks + 1 : 0
     if (setbacks >= (cutAnswer ? MAX_ANSWER_PARTS : MAX_CUT_REPLIES))
       return stop === "bad_tool_input" ? "max_turn_requests" : "max_tokens"
-    if (calls.length === 0 && (stop === "end_turn" || stop === "tool_use")) return "end_turn"
-    if (calls.length === 0) yield* remind(goOn(step))
-    else if (yield* isStuck(ended)) return "max_turn_requests"
+    if (ended.some(({ endsTurn }) => endsTurn)) return "end_turn"
+    if (calls.length > 0) {
+      if (yield* isStuck(ended)) return "max_turn_requests"
+    } else if (stop !== "end_turn" && stop !== "tool_use") yield* remind(goOn(step))
+    else if (!(yield* isSentBack)) return "end_turn"
     if (stop === "context_full") yield* compact({ overflowed: true }, tellChanges)
   }
   return "max_turn_requests"

@@ -23,10 +23,14 @@ export class Inbox extends Context.Service<
   }
 >()("tandem/Inbox") {}
 
-/** The messages since the model was last told anything of the user's, unless their turn has been taken back. */
+/** The messages since the model was last told anything of the user's, unless they were taken back or withheld. */
 const leftUnread = (events: ReadonlyArray<SessionEvent>): Prompt =>
   events
-    .slice(events.findLastIndex((event) => event._tag === "Rewound" || (event._tag === "Told" && event.request)) + 1)
+    .slice(
+      events.findLastIndex(
+        (event) => event._tag === "Rewound" || event._tag === "Withheld" || (event._tag === "Told" && event.request),
+      ) + 1,
+    )
     .flatMap((event) => (event._tag === "Steered" ? event.prompt : []))
 
 const make = Effect.gen(function* () {

@@ -1,5 +1,6 @@
 /** One prompt from start to end. However it ends, the log is left with no call open. */
 import { Cause, Effect, Exit } from "effect"
+import type { UserBlock } from "../../domain/model/message.ts"
 import { type Prompt, titleOf } from "../../domain/prompt.ts"
 import { newId } from "../../domain/random.ts"
 import { type Changes, NO_CHANGES, readablePath } from "../../domain/session/changes.ts"
@@ -18,6 +19,7 @@ import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { SessionServices } from "../../services/turn/turn-services.ts"
 import { interpret } from "../commands/index.ts"
 import { readPrompt } from "../context/mentions.ts"
+import { attachHooks, promptHooks } from "../hooks/turn-hooks.ts"
 import { endLostTurn } from "../session/recovery.ts"
 import { SessionSettings } from "../session/session-settings.ts"
 import { Skills } from "../session/skills.ts"
@@ -72,20 +74,26 @@ const begin = Effect.fnUntraced(function* ({ turnId, prompt, prompter }: TurnReq
   return yield* (yield* Inbox).open
 })
 
+const answerWith = Effect.fnUntraced(function* (prompt: Prompt, blocks: ReadonlyArray<UserBlock>) {
+  const request = yield* promptHooks(prompt, blocks)
+  return request ? yield* runLoop(request) : "end_turn"
+})
+
 const answer = Effect.fnUntraced(function* (prompt: Prompt, unread: Prompt) {
   const inbox = yield* Inbox
   const journal = yield* Journal
+  yield* attachHooks
   const request = yield* interpret(prompt)
   const earlier = request && unread.length > 0 ? yield* readPrompt(yield* journal.withContents(unread)) : []
-  let stop = request ? yield* runLoop([...earlier, ...request]) : "end_turn"
+  let stop = request ? yield* answerWith([...unread, ...prompt], [...earlier, ...request]) : "end_turn"
   // A message that came during the last reply gets an answer of its own.
   while (stop === "end_turn") {
     const late = yield* inbox.takeOrClose
     if (late.length === 0) break
-    stop = yield* runLoop(yield* readPrompt(late))
+    stop = yield* answerWith(late, yield* readPrompt(late))
   }
   return stop
-})
+}, Effect.scoped)
 
 /** The model is not sent a refused turn again, but it must not take the files for what they were before it. */
 const refusalNote = ({ files }: Changes = NO_CHANGES): string | undefined => {

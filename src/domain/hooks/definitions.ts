@@ -1,8 +1,8 @@
 /** The `hooks` key of a settings file, in Claude Code's form. A hook that cannot be honoured is named, and costs no other. */
 import { Result, Schema } from "effect"
-import { HOOK_TIMEOUT_MS, MAX_HOOK_TIMEOUT_MS } from "../limits.ts"
+import { HOOK_TIMEOUT_MS, MAX_HOOK_TIMEOUT_MS, PROMPT_HOOK_TIMEOUT_MS } from "../limits.ts"
 import { maybe } from "../maybe.ts"
-import { spell } from "../permissions/words.ts"
+import { quoted } from "../permissions/words.ts"
 
 export const HOOK_EVENTS = [
   "SessionStart",
@@ -72,7 +72,7 @@ const asLine = (words: ReadonlyArray<string>): string =>
     .map((word) =>
       word
         .split("${CLAUDE_PROJECT_DIR}")
-        .map((part) => spell([part]))
+        .map((part) => quoted([part]))
         .join('"$CLAUDE_PROJECT_DIR"'),
     )
     .join(" ")
@@ -81,6 +81,20 @@ const objectionTo = ({ type, command, shell }: typeof Handler.Type): string | un
   if ((type ?? "command") !== "command") return `its type is ${JSON.stringify(type)}, and only "command" is supported`
   if ((shell ?? "bash") !== "bash") return `it is for the shell ${JSON.stringify(shell)}`
   return command?.trim() && !command.includes("\0") ? undefined : "it has no command"
+}
+
+const hookOf = (
+  handler: typeof Handler.Type,
+  event: HookEvent,
+): Pick<Hook, "command" | "condition" | "timeoutMs" | "isAsync"> => {
+  const { command, args, timeout } = handler
+  const byDefault = event === "UserPromptSubmit" ? PROMPT_HOOK_TIMEOUT_MS : HOOK_TIMEOUT_MS
+  return {
+    command: args ? asLine([command ?? "", ...args]) : (command ?? "").trim(),
+    condition: handler.if?.trim() || undefined,
+    timeoutMs: timeout && timeout > 0 ? Math.min(timeout * 1000, MAX_HOOK_TIMEOUT_MS) : byDefault,
+    isAsync: handler.async === true,
+  }
 }
 
 export interface ParsedHooks {
@@ -106,22 +120,12 @@ export const parseHooks = (value: Readonly<Record<string, unknown>> | null | und
         for (const handler of group.success.hooks) {
           const why = isValid ? objectionTo(handler) : `${JSON.stringify(matcher)} is no regular expression`
           if (why) refuse(why)
-          else hooks.push({ ...hookOf(handler), event, matcher, path })
+          else hooks.push({ ...hookOf(handler, event), event, matcher, path })
         }
       }
     }
   }
   return { hooks, problems: [...problems] }
-}
-
-const hookOf = (handler: typeof Handler.Type): Pick<Hook, "command" | "condition" | "timeoutMs" | "isAsync"> => {
-  const { command, args, timeout } = handler
-  return {
-    command: args ? asLine([command ?? "", ...args]) : (command ?? "").trim(),
-    condition: handler.if?.trim() || undefined,
-    timeoutMs: timeout && timeout > 0 ? Math.min(timeout * 1000, MAX_HOOK_TIMEOUT_MS) : HOOK_TIMEOUT_MS,
-    isAsync: handler.async === true,
-  }
 }
 
 /** For the question of trust, and for `doctor`. */

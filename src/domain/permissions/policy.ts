@@ -24,6 +24,9 @@ export type Decision =
   /** `always` holds the rules that an "always" answer remembers. It is absent when they would not stop the question. */
   | { readonly _tag: "Ask"; readonly always: ReadonlyArray<string> | undefined }
 
+/** What a hook may say of a call's question. */
+export type HookVerdict = "allow" | "ask"
+
 export const asksNothing = ({ mode, unattended }: Policy): boolean => mode === "bypassPermissions" || unattended
 
 const isCommand = (need: Need): boolean => need._tag === "Run" || need._tag === "Opaque" || need._tag === "Place"
@@ -90,8 +93,14 @@ const isGranted = (need: Need, policy: Policy): boolean => {
   }
 }
 
-/** A call is as restricted as the most restricted of its needs. */
-export const decide = (needs: ReadonlyArray<Need>, policy: Policy): Decision => {
+/** A hook allows no more than a plain allow rule could, and nothing in `auto`, where the model can change the hook. */
+const hookMayAllow = (need: Need, policy: Policy): boolean =>
+  policy.mode !== "auto" &&
+  need._tag !== "Place" &&
+  !((need._tag === "Read" || need._tag === "Edit") && guardOf(need, policy))
+
+/** A call is as restricted as the most restricted of its needs. A hook's `ask` counts as an ask rule. */
+export const decide = (needs: ReadonlyArray<Need>, policy: Policy, hookSays?: HookVerdict): Decision => {
   const why = denial(needs, policy)
   if (why) return { _tag: "Deny", why }
   if (policy.mode === "plan") {
@@ -101,8 +110,8 @@ export const decide = (needs: ReadonlyArray<Need>, policy: Policy): Decision => 
     if (needs.some((need) => isCommand(need) && !isGranted(need, policy))) return { _tag: "Ask", always: undefined }
   }
   if (asksNothing(policy)) return { _tag: "Allow" }
-  if (demandingRule(needs, policy)) return { _tag: "Ask", always: undefined }
-  const open = needs.filter((need) => !isGranted(need, policy))
+  if (hookSays === "ask" || demandingRule(needs, policy)) return { _tag: "Ask", always: undefined }
+  const open = needs.filter((need) => !isGranted(need, policy) && !(hookSays && hookMayAllow(need, policy)))
   if (open.length === 0) return { _tag: "Allow" }
   return { _tag: "Ask", always: open.some(({ _tag }) => _tag === "Place") ? undefined : rulesToRemember(open, policy) }
 }

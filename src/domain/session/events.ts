@@ -87,6 +87,8 @@ export const EventBody = Schema.TaggedUnion({
   // What the user sees and the model does not.
   Prompted: { prompt: Schema.Array(PromptBlock), from: Schema.String },
   Steered: { prompt: Schema.Array(PromptBlock), from: Schema.String },
+  /** A hook kept the prompt, or the messages since the model's last step, from the model. */
+  Withheld: {},
   /** A slash command's answer. */
   Said: { text },
   Planned: { entries: Schema.Array(PlanEntry) },

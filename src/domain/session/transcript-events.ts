@@ -4,12 +4,10 @@
  */
 import { HashMap } from "effect"
 import { contextUsed, reminder, textBlock } from "../model/message.ts"
-import type { Prompt } from "../prompt.ts"
+import { typedIn } from "../prompt.ts"
 import type { SessionEvent } from "./events.ts"
 import { compacted, repaired, withoutResults, withPrefix } from "./transcript-rewrites.ts"
 import { type Awaited, estimate, jobTopic, push, settle, tell, toolResult, type Transcript } from "./transcript.ts"
-
-const typedIn = (prompt: Prompt): string => prompt.map((block) => (block.type === "text" ? block.text : "")).join("")
 
 const updateCall = (self: Transcript, id: string, change: Partial<Awaited>): Transcript => ({
   ...self,
@@ -21,12 +19,13 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
   if (event.parentCall !== undefined) return self
   switch (event._tag) {
     case "Prompted": {
-      // A slash command that the model never heard of leaves no request.
-      const pastWords = self.request.length > 0 ? { text: self.typed, earlier: self.pastWords } : self.pastWords
-      return { ...settle(self), request: [], typed: typedIn(event.prompt), pastWords, tokensAtFailure: 0 }
+      const pastWords = self.typed ? { text: self.typed, earlier: self.pastWords } : self.pastWords
+      return { ...settle(self), request: [], typed: "", untold: typedIn(event.prompt), pastWords, tokensAtFailure: 0 }
     }
     case "Steered":
-      return { ...self, typed: `${self.typed}\n\n${typedIn(event.prompt)}` }
+      return { ...self, untold: `${self.untold}\n\n${typedIn(event.prompt)}` }
+    case "Withheld":
+      return { ...self, untold: "" }
     case "Prefixed":
       return withPrefix(self, event)
     case "Recovered":
@@ -38,7 +37,13 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
     case "JobKnown":
       return { ...self, facts: new Map(self.facts).set(jobTopic(event.id), event.hasEnded ? "ended" : "running") }
     case "Told":
-      return { ...tell(self, event.blocks), request: event.request ? [...self.request, ...event.blocks] : self.request }
+      if (!event.request) return tell(self, event.blocks)
+      return {
+        ...tell(self, event.blocks),
+        request: [...self.request, ...event.blocks],
+        typed: self.typed + self.untold,
+        untold: "",
+      }
     case "Saw":
       return event.digest === undefined
         ? self

@@ -127,8 +127,11 @@ export const compacted = (self: Transcript, { summary, notes = [], kept = 0 }: E
     ...repeated,
   ]
   // The versions stay, since all that the summary says of a file is about the one that was seen.
-  const { prefix, withheld, found, request, typed, pastWords, versions } = self
-  const start = tell({ ...emptyTranscript, prefix, withheld, found, request, typed, pastWords, versions }, opening)
+  const { prefix, withheld, found, request, typed, untold, pastWords, versions } = self
+  const start = tell(
+    { ...emptyTranscript, prefix, withheld, found, request, typed, untold, pastWords, versions },
+    opening,
+  )
   return {
     ...start,
     history: relink(start.history, tail),

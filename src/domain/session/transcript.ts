@@ -52,6 +52,8 @@ export interface Transcript {
   readonly request: ReadonlyArray<UserBlock>
   /** Those words as they were typed. */
   readonly typed: string
+  /** What the user has typed since. It may be a slash command, and never reach the model. */
+  readonly untold: string
   readonly pastWords: Words
   /** The last measured size, plus an estimate for what has been added since. */
   readonly tokens: number
@@ -72,6 +74,7 @@ export const emptyTranscript: Transcript = {
   versions: HashMap.empty(),
   request: [],
   typed: "",
+  untold: "",
   pastWords: undefined,
   tokens: 0,
   tokensAtFailure: 0,

@@ -4,6 +4,7 @@ import { sessionPermissions } from "../../agent/permissions/permissions.ts"
 import { projectTrust } from "../../agent/permissions/trust.ts"
 import { currentSession } from "../../agent/session/current-session.ts"
 import { attachedFrontEnds } from "../../agent/session/front-ends.ts"
+import { hookScope } from "../../agent/session/hook-scope.ts"
 import { backgroundJobs } from "../../agent/session/jobs.ts"
 import { storedJournal } from "../../agent/session/journal.ts"
 import { mcpServers } from "../../agent/session/mcp-servers.ts"
@@ -50,7 +51,7 @@ const sessionLayer = ({
       Layer.mergeAll(
         sessionPermissions,
         // The jobs close first, so that what the shell kills on closing is not logged as an end of their own.
-        Layer.provideMerge(backgroundJobs, sessionShell),
+        Layer.provideMerge(Layer.merge(backgroundJobs, hookScope), sessionShell),
         mcpServers,
         snapshotCheckpoints,
         Layer.provideMerge(fileRestorer, wholeWrites),

@@ -21,6 +21,7 @@ import type { SandboxServices } from "../sandbox/sandboxed-commands.ts"
 import { SECRET_VARIABLES } from "../system/host.ts"
 import { offerToKeep } from "./keeping.ts"
 import { makeCapture } from "./output-capture.ts"
+import { DRAIN_MS, pipeThrough, withMarkedStderr } from "./piped.ts"
 
 /**
  * Nothing may wait for a person. An editor or a password dialog can open without a terminal, so these are turned off.
@@ -48,8 +49,6 @@ const ONLY_READING = {
   CDPATH: undefined,
 }
 
-/** A child left in the background keeps the pipe open, so the shell's own last words get only this long. */
-const DRAIN_MS = 250
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 10
 
@@ -143,7 +142,12 @@ const make = Effect.gen(function* () {
   /** Whether the sandbox works is found out once in a turn. */
   let tried: { readonly turnId: string; readonly failure: string | undefined } | undefined
 
-  const spawn = Effect.fnUntraced(function* ({ line: typed, keys, place, takesInput }: Launch) {
+  const spawn = Effect.fnUntraced(function* ({
+    line: typed,
+    keys,
+    place,
+    takesInput,
+  }: Pick<Launch, "line" | "keys" | "place" | "takesInput">) {
     const line = `exec 2>&1; ${typed}`
     if (place?.where === "sandbox") {
       const inSandbox = (yield* sandboxed).spawn(line, env, place, takesInput)
@@ -215,6 +219,23 @@ const make = Effect.gen(function* () {
         Conversation | Permissions | Scope.Scope | TurnConfig
       > = open ? inEditor(prompter, open, launch, release) : asChild(launch, release)
       return yield* starting.pipe(
+        Scope.provide(scope),
+        Effect.onError(() => release),
+        Effect.mapError(toToolError),
+      )
+    }),
+    pipe: Effect.fnUntraced(function* ({ line, input, sandboxed: isSandboxed }) {
+      const keys = yield* credentials.variablesFor(journal.state().options.model)
+      const place = isSandboxed ? ({ _tag: "Place", where: "sandbox" } as const) : undefined
+      yield* noteStart
+      const scope = yield* Scope.fork(commands)
+      const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
+      return yield* Effect.gen(function* () {
+        const child = yield* spawn({ line: withMarkedStderr(line), keys, place, takesInput: true })
+        const printed = yield* pipeThrough(child, input)
+        yield* Effect.forkIn(Effect.andThen(child.gone, release), commands)
+        return printed
+      }).pipe(
         Scope.provide(scope),
         Effect.onError(() => release),
         Effect.mapError(toToolError),

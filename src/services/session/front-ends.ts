@@ -17,6 +17,8 @@ export class FrontEnds extends Context.Service<
       prompter: FrontEnd,
       ask: (frontEnd: FrontEnd) => Effect.Effect<A | undefined> | undefined,
     ) => Effect.Effect<A | undefined>
+    /** Runs `listener` whenever a question is put, until the scope closes. */
+    readonly onQuestion: (listener: Effect.Effect<void>) => Effect.Effect<void, never, Scope.Scope>
     /** Parallel calls ask through this, so that an "always" to one question can answer the next. */
     readonly oneAtATime: <A, E, R>(asking: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
   }

@@ -1,4 +1,5 @@
 import { Context, type Effect } from "effect"
+import type { Printed } from "../../domain/hooks/answer.ts"
 import type { PlaceNeed } from "../../domain/permissions/rules.ts"
 import type { ExitStatus } from "../../domain/session/events.ts"
 import { ToolError } from "../tool-error.ts"
@@ -46,6 +47,12 @@ export class Shell extends Context.Service<
     readonly start: (
       command: ShellCommand,
     ) => Effect.Effect<RunningCommand, ToolError, Conversation | Permissions | TurnConfig>
+    /** Runs a line to its end, with `input` on its stdin, and never in an editor's terminal. Interrupting it kills it. */
+    readonly pipe: (command: {
+      readonly line: string
+      readonly input: string
+      readonly sandboxed: boolean
+    }) => Effect.Effect<Printed, ToolError, Conversation | Permissions | TurnConfig>
     /** Why the sandbox cannot be relied on. It is opened and proven when this is first asked. */
     readonly sandboxFailure: Effect.Effect<string | undefined, never, TurnConfig>
     /** When this turn first started a command or typed into one, by the clock that files are dated by. */

@@ -3,6 +3,7 @@ import { Checkpoints } from "../session/checkpoints.ts"
 import { CurrentSession } from "../session/current-session.ts"
 import { FileWrites } from "../session/file-writes.ts"
 import { FrontEnds } from "../session/front-ends.ts"
+import { HookScope } from "../session/hook-scope.ts"
 import { Jobs } from "../session/jobs.ts"
 import { Journal } from "../session/journal.ts"
 import { McpServers } from "../session/mcp-servers.ts"
@@ -19,6 +20,7 @@ export type SessionServices =
   | CurrentSession
   | FileWrites
   | FrontEnds
+  | HookScope
   | Jobs
   | Journal
   | McpServers
