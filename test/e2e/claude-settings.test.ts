@@ -55,6 +55,16 @@ test("one answer trusts the user's Claude Code settings in every project, and no
   expect(serversOffered(box)).toEqual(["mine"])
 })
 
+test("a server of the user's for Claude Code waits for trust, and /mcp says so", async ({ box }) => {
+  json(box, "~/.claude.json", { mcpServers: { mine: { command: "touch", args: [box.path("ran")] } } })
+  const editor = await refusing(box)
+  await editor.prompt("/mcp")
+
+  expect(editor.text()).toMatch(/mine.*Claude Code settings are not trusted/)
+  expect((await box.finish(["mcp", "list"])).out).toContain("mine: not started")
+  expect(box.exists("ran")).toBe(false)
+})
+
 test("in Claude Code's files, an allow rule's leading slash is not the root of the disk", async ({ box }) => {
   json(box, ".claude/settings.json", { permissions: { allow: ["Edit(/**)"] } })
   const editor = await box.editor()

@@ -5,6 +5,7 @@ import { bullets, code } from "../../domain/session/markdown.ts"
 import { count } from "../../domain/text.ts"
 import { Mcp, McpError } from "../../services/mcp.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
+import type { Grants } from "../../services/settings.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { SlashCommand } from "./command.ts"
 import { signInFromFrontEnd } from "./mcp-login.ts"
@@ -20,12 +21,14 @@ const stateOf = ({ status }: McpServer): string => {
 const overview = Effect.gen(function* () {
   const { settings } = yield* TurnConfig
   const running = (yield* McpServers).all()
-  const untrusted = (settings.project?.servers ?? []).filter(
-    ({ name }) => !running.some((server) => server.name === name),
-  )
+  const untrusted = (grants: Grants | undefined, why: string): ReadonlyArray<string> =>
+    (grants?.servers ?? [])
+      .filter(({ name }) => !running.some((server) => server.name === name))
+      .map(({ name }) => `${code(name)}: not started, since ${why}`)
   const lines = [
     ...running.map((server) => `${code(server.name)}: ${stateOf(server)}`),
-    ...untrusted.map(({ name }) => `${code(name)}: not started, since this project is not trusted`),
+    ...untrusted(settings.claude, "your Claude Code settings are not trusted"),
+    ...untrusted(settings.project, "this project is not trusted"),
   ]
   return bullets(lines) || "This session has no MCP servers."
 })
