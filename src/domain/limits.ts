@@ -15,6 +15,7 @@ export const MAX_PUSH_BYTES = 2 * MiB
 export const MAX_EDIT_BYTES = 8 * MiB
 export const LARGE_CONTENT_CHARS = 8 * KiB
 export const MAX_DIFF_CHARS = 500_000
+export const MAX_SHOWN_PATCH_CHARS = 150_000
 export const MAX_SCAN_BYTES = 256 * MiB
 export const MAX_SPILL_BYTES = 32 * MiB
 export const MAX_CONFIG_BYTES = 1 * MiB

@@ -59,7 +59,7 @@ export interface LogBatch {
 
 export interface SessionLog {
   /**
-   * The records so far, in order. It is run once, before any append. Only a log that the first release wrote is given
+   * The records so far, in order. It is run at most once, before any append. Only a log that the first release wrote is given
    * contents meanwhile, in batches with no records.
    */
   readonly records: Stream.Stream<string, StoreError>

@@ -2,6 +2,7 @@ import { Context, type Effect, type Scope } from "effect"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import type { Prompt } from "../domain/prompt.ts"
 import type { StopReason } from "../domain/session/events.ts"
+import type { ForkOptions } from "../domain/session/fork.ts"
 import type { ModelChoice, Options } from "../domain/session/options.ts"
 import type { CommandInfo } from "../domain/skill-catalog.ts"
 import type { FrontEnd } from "./front-end.ts"
@@ -74,6 +75,11 @@ export class Sessions extends Context.Service<
       setup: Setup,
       reopen: boolean,
     ) => Effect.Effect<Session, OpenError | HeldElsewhere, Scope.Scope>
+    /** Gives the id of a new session with the past of this one. `cwd` is where it works. */
+    readonly fork: (
+      id: string,
+      options: ForkOptions & { readonly cwd: string },
+    ) => Effect.Effect<string, OpenError | HeldElsewhere>
     readonly remove: (id: string) => Effect.Effect<void, SessionError | StoreError | HeldElsewhere>
     /** `folder` may be spelt in any way. */
     readonly list: (query: ListQuery) => Effect.Effect<SessionPage, StoreError>

@@ -1,5 +1,5 @@
-/** The protocol's official JSON Schema, as a check on everything that the agent sends. */
-import schema from "@agentclientprotocol/sdk/schema/v1/schema.json" with { type: "json" }
+/** The protocol's official JSON Schema with its unstable methods, as a check on everything that the agent sends. */
+import schema from "@agentclientprotocol/sdk/schema/v1/schema.unstable.json" with { type: "json" }
 import { Ajv2020 } from "ajv/dist/2020.js"
 
 const ajv = new Ajv2020({ strict: false, validateFormats: false }).addSchema({ $id: "acp", $defs: schema.$defs })

@@ -10,6 +10,7 @@ import { unknownSession } from "../../services/session-store.ts"
 import { Sessions, type Setup } from "../../services/sessions.ts"
 import type { RequestError } from "../rpc/errors.ts"
 import type { Client } from "../v1/handshake.ts"
+import { decodeParams, InSession } from "../v1/params.ts"
 import type { Position } from "../v1/wire.ts"
 import type { Attachment, Opening } from "./attachment.ts"
 import { heldAttachment } from "./held-attachment.ts"
@@ -71,6 +72,27 @@ export const removeSession = (
   Sessions.use((sessions) => sessions.remove(sessionId)).pipe(
     Effect.catchTag("HeldElsewhere", (held) =>
       Effect.flatMap(linkToHolder(held, sessionId, client), (link) => link.request("session/delete", { sessionId })),
+    ),
+    Effect.scoped,
+    retryWhileHolderDies,
+  )
+
+/** Asks a holder for a fork that nobody is attached to. */
+export const COPY = "_session/copy"
+
+/** Forks a session, or has its holder do so, and gives the new id. The client need not be attached to it. */
+export const copySession = (
+  client: Client,
+  sessionId: string,
+  options: { readonly cwd: string; readonly back: number },
+): Effect.Effect<string, RequestError, AttachmentServices> =>
+  Sessions.use((sessions) => sessions.fork(sessionId, options)).pipe(
+    Effect.catchTag("HeldElsewhere", (held) =>
+      linkToHolder(held, sessionId, client).pipe(
+        Effect.flatMap((link) => link.request(COPY, { sessionId, ...options })),
+        Effect.flatMap((result) => decodeParams(InSession, result)),
+        Effect.map((result) => result.sessionId),
+      ),
     ),
     Effect.scoped,
     retryWhileHolderDies,

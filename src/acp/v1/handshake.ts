@@ -106,7 +106,7 @@ export const introduceAgent = Effect.fnUntraced(function* (client: Client): Effe
       loadSession: true,
       promptCapabilities: { image: true, embeddedContext: true },
       mcpCapabilities: { http: true, sse: true },
-      sessionCapabilities: { list: {}, resume: {}, close: {}, delete: {}, additionalDirectories: {} },
+      sessionCapabilities: { list: {}, resume: {}, fork: {}, close: {}, delete: {}, additionalDirectories: {} },
       auth: { logout: {} },
     },
     authMethods: authMethods(client.can, loginCommand),

@@ -11,6 +11,7 @@ export const hasMeta = <Fields extends Schema.Struct.Fields>(
   Schema.is(Schema.Struct({ _meta: Schema.Struct({ tandem: Schema.Struct(fields) }) }))
 
 const hasTurnId = hasMeta({ turn: Schema.String.check(Schema.isPattern(/^[\w-]{1,64}$/)) })
+const hasBack = hasMeta({ back: Schema.Natural })
 const hasPosition = hasMeta({ at: PositionPair })
 const hasResumePosition = hasMeta({ after: PositionPair })
 
@@ -25,6 +26,9 @@ export const resumePositionIn = (params: unknown): Position | undefined =>
 /** The id that a prompt gives its turn, or that of the turn which an update belongs to. */
 export const turnIdIn = (params: unknown): string | undefined =>
   hasTurnId(params) ? params._meta.tandem.turn : undefined
+
+/** How many turns a fork leaves out. */
+export const turnsBackIn = (params: unknown): number => (hasBack(params) ? params._meta.tandem.back : 0)
 
 /** The fields of a message that is passed on with some changed. Anything but an object has none. */
 export const fieldsOf = (message: unknown): Readonly<Record<string, unknown>> =>

@@ -5,7 +5,7 @@ import { correctPrompt } from "../quirks.ts"
 import { invalidParams, type RequestError } from "../rpc/errors.ts"
 import { type Admission, answerFirst, unlessWithdrawn } from "../rpc/peer.ts"
 import type { HeldSession } from "../sharing/attachment.ts"
-import { removeSession } from "../sharing/attachments.ts"
+import { COPY, copySession, removeSession } from "../sharing/attachments.ts"
 import { PING } from "../sharing/holder-link.ts"
 import {
   connectionMethod,
@@ -20,7 +20,7 @@ import {
 import type { Start } from "./feed.ts"
 import { identifyClient, InitializeParams, introduceAgent, LOGIN_METHOD } from "./handshake.ts"
 import { ListParams, listSessions } from "./listing.ts"
-import { resumePositionIn, turnIdIn } from "./meta.ts"
+import { resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
 import { InSession, NoParams, PromptBlocks } from "./params.ts"
 import { checkSetup, SetupParams } from "./setup.ts"
 
@@ -81,6 +81,20 @@ export const METHODS: ReadonlyArray<Method> = [
     const start = resumePositionIn(request.call.params) ?? "now"
     return openSession(params, request, { start, reopen: false, again: ({ feed }) => feed.flush })
   }),
+
+  sessionMethod(
+    "session/fork",
+    SetupParams,
+    Effect.fnUntraced(function* (params, { call, client, sessionId: source, attachments }) {
+      const setup = yield* checkSetup(params, client.id)
+      const sessionId = yield* copySession(client, source, { cwd: setup.cwd, back: turnsBackIn(call.params) })
+      return { sessionId, ...(yield* attachments.open({ client, sessionId, setup, start: "now", reopen: false })) }
+    }, answerFirst),
+  ),
+
+  sessionMethod(COPY, Schema.Struct({ cwd: Schema.String, back: Schema.Natural }), (options, { client, sessionId }) =>
+    answerFirst(Effect.map(copySession(client, sessionId, options), (id) => ({ sessionId: id }))),
+  ),
 
   sessionMethod("session/close", NoParams, (_, { sessionId, attachments, atHolder }) =>
     atHolder((held) => Effect.andThen(held.session.close(held.frontEnd), afterUpdates(held, {}))).pipe(

@@ -84,6 +84,10 @@ export const projector = (viewer: Viewer): Projector => {
       }
       case "Noticed":
         return viewer.notices && !takesNotice ? [] : [tell(event, takesNotice)]
+      case "Forked":
+        return isOwnTurn && viewer.followsTurns
+          ? [{ sessionUpdate: "session_info_update", _meta: { tandem: { forked: event.id } } }]
+          : []
       case "Titled":
         return [{ sessionUpdate: "session_info_update", title: event.title }]
       case "Configured": {

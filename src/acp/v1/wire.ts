@@ -58,7 +58,7 @@ export type SessionUpdate =
   | {
       readonly sessionUpdate: "session_info_update"
       readonly title?: string
-      readonly _meta?: { readonly tandem: TurnMark }
+      readonly _meta?: { readonly tandem: TurnMark | { readonly forked: string } }
     }
   | {
       readonly sessionUpdate: "usage_update"

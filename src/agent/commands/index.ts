@@ -12,19 +12,23 @@ import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { fitImages } from "../context/media.ts"
 import { readPrompt } from "../context/mentions.ts"
+import { btw } from "./btw.ts"
 import { type Action, say, type SlashCommand } from "./command.ts"
+import { diff } from "./diff.ts"
 import { exportSession } from "./export.ts"
 import { jobs } from "./jobs.ts"
 import { mcp } from "./mcp.ts"
 import { permissions } from "./permissions.ts"
+import { review } from "./review.ts"
 import { compactNow, init, usage } from "./session.ts"
+import { clear, fork, rename } from "./threads.ts"
 import { redo, undo } from "./undo.ts"
 
 /** The first release had these, so nobody's own command can have relied on their names. This list does not grow. */
 const RESERVED = [undo, redo, compactNow, usage, permissions, mcp, init, exportSession]
 
 /** A command or a skill of the user's with one of these names wins. New commands go here. */
-const BUILT_IN = [jobs]
+const BUILT_IN = [diff, review, clear, rename, btw, fork, jobs]
 
 const templates = Effect.promise(() => import("./template.ts"))
 

@@ -3,6 +3,7 @@ import { Context, Deferred, Effect, type Scope } from "effect"
 import { Flags } from "../../services/flags.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { SessionStore } from "../../services/session-store.ts"
+import { Forks } from "../../services/session/forks.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Jobs } from "../../services/session/jobs.ts"
 import { Journal } from "../../services/session/journal.ts"
@@ -30,6 +31,7 @@ export interface Opening {
 }
 
 export interface OpenSession extends Session {
+  readonly fork: Forks["Service"]["make"]
   readonly hasRunningJobs: () => boolean
   /** `status` is how they ended, for the model. */
   readonly stopJobs: (status: string) => Effect.Effect<void>
@@ -100,6 +102,7 @@ export const openSession = Effect.fnUntraced(function* (
     }),
     configure: (change) => Effect.provideService(configure(change), Journal, journal),
     ended: Deferred.await(ended),
+    fork: (yield* Forks).make,
     hasRunningJobs: () => jobs.running().length > 0,
     stopJobs: jobs.stopAll,
   }

@@ -39,7 +39,7 @@ const Handler = Schema.Struct({
   type: maybe(Schema.String.annotate({ description: "Only command is supported" })),
   command: maybe(Schema.String.annotate({ description: "A line for bash, which gets the event as JSON on stdin" })),
   args: maybe(Schema.Array(Schema.String).annotate({ description: "With these, command is a program's name" })),
-  timeout: maybe(Schema.Finite.annotate({ description: "In seconds" })),
+  timeout: maybe(Schema.Union([Schema.Finite, Schema.FiniteFromString]).annotate({ description: "In seconds" })),
   if: maybe(Schema.String.annotate({ description: "A permission rule that the call must match" })),
   async: maybe(Schema.Boolean.annotate({ description: "Do not wait for it" })),
   shell: maybe(Schema.String),

@@ -17,6 +17,8 @@ const MISSING = "[This content is missing from the session's store.]"
 export interface Reference {
   readonly digest: string
   readonly length: number
+  /** As it stands in the log. */
+  readonly text: string
 }
 
 /** Texts by their digests. */
@@ -26,7 +28,7 @@ export const notReference = (text: string): string => (text.startsWith(MARK) ? `
 
 const referenceOf = (text: string): Reference | undefined => {
   const [, name, length] = (text.startsWith(MARK) && REFERENCE.exec(text)) || []
-  return name === undefined ? undefined : { digest: name, length: Number(length) }
+  return name === undefined ? undefined : { digest: name, length: Number(length), text }
 }
 
 /** A copy of a JSON value with each of its texts changed. */

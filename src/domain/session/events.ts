@@ -79,6 +79,8 @@ export const EventBody = Schema.TaggedUnion({
   /** `typed` marks a rule that the user wrote with `/permissions`. Any other is an "always" answer. */
   Remembered: { verdict: Verdict, rule: Schema.String, typed: Schema.optional(Schema.Boolean) },
   Forgot: { rule: Schema.String },
+  /** `id` is the new session's. */
+  Forked: { id },
   /** Records were found unreadable on opening; `lost` counts all of them so far. */
   Recovered: { lost: Schema.Int },
   /** Never stored: it keeps the position of a record whose kind only a later release knows. */
@@ -120,6 +122,8 @@ export const EventBody = Schema.TaggedUnion({
     notes: Schema.optional(Schema.Array(Schema.String)),
     kept: Schema.optional(Schema.Int),
   },
+  /** The model starts afresh. */
+  Cleared: {},
   /** The results of these calls give way to a note. */
   ResultsDropped: { calls: Schema.Array(id) },
   /** These tools, which were held back for their number, are offered from now on. */

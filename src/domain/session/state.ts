@@ -21,7 +21,7 @@ interface RunningTurn {
   readonly paths: ReadonlyArray<string>
   /** Its requests to the model so far, with those of its subagents and its summaries. */
   readonly requests: number
-  /** Present once it has given the model a request, and so can be undone. */
+  /** Present once it has given the model a request or cleared its history, and so can be undone. */
   readonly changes?: Changes
 }
 
@@ -92,6 +92,8 @@ const visiting = (turn: RunningTurn | undefined, paths: ReadonlyArray<string>): 
 const afterRefusal = (before: Transcript, note: string | undefined): Transcript =>
   note ? extendTranscript(before, { _tag: "Told", blocks: [reminder(note)], request: false }) : before
 
+const undoable = ({ turn }: SessionState): Partial<SessionState> => ({ turn: turn && { changes: NO_CHANGES, ...turn } })
+
 const changes = (state: SessionState, event: SessionEvent): Partial<SessionState> | undefined => {
   switch (event._tag) {
     case "Opened":
@@ -116,7 +118,9 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
       return { turn: { id: event.turnId, title, before, paths: [], requests: 0 }, title: state.title ?? title }
     }
     case "Told":
-      return event.request ? { turn: state.turn && { changes: NO_CHANGES, ...state.turn } } : undefined
+      return event.request ? undoable(state) : undefined
+    case "Cleared":
+      return undoable(state)
     case "Changed":
       return state.turn
         ? { turn: { ...state.turn, changes: event.changes } }

@@ -7,7 +7,18 @@ import { contextUsed, reminder, textBlock } from "../model/message.ts"
 import { typedIn } from "../prompt.ts"
 import type { SessionEvent } from "./events.ts"
 import { compacted, repaired, withoutResults, withPrefix } from "./transcript-rewrites.ts"
-import { type Awaited, estimate, jobTopic, push, settle, tell, toolResult, type Transcript } from "./transcript.ts"
+import {
+  type Awaited,
+  emptyTranscript,
+  estimate,
+  estimateJson,
+  jobTopic,
+  push,
+  settle,
+  tell,
+  toolResult,
+  type Transcript,
+} from "./transcript.ts"
 
 const updateCall = (self: Transcript, id: string, change: Partial<Awaited>): Transcript => ({
   ...self,
@@ -52,6 +63,15 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
       return event.outcome === "failed" ? { ...self, tokensAtFailure: self.tokens } : self
     case "Compacted":
       return compacted(self, event)
+    case "Cleared":
+      // The versions stay, so that a file that has changed since it was last seen is still not overwritten unread.
+      return {
+        ...emptyTranscript,
+        prefix: self.prefix,
+        withheld: self.withheld,
+        versions: self.versions,
+        tokens: estimateJson(self.prefix),
+      }
     case "ResultsDropped":
       return withoutResults(self, event)
     case "ToolsFound":

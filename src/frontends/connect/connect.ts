@@ -23,6 +23,7 @@ import { type FollowedSession, followSession } from "./followed-session.ts"
 import { type GatewayLink, linkToGateway } from "./gateway-link.ts"
 import { askingForTurnMarks, turnMarkIn, wantsTurnMarks } from "./turn-marks.ts"
 
+const CREATES = new Set(["session/new", "session/fork"])
 const OPENS = new Set(["session/load", "session/resume"])
 const ENDS = new Set(["session/close", "session/delete"])
 
@@ -115,7 +116,7 @@ export const connectEditor = Effect.fnUntraced(function* (
     return reply.pipe(
       Effect.tapError(() => Effect.sync(() => isOpening && sessions.delete(id))),
       Effect.map((result) => {
-        if (call.method === "session/new") follow(sessionIdIn(result), call.params)
+        if (CREATES.has(call.method)) follow(sessionIdIn(result), call.params)
         if (ENDS.has(call.method)) sessions.delete(id)
         sessions.get(sessionIdIn(result) ?? id)?.onOpened(result)
         return result

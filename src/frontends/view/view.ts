@@ -95,6 +95,7 @@ const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<Vi
     case "session_info_update": {
       const mark = update._meta?.tandem
       if (mark === undefined) return { title: update.title ?? view.title }
+      if ("forked" in mark) return {}
       const why = mark.running || mark.stopReason === undefined ? undefined : EARLY_STOPS[mark.stopReason]
       if (why) put({ kind: "notice", severity: "info", text: why })
       return { running: mark.running, atBoundary: true }

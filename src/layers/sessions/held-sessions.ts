@@ -2,13 +2,14 @@
 import { Context, Effect, Exit, Layer, Scope, Tracer } from "effect"
 import { serveConnection } from "../../acp/v1/connection.ts"
 import { folderOf } from "../../agent/session/current-session.ts"
+import type { OpenSession } from "../../agent/session/session.ts"
 import { type StartingOptions, startingOptions } from "../../agent/session/starting-options.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { RpcCodec } from "../../services/rpc-codec.ts"
 import { heldElsewhere, HeldElsewhere, type Link, SessionLocks } from "../../services/session-locks.ts"
 import { SessionStore, unknownSession } from "../../services/session-store.ts"
-import { type OpenError, type Session, Sessions, type Setup } from "../../services/sessions.ts"
+import { type OpenError, Sessions, type Setup } from "../../services/sessions.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Transport } from "../../services/transport.ts"
 import { snapshotsFolder } from "../undo/folders.ts"
@@ -56,7 +57,7 @@ const make = Effect.gen(function* () {
     id: string,
     setup: Setup,
     fresh?: StartingOptions,
-  ): Effect.fn.Return<Session, OpenError | HeldElsewhere, Scope.Scope> {
+  ): Effect.fn.Return<OpenSession, OpenError | HeldElsewhere, Scope.Scope> {
     while (true) {
       const { holding, isNew } = yield* Effect.acquireRelease(
         Effect.tap(
@@ -94,6 +95,10 @@ const make = Effect.gen(function* () {
       if (yield* store.isArchived(id)) yield* reopen ? store.setArchived(id, false) : unknownSession(id)
       return session
     }),
+    fork: Effect.fnUntraced(function* (id, options) {
+      const source = yield* acquire(id, { from: "fork", cwd: options.cwd, directories: [], servers: [], warnings: [] })
+      return yield* source.fork(options)
+    }, Effect.scoped),
     remove: Effect.fnUntraced(function* (id) {
       const holding = holdings.get(id)
       if (holding && !holding.isClosing()) {

@@ -28,6 +28,7 @@ import type { Platform } from "../../services/platform.ts"
 import { Processes } from "../../services/processes.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Sandbox } from "../../services/sandbox.ts"
+import type { SessionLocks } from "../../services/session-locks.ts"
 import { SessionStore } from "../../services/session-store.ts"
 import type { OpenError } from "../../services/sessions.ts"
 import { Settings } from "../../services/settings.ts"
@@ -38,12 +39,13 @@ import { sessionShell } from "../shell/shell.ts"
 import { snapshotCheckpoints } from "../undo/checkpoints.ts"
 import { wholeWrites } from "../undo/file-writes.ts"
 import { fileRestorer } from "../undo/restorer.ts"
+import { storedForks } from "./forks.ts"
 
 const sessionLayer = ({
   id,
   setup,
   fresh,
-}: Opening): Layer.Layer<Exclude<TurnRequirements, AgentServices>, OpenError, Platform | SessionStore> =>
+}: Opening): Layer.Layer<Exclude<TurnRequirements, AgentServices>, OpenError, Platform | SessionLocks | SessionStore> =>
   skillFiles.pipe(
     Layer.provideMerge(sessionSettings),
     Layer.provide(projectTrust(fresh?.trustsProject === true)),
@@ -53,7 +55,7 @@ const sessionLayer = ({
         // The jobs close first, so that what the shell kills on closing is not logged as an end of their own.
         Layer.provideMerge(Layer.merge(backgroundJobs, hookScope), sessionShell),
         mcpServers,
-        snapshotCheckpoints,
+        Layer.provideMerge(storedForks, snapshotCheckpoints),
         Layer.provideMerge(fileRestorer, wholeWrites),
         steeringInbox,
         warnings,
@@ -88,7 +90,7 @@ export const pickAgentServices: (all: Context.Context<AgentServices>) => Context
 
 export const buildSession = Effect.fnUntraced(function* (
   opening: Opening,
-): Effect.fn.Return<OpenSession, OpenError, AgentServices | Scope.Scope | SessionStore> {
+): Effect.fn.Return<OpenSession, OpenError, AgentServices | Scope.Scope | SessionLocks | SessionStore> {
   const own = yield* Layer.build(sessionLayer(opening))
   const services = Context.merge(pickAgentServices(yield* Effect.context<AgentServices>()), own)
   return yield* Effect.provideContext(openSession(opening, services), own)

@@ -202,11 +202,14 @@ const make = Effect.gen(function* () {
     } satisfies RunningCommand
   })
 
+  const spareKeys = Effect.gen(function* () {
+    const { model } = journal.state().options
+    return yield* credentials.variablesFor(model, (yield* Conversation).agent?.model ?? model)
+  })
+
   return Shell.of({
     start: Effect.fnUntraced(function* (command) {
-      const { model } = journal.state().options
-      const keys = yield* credentials.variablesFor(model, (yield* Conversation).agent?.model ?? model)
-      const launch = { ...command, cwd, keys }
+      const launch = { ...command, cwd, keys: yield* spareKeys }
       const { settings, prompter } = yield* TurnConfig
       yield* noteStart
       const scope = yield* Scope.fork(commands)
@@ -225,7 +228,7 @@ const make = Effect.gen(function* () {
       )
     }),
     pipe: Effect.fnUntraced(function* ({ line, input, sandboxed: isSandboxed }) {
-      const keys = yield* credentials.variablesFor(journal.state().options.model)
+      const keys = yield* spareKeys
       const place = isSandboxed ? ({ _tag: "Place", where: "sandbox" } as const) : undefined
       yield* noteStart
       const scope = yield* Scope.fork(commands)

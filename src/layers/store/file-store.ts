@@ -4,8 +4,7 @@ import { Effect, Result } from "effect"
 import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
-import { type Dated, headingOf, listOrder, titleIn } from "../../domain/session/list.ts"
-import { emptyReading, type Reading, readRecord } from "../../domain/session/log-records.ts"
+import { type Dated, headingOf, listOrder } from "../../domain/session/list.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import {
@@ -19,28 +18,11 @@ import {
   unknownSession,
 } from "../../services/session-store.ts"
 import { signal } from "../system/platform.ts"
-import { codeOf, makePrivateFolder, orUndefined, readHead, statOf, withFile } from "../system/syscalls.ts"
+import { codeOf, makePrivateFolder, orUndefined, statOf, withFile } from "../system/syscalls.ts"
 import { snapshotsFolder } from "../undo/folders.ts"
 import { fileContents } from "./file-contents.ts"
+import { laterHeading, noteHeading, readToTitle } from "./file-heading.ts"
 import { openLog, storeError } from "./file-log.ts"
-
-/** The title comes before the first prompt, so the first of these reads all but always finds it. */
-const HEAD_BYTES = [8192, 1024 * 1024]
-
-/** The log's records up to its title. `isWhole` says that there are no more. */
-const readToTitle = (path: string): Reading & { readonly isWhole: boolean } => {
-  let reading = emptyReading()
-  for (const bytes of HEAD_BYTES) {
-    const head = readHead(path, bytes)
-    reading = emptyReading()
-    for (const line of head.toString().split("\n")) {
-      readRecord(reading, line)
-      if (titleIn(reading.events.at(-1)) !== undefined) return { ...reading, isWhole: false }
-    }
-    if (head.length < bytes) return { ...reading, isWhole: true }
-  }
-  return { ...reading, isWhole: false }
-}
 
 /** A write can fail for want of space with this much still free. */
 const SPARE_BYTES = 1024 * 1024
@@ -96,7 +78,8 @@ export const makeFileStore = Effect.fnUntraced(function* (
     const head = orUndefined(() => readToTitle(logOf(id)))
     if (head === undefined || (head.events.length === 0 && head.lost > 0)) return "unreadable"
     const hasMore = !head.isWhole || head.events.some(({ _tag }) => _tag === "TurnEnded")
-    const { cwd = folder, title = hasMore ? "Untitled" : undefined } = headingOf(head.events)
+    const { cwd = folder, title = hasMore ? "Untitled" : undefined } =
+      laterHeading(folderOf(id)) ?? headingOf(head.events)
     if (title === undefined) return "empty"
     return cwd === undefined ? "unreadable" : { id, cwd, title, updatedMs, activity: activityOf(id) }
   }
@@ -158,9 +141,12 @@ export const makeFileStore = Effect.fnUntraced(function* (
               (fd) => void fs.writeSync(fd, `${activity} ${process.pid}`.padEnd(20)),
               0o600,
             )
-      // Content comes first, so that no record refers to what is not there. A list reads its heading from the log.
-      const append = ({ records, contents: large }: LogBatch): Effect.Effect<void, StoreError> =>
-        large.size === 0 ? log.append(records) : Effect.andThen(contents.add(large), log.append(records))
+      // Content comes first, so that no record refers to what is not there.
+      const append = ({ records, contents: large, heading }: LogBatch): Effect.Effect<void, StoreError> => {
+        const written =
+          large.size === 0 ? log.append(records) : Effect.andThen(contents.add(large), log.append(records))
+        return heading ? Effect.map(written, () => noteHeading(folderOf(id), heading)) : written
+      }
       return {
         records: log.records,
         append: (batch) =>

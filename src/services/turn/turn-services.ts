@@ -2,6 +2,7 @@
 import { Checkpoints } from "../session/checkpoints.ts"
 import { CurrentSession } from "../session/current-session.ts"
 import { FileWrites } from "../session/file-writes.ts"
+import { Forks } from "../session/forks.ts"
 import { FrontEnds } from "../session/front-ends.ts"
 import { HookScope } from "../session/hook-scope.ts"
 import { Jobs } from "../session/jobs.ts"
@@ -19,6 +20,7 @@ export type SessionServices =
   | Checkpoints
   | CurrentSession
   | FileWrites
+  | Forks
   | FrontEnds
   | HookScope
   | Jobs

@@ -1,0 +1,52 @@
+/** The commands that start a conversation afresh, name it, or branch it. */
+import { Effect } from "effect"
+import { titleOf } from "../../domain/prompt.ts"
+import { code } from "../../domain/session/markdown.ts"
+import { Redactor } from "../../services/redactor.ts"
+import { Forks } from "../../services/session/forks.ts"
+import { Journal } from "../../services/session/journal.ts"
+import { record } from "../../services/turn/conversation.ts"
+import { sessionStartHooks } from "../hooks/turn-hooks.ts"
+import { reportSize } from "../model/context-size.ts"
+import type { SlashCommand } from "./command.ts"
+
+/** It is redacted before it is cut, since half a key would no longer be recognised. */
+const asTitle = (words: string): Effect.Effect<string, never, Redactor> =>
+  Redactor.useSync(({ redact }) => titleOf([{ type: "text", text: redact(words) }]))
+
+export const clear: SlashCommand = {
+  name: "clear",
+  description: "Empty the model's history, and leave the files as they are",
+  run: Effect.fnUntraced(function* () {
+    const hadPlan = (yield* Journal).state().plan.length > 0
+    yield* record({ _tag: "Cleared" }, ...(hadPlan ? [{ _tag: "Planned", entries: [] } as const] : []))
+    yield* sessionStartHooks("clear")
+    yield* reportSize
+    return { say: "Cleared. The model starts afresh; you still see everything, and `/undo` brings it back." }
+  }),
+}
+
+export const rename: SlashCommand = {
+  name: "rename",
+  description: "Give this session a title",
+  hint: "title",
+  run: Effect.fnUntraced(function* (words) {
+    if (words === "") return { say: "Put the new title after `/rename`." }
+    const title = yield* asTitle(words)
+    yield* record({ _tag: "Titled", title })
+    return { say: `Renamed to ${code(title)}.` }
+  }),
+}
+
+export const fork: SlashCommand = {
+  name: "fork",
+  description: "Start a new session with the same past",
+  hint: "title",
+  run: Effect.fnUntraced(function* (words) {
+    const id = yield* (yield* Forks).make({ title: words ? yield* asTitle(words) : undefined })
+    yield* record({ _tag: "Forked", id })
+    return {
+      say: `Forked. The new session is in your list of sessions, and ${code(`tandem --resume ${id}`)} opens it.`,
+    }
+  }),
+}

@@ -1,0 +1,45 @@
+/** What a list shows of a stored session: the start of its log, unless it has been renamed since. */
+import * as fs from "node:fs"
+import { Option, Schema } from "effect"
+import { join } from "../../domain/path.ts"
+import { titleIn } from "../../domain/session/list.ts"
+import { emptyReading, type Reading, readRecord } from "../../domain/session/log-records.ts"
+import { orUndefined, readHead } from "../system/syscalls.ts"
+
+/** The title comes before the first prompt, so the first of these reads all but always finds it. */
+const HEAD_BYTES = [8192, 1024 * 1024]
+
+/** The log's records up to its title. `isWhole` says that there are no more. */
+export const readToTitle = (path: string): Reading & { readonly isWhole: boolean } => {
+  let reading = emptyReading()
+  for (const bytes of HEAD_BYTES) {
+    const head = readHead(path, bytes)
+    reading = emptyReading()
+    for (const line of head.toString().split("\n")) {
+      readRecord(reading, line)
+      if (titleIn(reading.events.at(-1)) !== undefined) return { ...reading, isWhole: false }
+    }
+    if (head.length < bytes) return { ...reading, isWhole: true }
+  }
+  return { ...reading, isWhole: false }
+}
+
+const Heading = Schema.Struct({ cwd: Schema.String, title: Schema.String })
+type Heading = typeof Heading.Type
+
+const laterFile = (folder: string): string => join(folder, "heading.json")
+
+export const laterHeading = (folder: string): Heading | undefined =>
+  fs.existsSync(laterFile(folder))
+    ? Option.getOrUndefined(
+        Schema.decodeUnknownOption(Heading)(orUndefined(() => JSON.parse(fs.readFileSync(laterFile(folder), "utf8")))),
+      )
+    : undefined
+
+/** Called once the log has the heading. The file only spares a list from reading all of the log, so a failure costs no more. */
+export const noteHeading = (folder: string, heading: Heading): void =>
+  orUndefined(() => {
+    const isFirst = titleIn(readToTitle(join(folder, "log.jsonl")).events.at(-1)) === heading.title
+    if (!isFirst || fs.existsSync(laterFile(folder)))
+      fs.writeFileSync(laterFile(folder), JSON.stringify(heading), { mode: 0o600 })
+  })
