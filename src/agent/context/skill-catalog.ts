@@ -67,10 +67,12 @@ export const loadSkillCatalog = Effect.fnUntraced(function* (
   cwd: string,
   projectRoot: string,
 ): Effect.fn.Return<SkillCatalog, never, Disk | Host> {
-  const { home, configDir } = yield* Host
+  const { home, claudeDir, configDir } = yield* Host
   const places = new Set([cwd, ...ancestors(cwd).filter((folder) => isInside(projectRoot, folder)), projectRoot, home])
   const rootsOf = (kind: string, folders: ReadonlyArray<string>, within = [...places]): ReadonlyArray<string> => [
-    ...within.flatMap((place) => folders.map((folder) => join(place, folder, kind))),
+    ...within.flatMap((place) =>
+      folders.map((folder) => join(place === home && folder === ".claude" ? claudeDir : join(place, folder), kind)),
+    ),
     join(configDir, kind),
   ]
   const warnings: Array<string> = []

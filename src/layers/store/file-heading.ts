@@ -32,7 +32,9 @@ const laterFile = (folder: string): string => join(folder, "heading.json")
 export const laterHeading = (folder: string): Heading | undefined =>
   fs.existsSync(laterFile(folder))
     ? Option.getOrUndefined(
-        Schema.decodeUnknownOption(Heading)(orUndefined(() => JSON.parse(fs.readFileSync(laterFile(folder), "utf8")))),
+        Schema.decodeUnknownOption(Schema.fromJsonString(Heading))(
+          orUndefined(() => fs.readFileSync(laterFile(folder), "utf8")),
+        ),
       )
     : undefined
 
