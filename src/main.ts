@@ -1,11 +1,12 @@
 /** The command: flags in, layers chosen, one program run. Only what an editor needs is loaded up front. */
 import { Effect, Result } from "effect"
 import { acp } from "./frontends/cli/acp.ts"
-import { type Invocation, modeOf, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
+import { type Invocation, limitsOf, modeOf, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
 import { type CliProgram, EXIT, out, runMain, UsageError } from "./frontends/cli/process.ts"
 import { withTracing } from "./frontends/cli/tracing.ts"
 import { VERSION } from "./layers/system/host.ts"
 import { tandemLayer, type TandemServices } from "./layers/tandem.ts"
+import { TurnLimits } from "./services/turn-limits.ts"
 
 const lazy = <R>(load: () => Promise<CliProgram<R>>): CliProgram<R> => Effect.flatten(Effect.promise(load))
 
@@ -13,7 +14,11 @@ const programFor = (invocation: Invocation): CliProgram => {
   const { command, flags } = invocation
   const { connect: address } = flags
   const withAgent = (program: CliProgram<TandemServices>): CliProgram =>
-    withTracing(Effect.provide(program, tandemLayer({ yes: flags.yes, modelId: flags.model, mode: modeOf(flags) })))
+    program.pipe(
+      Effect.provide(tandemLayer({ yes: flags.yes, modelId: flags.model, mode: modeOf(flags) })),
+      Effect.provideService(TurnLimits, limitsOf(flags)),
+      withTracing,
+    )
   const lazyWithAgent = (load: () => Promise<CliProgram<TandemServices>>): CliProgram => withAgent(lazy(load))
   switch (command) {
     case "help":

@@ -49,6 +49,7 @@ export const MAX_AGENT_LIST_CHARS = 9000
 export const MAX_COMMAND_MENTIONS = 30
 export const SESSIONS_PER_PAGE = 50
 export const STDIN_FIRST_BYTE_MS = 1 * SECOND
+export const PIPE_FIRST_BYTE_MS = 30 * SECOND
 export const MAX_STDIN_BYTES = 16 * MiB
 export const MAX_COMMAND_CHARS = 100_000
 export const MAX_JUDGED_CHARS = 1_000_000

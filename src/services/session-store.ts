@@ -94,5 +94,10 @@ export class SessionStore extends Context.Service<
      * this they are kept in the user's data folder.
      */
     readonly folderOf?: (id: string) => string
+    /**
+     * The texts of the session's prompts and replies, in any order, for a search. The caller does not hold the session.
+     * Without this a search reads only titles.
+     */
+    readonly said?: (id: string) => Effect.Effect<ReadonlyArray<string>, StoreError>
   }
 >()("tandem/SessionStore") {}

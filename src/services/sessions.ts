@@ -8,7 +8,7 @@ import type { CommandInfo } from "../domain/skill-catalog.ts"
 import type { FrontEnd } from "./front-end.ts"
 import type { ModelError } from "./model-client.ts"
 import type { HeldElsewhere } from "./session-locks.ts"
-import type { ListQuery, SessionError, SessionPage, StoreError } from "./session-store.ts"
+import type { ListQuery, SessionEntry, SessionError, SessionPage, StoreError } from "./session-store.ts"
 import { FrontEnds } from "./session/front-ends.ts"
 import { Journal } from "./session/journal.ts"
 import type { SettingsError } from "./settings.ts"
@@ -64,6 +64,21 @@ export interface Session {
   readonly ended: Effect.Effect<void>
 }
 
+export interface SessionQuery extends ListQuery {
+  /** Each must be in the title or in what was said. */
+  readonly words?: string | undefined
+  readonly idPrefix?: string | undefined
+}
+
+export interface FoundSession extends SessionEntry {
+  /** A line of what was said, where the title alone does not have the words. */
+  readonly excerpt?: string
+}
+
+export interface FoundPage extends SessionPage {
+  readonly entries: ReadonlyArray<FoundSession>
+}
+
 /** A session stays open while a scope that opened it does, or a turn runs in it. */
 export class Sessions extends Context.Service<
   Sessions,
@@ -82,6 +97,6 @@ export class Sessions extends Context.Service<
     ) => Effect.Effect<string, OpenError | HeldElsewhere>
     readonly remove: (id: string) => Effect.Effect<void, SessionError | StoreError | HeldElsewhere>
     /** `folder` may be spelt in any way. */
-    readonly list: (query: ListQuery) => Effect.Effect<SessionPage, StoreError>
+    readonly list: (query: SessionQuery) => Effect.Effect<FoundPage, StoreError>
   }
 >()("tandem/Sessions") {}

@@ -149,3 +149,9 @@ test("a prefix that fits two sessions is refused", async ({ box, open }) => {
   const terminal = await open({ args: ["attach", editor.sessionId[0]] }, "2 sessions have an id")
   expect((await terminal.ended()).code).toBe(2)
 })
+
+test("a prompt on the command line is the first of the session", async ({ box, open }) => {
+  box.model.will("It is a parser.")
+  await open({ args: ["What is here?"] }, "It is a parser.")
+  expect(box.model.sent()).toContain("What is here?")
+})

@@ -4,6 +4,7 @@ import type { Prompt } from "../../domain/prompt.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
 import type { Transport } from "../../services/transport.ts"
+import type { TurnLimitValues } from "../../services/turn-limits.ts"
 import { type ConnectionLost, methodNotFound, type RemoteError } from "../rpc/errors.ts"
 import { makePeer, unlessWithdrawn } from "../rpc/peer.ts"
 import type {
@@ -27,13 +28,25 @@ interface InFolder {
   readonly cwd: string
 }
 
+interface Extended<Fields> {
+  readonly _meta?: { readonly tandem: Fields }
+}
+
+export interface ListFilter {
+  readonly query?: string
+  readonly idPrefix?: string
+}
+
 /** Each method of the agent, as its params and its result. */
 export interface AgentMethods {
   readonly "session/new": [InFolder, SessionGreeting & InSession]
   readonly "session/load": [InFolder & InSession, SessionGreeting]
   readonly "session/resume": [InFolder & InSession, SessionGreeting]
-  readonly "session/list": [Partial<InFolder> & { readonly cursor?: string }, SessionList]
-  readonly "session/prompt": [InSession & { readonly prompt: Prompt }, { readonly stopReason: StopReason }]
+  readonly "session/list": [Partial<InFolder> & { readonly cursor?: string } & Extended<ListFilter>, SessionList]
+  readonly "session/prompt": [
+    InSession & { readonly prompt: Prompt } & Extended<TurnLimitValues>,
+    { readonly stopReason: StopReason },
+  ]
   readonly "_session/steering": [
     InSession & { readonly prompt: Prompt },
     { readonly outcome: "injected" | "promptRequired" },

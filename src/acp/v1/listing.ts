@@ -4,15 +4,23 @@ import { SESSIONS_PER_PAGE } from "../../domain/limits.ts"
 import { maybe } from "../../domain/maybe.ts"
 import { Sessions } from "../../services/sessions.ts"
 import { type RequestError, invalidParams } from "../rpc/errors.ts"
+import { hasMeta } from "./meta.ts"
 import { absoluteFolder } from "./setup.ts"
 import type { SessionList } from "./wire.ts"
 
-export const ListParams = Schema.Struct({ cwd: maybe(Schema.String), cursor: maybe(Schema.String) })
+export const ListParams = Schema.Struct({
+  cwd: maybe(Schema.String),
+  cursor: maybe(Schema.String),
+  _meta: Schema.optional(Schema.Unknown),
+})
 
-export const listSessions = Effect.fnUntraced(function* ({
-  cwd,
-  cursor,
-}: typeof ListParams.Type): Effect.fn.Return<SessionList, RequestError, Sessions> {
+const hasQuery = hasMeta({ query: Schema.String })
+const hasIdPrefix = hasMeta({ idPrefix: Schema.String })
+
+export const listSessions = Effect.fnUntraced(function* (
+  params: typeof ListParams.Type,
+): Effect.fn.Return<SessionList, RequestError, Sessions> {
+  const { cwd, cursor } = params
   const sessions = yield* Sessions
   const [, time, id] = /^(\d+(?:\.\d+)?)\/([\w-]+)$/.exec(cursor ?? "") ?? []
   if (typeof cursor === "string" && id === undefined)
@@ -21,6 +29,8 @@ export const listSessions = Effect.fnUntraced(function* ({
     folder: typeof cwd === "string" ? yield* absoluteFolder(cwd) : undefined,
     after: id === undefined ? undefined : { id, updatedMs: Number(time) },
     limit: SESSIONS_PER_PAGE,
+    words: hasQuery(params) ? params._meta.tandem.query : undefined,
+    idPrefix: hasIdPrefix(params) ? params._meta.tandem.idPrefix : undefined,
   })
   for (const path of unreadable) yield* Effect.logError(`The session log ${path} cannot be read, so it is not listed.`)
   const last = entries.at(-1)
@@ -30,7 +40,7 @@ export const listSessions = Effect.fnUntraced(function* ({
       cwd: entry.cwd,
       title: entry.title,
       updatedAt: DateTime.formatIso(DateTime.makeUnsafe(entry.updatedMs)),
-      _meta: { tandem: { activity: entry.activity } },
+      _meta: { tandem: { activity: entry.activity, excerpt: entry.excerpt } },
     })),
     nextCursor: more && last ? `${last.updatedMs}/${last.id}` : undefined,
     _meta: unreadable.length > 0 ? { tandem: { unreadable } } : undefined,

@@ -1,5 +1,6 @@
 /** Tandem's additions to ACP, which are all under `_meta.tandem`. One that is malformed counts as absent. */
 import { Predicate, Schema } from "effect"
+import type { TurnLimitValues } from "../../services/turn-limits.ts"
 import type { Position } from "./wire.ts"
 
 const PositionPair = Schema.Tuple([Schema.Natural, Schema.Natural])
@@ -29,6 +30,16 @@ export const turnIdIn = (params: unknown): string | undefined =>
 
 /** How many turns a fork leaves out. */
 export const turnsBackIn = (params: unknown): number => (hasBack(params) ? params._meta.tandem.back : 0)
+
+const Positive = Schema.Finite.check(Schema.isGreaterThan(0))
+const hasMaxSteps = hasMeta({ maxSteps: Positive })
+const hasMaxCost = hasMeta({ maxCost: Positive })
+
+/** A prompt can lower the limits of the process, and never raise them. */
+export const limitsIn = (params: unknown, { maxSteps, maxCost }: TurnLimitValues): TurnLimitValues => ({
+  maxSteps: hasMaxSteps(params) ? Math.min(params._meta.tandem.maxSteps, maxSteps ?? Infinity) : maxSteps,
+  maxCost: hasMaxCost(params) ? Math.min(params._meta.tandem.maxCost, maxCost ?? Infinity) : maxCost,
+})
 
 /** The fields of a message that is passed on with some changed. Anything but an object has none. */
 export const fieldsOf = (message: unknown): Readonly<Record<string, unknown>> =>

@@ -1,6 +1,7 @@
 /** Every method that a client can call, with its params and its handler. `dispatch.ts` explains the kinds. */
 import { Effect, Ref, Schema } from "effect"
 import { Credentials } from "../../services/credentials.ts"
+import { TurnLimits } from "../../services/turn-limits.ts"
 import { correctPrompt } from "../quirks.ts"
 import { invalidParams, type RequestError } from "../rpc/errors.ts"
 import { type Admission, answerFirst, unlessWithdrawn } from "../rpc/peer.ts"
@@ -20,7 +21,7 @@ import {
 import type { Start } from "./feed.ts"
 import { identifyClient, InitializeParams, introduceAgent, LOGIN_METHOD } from "./handshake.ts"
 import { ListParams, listSessions } from "./listing.ts"
-import { resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
+import { limitsIn, resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
 import { InSession, NoParams, PromptBlocks } from "./params.ts"
 import { checkSetup, SetupParams } from "./setup.ts"
 
@@ -112,7 +113,10 @@ export const METHODS: ReadonlyArray<Method> = [
     atHolder(
       Effect.fnUntraced(function* ({ session, client, frontEnd, feed, commands }) {
         yield* commands.beforePrompt
-        const turn = yield* session.submit(correctPrompt(client.info?.name, prompt), frontEnd, turnIdIn(call.params))
+        const limits = limitsIn(call.params, yield* TurnLimits)
+        const turn = yield* session
+          .submit(correctPrompt(client.info?.name, prompt), frontEnd, turnIdIn(call.params))
+          .pipe(Effect.provideService(TurnLimits, limits))
         const stopIfWithdrawn = Effect.flatMap(call.withdrawn, (why) => (why === "asked" ? turn.cancel : turn.abandon))
         return Effect.exit(Effect.raceFirst(turn.result, Effect.andThen(stopIfWithdrawn, Effect.never))).pipe(
           Effect.tap(feed.flush),

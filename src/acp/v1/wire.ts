@@ -100,7 +100,13 @@ export interface SessionInfo {
   readonly cwd: string
   readonly title: string
   readonly updatedAt: string
-  readonly _meta: { readonly tandem: { readonly activity: "idle" | "running" | "waiting" } }
+  readonly _meta: {
+    readonly tandem: {
+      readonly activity: "idle" | "running" | "waiting"
+      /** In a search, where the words were said. */
+      readonly excerpt?: string
+    }
+  }
 }
 
 export interface SessionList {

@@ -10,10 +10,12 @@ import { StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import type { Journal } from "../../services/session/journal.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
-import { TurnConfig } from "../../services/turn/turn-config.ts"
+import type { TurnConfig } from "../../services/turn/turn-config.ts"
 import { inRequestSpan } from "../spans.ts"
 import { type ArrivingCalls, makeArrivingCalls } from "./arriving-calls.ts"
+import { Budget } from "./budget.ts"
 import { currentModel } from "./current-model.ts"
+import { priceOf } from "./price.ts"
 import { withRetries } from "./retries.ts"
 
 const costOf = (usage: Usage, price: Price | undefined): number | undefined =>
@@ -54,11 +56,9 @@ const meter = Effect.fnUntraced(function* (
   usage: Usage,
   shown: boolean,
 ): Effect.fn.Return<EventOf<"Metered">, never, CallServices> {
-  const { prices } = (yield* TurnConfig).settings
   const client = yield* ModelClient
   const window = shown ? yield* client.contextWindow(model) : undefined
-  const price = Object.hasOwn(prices, model) ? prices[model] : yield* client.priceOf?.(model, usage) ?? Effect.undefined
-  return { _tag: "Metered", usage, window, cost: costOf(usage, price) }
+  return { _tag: "Metered", usage, window, cost: costOf(usage, yield* priceOf(model, usage)) }
 })
 
 type Delta = Exclude<ModelEvent, { readonly _tag: "Done" }>
@@ -123,4 +123,8 @@ const attempt = Effect.fnUntraced(function* (
 export const callModel = (
   contentFor: ContentFor,
   options: CallOptions,
-): Effect.Effect<ModelAnswer, ModelError | StoreError, CallServices> => withRetries(attempt(contentFor, options))
+): Effect.Effect<ModelAnswer, ModelError | StoreError, CallServices> =>
+  Effect.andThen(
+    Budget.use(({ takeStep }) => takeStep),
+    withRetries(attempt(contentFor, options)),
+  )

@@ -12,6 +12,7 @@ import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { makeContextUpdates } from "../context/context-updates.ts"
 import { readPrompt } from "../context/mentions.ts"
 import { makeStopHooks, promptHooks } from "../hooks/turn-hooks.ts"
+import { Budget, OverBudget } from "../model/budget.ts"
 import { compact, makeCompactIfFull } from "../model/compaction.ts"
 import { nextReply, type Step } from "../model/next-reply.ts"
 import { runCalls } from "./calls.ts"
@@ -33,6 +34,13 @@ const tellSteering = Effect.gen(function* () {
   if (blocks) yield* record({ _tag: "Told", blocks, request: true })
 })
 
+const stoppingAtBudget = <R>(
+  loop: Effect.Effect<StopReason, ModelError | StoreError, R>,
+): Effect.Effect<StopReason, ModelError | StoreError, R> =>
+  Effect.catch(loop, (error) =>
+    error instanceof OverBudget ? Effect.succeed("max_turn_requests") : Effect.fail(error),
+  )
+
 export const runLoop = Effect.fnUntraced(function* (
   request: ReadonlyArray<UserBlock>,
 ): Effect.fn.Return<StopReason, ModelError | StoreError, AgentServices | TurnServices> {
@@ -40,6 +48,7 @@ export const runLoop = Effect.fnUntraced(function* (
   yield* tellChanges
   yield* record({ _tag: "Told", blocks: request, request: true })
 
+  const budget = yield* Budget
   const journal = yield* Journal
   const compactIfFull = makeCompactIfFull(tellChanges)
   const isStuck = makeLoopGuard()
@@ -47,6 +56,7 @@ export const runLoop = Effect.fnUntraced(function* (
   let setbacks = 0
   let step: Step | undefined
   while ((journal.state().turn?.requests ?? 0) < MAX_TURN_REQUESTS) {
+    yield* budget.check
     yield* compactIfFull
     step = yield* nextReply(Effect.andThen(tellChanges, tellSteering), step?.cutAnswer)
     const { stop, calls, cutAnswer } = step
@@ -64,4 +74,4 @@ export const runLoop = Effect.fnUntraced(function* (
     if (stop === "context_full") yield* compact({ overflowed: true }, tellChanges)
   }
   return "max_turn_requests"
-})
+}, stoppingAtBudget)

@@ -20,6 +20,7 @@ import type { SessionServices } from "../../services/turn/turn-services.ts"
 import { interpret } from "../commands/index.ts"
 import { readPrompt } from "../context/mentions.ts"
 import { attachHooks, promptHooks } from "../hooks/turn-hooks.ts"
+import { Budget, makeBudget } from "../model/budget.ts"
 import { endLostTurn } from "../session/recovery.ts"
 import { SessionSettings } from "../session/session-settings.ts"
 import { Skills } from "../session/skills.ts"
@@ -132,6 +133,7 @@ export const runTurn = Effect.fnUntraced(function* (
   yield* checkpoints.settled
   return yield* Effect.acquireUseRelease(begin(request), work, (_, exit) => end(exit)).pipe(
     Effect.provideServiceEffect(Conversation, sessionConversation),
+    Effect.provideServiceEffect(Budget, makeBudget),
     inTurnSpan(session.id, turnId),
   )
 })

@@ -6,15 +6,17 @@ import { parseArgs } from "node:util"
 import { Result } from "effect"
 import { Mode } from "../../domain/session/options.ts"
 import { messageOf } from "../../domain/text.ts"
+import { nearestKey } from "../../domain/unknown-keys.ts"
+import type { TurnLimitValues } from "../../services/turn-limits.ts"
 
 export const USAGE = `Tandem, a coding agent for your editor, terminal and phone.
 
 Usage
-  tandem                       Start a session in this terminal
+  tandem ["PROMPT"]            Start a session in this terminal
   tandem attach [ID]           Join a session, even in mid-turn; with no ID, pick one
   tandem --acp                 Speak the Agent Client Protocol on stdio (also: tandem acp)
   tandem -p "PROMPT"           Run one turn and print the answer; also reads piped stdin
-  tandem sessions              List sessions: all, or those of -C DIR
+  tandem sessions [WORDS]      List sessions, or search them: all, or those of -C DIR
   tandem serve                 Run the gateway, for browsers, phones and other machines
   tandem login [PROVIDER]      Store a provider's key, or choose a server on this machine
   tandem logout [PROVIDER]     Drop that again
@@ -26,7 +28,10 @@ Options
   -C DIR                       Work in DIR (an editor gives each session its own)
   --model ID                   The model for new sessions: PROVIDER/ID, or an id of Anthropic's
   --mode MODE                  Their mode: default, acceptEdits, plan, or auto, which asks nothing inside a sandbox
-  --continue                   Go on with the folder's latest session
+  -c, --continue               Go on with the folder's latest session
+  -r, --resume ID              Go on with the session whose id starts with ID
+  --max-steps N                End a turn after N requests to the model
+  --max-cost USD               End a turn once it has cost this many dollars
   --yes                        Ask nothing; deny rules still hold
   --json                       With -p, sessions and models: print JSON lines
   --keep-jobs                  With -p: leave the servers that it started running
@@ -46,7 +51,10 @@ const OPTIONS = {
   cwd: { type: "string", short: "C" },
   model: { type: "string" },
   mode: { type: "string" },
-  continue: { type: "boolean" },
+  continue: { type: "boolean", short: "c" },
+  resume: { type: "string", short: "r" },
+  "max-steps": { type: "string" },
+  "max-cost": { type: "string" },
   yes: { type: "boolean" },
   json: { type: "boolean" },
   "keep-jobs": { type: "boolean" },
@@ -68,7 +76,7 @@ export type CliFlags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>
 export interface Invocation {
   readonly command: (typeof COMMANDS)[number] | "mcp" | "help" | "version" | "self-test" | "print" | "terminal"
   readonly flags: CliFlags
-  /** The words after the command. */
+  /** The words after the command. For `print` and `terminal`, the prompt. */
   readonly words: ReadonlyArray<string>
 }
 
@@ -84,35 +92,109 @@ const asMcp = (args: ReadonlyArray<string>): Result.Result<Invocation, string> |
     : undefined
 }
 
+export const limitsOf = ({ "max-steps": steps, "max-cost": cost }: CliFlags): TurnLimitValues => ({
+  maxSteps: steps === undefined ? undefined : Number(steps),
+  maxCost: cost === undefined ? undefined : Number(cost),
+})
+
+const TAKES_VALUE = new Set(
+  Object.entries(OPTIONS).flatMap(([name, option]) =>
+    option.type === "string" ? [`--${name}`, ...("short" in option ? [`-${option.short}`] : [])] : [],
+  ),
+)
+
+/** Text that starts with a dash and cannot be meant as a flag, such as "- fix it" or "--force does nothing". */
+const isProse = (arg: string): boolean => {
+  const hasOwnValue = TAKES_VALUE.has(arg.split("=", 1).join()) || /^-C[/.~]/.test(arg)
+  return arg.startsWith("-") && arg !== "--" && !hasOwnValue && !/^-+[a-z]\S*$/i.test(arg)
+}
+
+interface Parsed {
+  readonly flags: CliFlags
+  readonly positionals: ReadonlyArray<string>
+  /** They all follow `--`, so none of them is a slip. */
+  readonly isLiteral: boolean
+}
+
+const parse = (args: ReadonlyArray<string>): Parsed => {
+  const masked = args.map((arg, at) => (isProse(arg) && !TAKES_VALUE.has(args[at - 1] ?? "") ? "text" : arg))
+  const { values, tokens } = parseArgs({ args: masked, options: OPTIONS, allowPositionals: true, tokens: true })
+  return {
+    flags: values,
+    positionals: tokens.flatMap(({ kind, index }) => (kind === "positional" ? args.slice(index, index + 1) : [])),
+    isLiteral: tokens.find(({ kind }) => kind !== "option")?.kind === "option-terminator",
+  }
+}
+
+/** Commands of other programs, which someone may well try here. */
+const EXPECTED = /^(auth|config|init|install|list|ls|run|settings|setup|start|status|uninstall|update|upgrade)$/
+
+/** Why these words are taken for a command that does not exist, and not for a prompt. */
+const slipIn = ([first = "", ...rest]: ReadonlyArray<string>): string | undefined => {
+  if (!/^[\w-]+$/.test(first)) return undefined
+  const isShort = rest.length < 2
+  const flag = isShort && Object.hasOwn(OPTIONS, first) ? `--${first}` : undefined
+  const meant = nearestKey(first, [...COMMANDS, "mcp"]) ?? flag
+  if (meant === undefined && !(isShort && EXPECTED.test(first))) return undefined
+  const guess = meant === undefined ? "" : ` Did you mean tandem ${meant}?`
+  return `There is no command ${JSON.stringify(first)}.${guess} To send it as a prompt, put -- before it.`
+}
+
+const faultInFlags = ({ flags, positionals }: Parsed): string | undefined => {
+  const { "max-steps": steps, "max-cost": cost } = flags
+  if (flags["keep-jobs"] && !flags.print) return "--keep-jobs goes with -p."
+  if (flags.connect !== undefined && !flags.acp && positionals[0] !== "acp") return "--connect goes with --acp."
+  if (flags.connect !== undefined && (flags.yes || flags.model || flags.mode))
+    return "With --connect, give --yes, --mode and --model to the gateway."
+  if (flags.connect !== undefined && (steps || cost))
+    return "With --connect, give --max-steps and --max-cost to the gateway."
+  if (flags.mode !== undefined && !modeOf(flags)) return `--mode must be one of ${Mode.literals.join(", ")}.`
+  if (steps !== undefined && !/^0*[1-9]\d{0,8}$/.test(steps)) return "--max-steps must be a whole number above 0."
+  if (cost !== undefined && !(/^\d{0,9}(\.\d+)?(e-\d+)?$/.test(cost) && Number(cost) > 0))
+    return "--max-cost must be a number of US dollars above 0, such as 2.50."
+  if (flags.resume === "") return "--resume needs the start of a session's id."
+  return flags.resume !== undefined && flags.continue ? "--resume and --continue cannot be used together." : undefined
+}
+
+const MOST_WORDS: Partial<Record<Invocation["command"], number>> = {
+  attach: 1,
+  login: 1,
+  logout: 1,
+  sessions: Infinity,
+}
+
+const invocationOf = ({ flags, positionals, isLiteral }: Parsed): Result.Result<Invocation, string> => {
+  const byFlag = (["help", "version", "self-test", "print"] as const).find((name) => flags[name])
+  if (byFlag === "print" && flags.acp) return Result.fail("-p and --acp cannot be used together.")
+  if (byFlag) return Result.succeed({ command: byFlag, flags, words: positionals })
+  // Editors append `login` to the command that they were configured with.
+  const [name = flags.acp ? "acp" : undefined, ...words] =
+    positionals[0] === "acp" && positionals[1] ? positionals.slice(1) : positionals
+  const command = COMMANDS.find((known) => known === name)
+  if (command === undefined) {
+    if (flags.acp || positionals[0] === "acp") return Result.fail(`There is no command ${JSON.stringify(name)}.`)
+    const slip = isLiteral ? undefined : slipIn(positionals)
+    return slip ? Result.fail(slip) : Result.succeed({ command: "terminal", flags, words: positionals })
+  }
+  if (flags.resume !== undefined) return Result.fail("--resume goes with -p or the terminal.")
+  if (command === "attach" && (flags.acp || flags.continue || flags.model || flags.mode))
+    return Result.fail("attach joins a session as it is, so it takes no --acp, --continue, --mode or --model.")
+  const extra = words[MOST_WORDS[command] ?? 0]
+  return extra === undefined
+    ? Result.succeed({ command, flags, words })
+    : Result.fail(`Unexpected argument ${JSON.stringify(extra)}.`)
+}
+
 /** Fails with what is wrong. */
 export const parseInvocation = (args: ReadonlyArray<string>): Result.Result<Invocation, string> =>
   asMcp(args) ??
   Result.try({
-    try: () => parseArgs({ args: [...args], options: OPTIONS, allowPositionals: true }),
-    catch: (error) => messageOf(error).replace(/\. To specify a positional.*/s, "."),
+    try: () => parse(args),
+    catch: (error) =>
+      messageOf(error).replace(/\. To specify a positional.*/s, ". If it is the prompt, put -- before it."),
   }).pipe(
-    Result.flatMap(({ values: flags, positionals }): Result.Result<Invocation, string> => {
-      const byFlag = (["help", "version", "self-test", "print"] as const).find((name) => flags[name])
-      if (byFlag === "print" && flags.acp) return Result.fail("-p and --acp cannot be used together.")
-      if (flags["keep-jobs"] && !flags.print) return Result.fail("--keep-jobs goes with -p.")
-      if (flags.connect !== undefined && !flags.acp && positionals[0] !== "acp")
-        return Result.fail("--connect goes with --acp.")
-      if (flags.connect !== undefined && (flags.yes || flags.model || flags.mode))
-        return Result.fail("With --connect, give --yes, --mode and --model to the gateway.")
-      if (flags.mode !== undefined && !modeOf(flags))
-        return Result.fail(`--mode must be one of ${Mode.literals.join(", ")}.`)
-      if (byFlag) return Result.succeed({ command: byFlag, flags, words: positionals })
-      // Editors append `login` to the command that they were configured with.
-      const [name = flags.acp ? "acp" : undefined, ...words] =
-        positionals[0] === "acp" && positionals[1] ? positionals.slice(1) : positionals
-      const command = name === undefined ? "terminal" : COMMANDS.find((known) => known === name)
-      if (command === undefined)
-        return Result.fail(`There is no command ${JSON.stringify(name)}. For a prompt, use -p.`)
-      if (command === "attach" && (flags.acp || flags.continue || flags.model || flags.mode))
-        return Result.fail("attach joins a session as it is, so it takes no --acp, --continue, --mode or --model.")
-      const extra = words[["attach", "login", "logout"].includes(command) ? 1 : 0]
-      return extra !== undefined
-        ? Result.fail(`Unexpected argument ${JSON.stringify(extra)}.`)
-        : Result.succeed({ command, flags, words })
+    Result.flatMap((parsed) => {
+      const fault = faultInFlags(parsed)
+      return fault === undefined ? invocationOf(parsed) : Result.fail(fault)
     }),
   )

@@ -1,7 +1,7 @@
-/** The session that `-C`, `--continue`, `--mode` and `--model` ask for. */
+/** The session that `-C`, `--continue`, `--resume`, `--mode` and `--model` ask for. */
 import { Effect } from "effect"
 import type { AgentClient, ClientError } from "../../acp/client/client.ts"
-import type { SessionGreeting } from "../../acp/v1/wire.ts"
+import type { SessionGreeting, SessionInfo } from "../../acp/v1/wire.ts"
 import { resolve } from "../../domain/path.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { CliFlags } from "./arguments.ts"
@@ -9,13 +9,46 @@ import { UsageError } from "./process.ts"
 
 export const folderOf = (flags: CliFlags): string => resolve(flags.cwd ?? ".")
 
-/** A new session, or with `--continue` the folder's latest, replayed. */
+type Finding<A> = Effect.fn.Return<A, ClientError | UsageError>
+
+export const sessionWithPrefix = Effect.fnUntraced(function* (
+  client: AgentClient,
+  idPrefix: string,
+  cwd?: string,
+): Finding<SessionInfo> {
+  const { sessions, nextCursor } = yield* client.call("session/list", { cwd, _meta: { tandem: { idPrefix } } })
+  const [only] = sessions
+  if (only && sessions.length === 1) return only
+  const which = only ? `${nextCursor ? "Over " : ""}${sessions.length} sessions have` : "No session has"
+  return yield* new UsageError({
+    message: `${which} an id that starts with ${JSON.stringify(idPrefix)}. tandem sessions lists them.`,
+  })
+})
+
+/** The session to go on with, if the flags name one. */
+export const earlierSession = Effect.fnUntraced(function* (
+  client: AgentClient,
+  flags: CliFlags,
+): Finding<SessionInfo | undefined> {
+  if (flags.resume !== undefined) return yield* sessionWithPrefix(client, flags.resume)
+  if (!flags.continue) return undefined
+  const cwd = folderOf(flags)
+  const [latest] = (yield* client.call("session/list", { cwd })).sessions
+  return latest ?? (yield* new UsageError({ message: `There is no session in ${cwd} to continue.` }))
+})
+
+/** `--resume` works from anywhere, and needs `-C` only for a session whose folder has moved. */
+export const folderFor = (flags: CliFlags, earlier: SessionInfo | undefined): string =>
+  earlier && flags.resume !== undefined && flags.cwd === undefined ? earlier.cwd : folderOf(flags)
+
+/** A new session, or the earlier one, replayed. */
 export const openSession = Effect.fnUntraced(function* (
   client: AgentClient,
   flags: CliFlags,
-): Effect.fn.Return<SessionGreeting & { readonly sessionId: string }, ClientError | UsageError> {
-  const cwd = folderOf(flags)
-  if (!flags.continue) {
+  earlier: SessionInfo | undefined,
+): Finding<SessionGreeting & { readonly sessionId: string }> {
+  const cwd = folderFor(flags, earlier)
+  if (earlier === undefined) {
     return yield* client
       .call("session/new", { cwd })
       .pipe(
@@ -24,9 +57,7 @@ export const openSession = Effect.fnUntraced(function* (
         ),
       )
   }
-  const [latest] = (yield* client.call("session/list", { cwd })).sessions
-  if (latest === undefined) return yield* new UsageError({ message: `There is no session in ${cwd} to continue.` })
-  const { sessionId } = latest
+  const { sessionId } = earlier
   const greeting = yield* client.call("session/load", { sessionId, cwd })
   let changed = {}
   for (const configId of ["mode", "model"] as const) {

@@ -1,42 +1,16 @@
 /** `tandem -p`: one turn for a script. It is an ACP client that cannot be asked anything. */
-import * as NodeStream from "@effect/platform-node/NodeStream"
-import { Effect, Exit, Option, Stream } from "effect"
+import { Effect, Exit } from "effect"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { SessionUpdate } from "../../acp/v1/wire.ts"
-import { decodeText, readable } from "../../domain/files/text-file.ts"
 import { jsonLine } from "../../domain/json.ts"
-import { MAX_STDIN_BYTES, STDIN_FIRST_BYTE_MS } from "../../domain/limits.ts"
 import { oneLine } from "../../domain/text.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { CommandKeepers } from "../../services/session/shell.ts"
-import type { Invocation } from "./arguments.ts"
-import { openSession } from "./open-session.ts"
+import { type Invocation, limitsOf } from "./arguments.ts"
+import { earlierSession, openSession } from "./open-session.ts"
 import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
-
-const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean) {
-  const { stdin } = process
-  if (stdin.isTTY) return ""
-  const firstByte = Effect.timeoutOption(anyOf(stdin, ["readable", "end", "error"]), STDIN_FIRST_BYTE_MS)
-  if (hasPrompt && Option.isNone(yield* firstByte)) {
-    yield* err(`tandem: nothing came on stdin within ${STDIN_FIRST_BYTE_MS} ms, so it is not read.\n`)
-    return ""
-  }
-  const chunks: Array<Uint8Array> = []
-  let size = 0
-  const bytes = stdin.readableEnded ? Stream.empty : Stream.ignore(NodeStream.fromReadable({ evaluate: () => stdin }))
-  yield* Stream.runForEachWhile(bytes, (chunk) =>
-    Effect.sync(() => {
-      chunks.push(chunk)
-      size += chunk.length
-      return size <= MAX_STDIN_BYTES
-    }),
-  )
-  if (size > MAX_STDIN_BYTES)
-    return yield* new UsageError({ message: `stdin is over the limit of ${MAX_STDIN_BYTES} bytes.` })
-  const piped = decodeText(Buffer.concat(chunks))
-  return piped ? readable(piped) : yield* new UsageError({ message: "stdin is not text." })
-})
+import { readStdin } from "./stdin.ts"
 
 /** The model's words go to stdout, with a blank line between its messages, and everything else to stderr. */
 const makePrinter = (): {
@@ -116,10 +90,12 @@ export const print = ({ flags, words }: Invocation): CliProgram<ConnectionServic
       { "session/update": ({ update }) => (isReplaying ? Effect.void : show(update)) },
       true,
     )
-    const { sessionId } = yield* openSession(client, flags)
+    const { sessionId } = yield* openSession(client, flags, yield* earlierSession(client, flags))
     isReplaying = false
+    // The limits go with the prompt, since another process may hold the session.
+    const _meta = { tandem: limitsOf(flags) }
     const { stopReason } = yield* Effect.ensuring(
-      client.call("session/prompt", { sessionId, prompt: [{ type: "text", text }] }),
+      client.call("session/prompt", { sessionId, prompt: [{ type: "text", text }], _meta }),
       printer.end,
     ).pipe(keepingJobs)
     if (stopReason === "end_turn") return EXIT.ok

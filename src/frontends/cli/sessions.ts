@@ -1,4 +1,4 @@
-/** `tandem sessions`. */
+/** `tandem sessions`: the list, or with words a search of it. */
 import { DateTime, Effect, References } from "effect"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { SessionInfo } from "../../acp/v1/wire.ts"
@@ -12,21 +12,24 @@ import { type CliProgram, err, EXIT, out } from "./process.ts"
 const row = ({ sessionId, updatedAt, cwd, title, _meta }: SessionInfo, offsetMs: number): string => {
   const local = DateTime.formatIso(DateTime.add(DateTime.makeUnsafe(updatedAt), { milliseconds: offsetMs }))
   const cells = [sessionId, local.slice(0, 16).replace("T", " "), _meta.tandem.activity.padEnd(7), cwd, title]
-  return inert(cells.join("  ")).replaceAll("\n", " ")
+  const { excerpt } = _meta.tandem
+  return inert([...cells, ...(excerpt ? [`(${excerpt})`] : [])].join("  ")).replaceAll("\n", " ")
 }
 
-export const sessions = ({ flags }: Invocation): CliProgram<ConnectionServices> =>
+export const sessions = ({ flags, words }: Invocation): CliProgram<ConnectionServices> =>
   Effect.gen(function* () {
     const host = yield* Host
     // The agent logs each unreadable session for editors. Here that would only repeat the words below.
     const client = yield* Effect.provideService(localClient({}, {}), References.MinimumLogLevel, "Fatal")
     const cwd = flags.cwd === undefined ? undefined : folderOf(flags)
+    const query = words.join(" ")
     let cursor: string | undefined
     do {
-      const page = yield* client.call("session/list", { cwd, cursor })
+      const page = yield* client.call("session/list", { cwd, cursor, _meta: { tandem: { query } } })
       const unreadable = page._meta?.tandem.unreadable ?? []
       for (const path of unreadable) yield* err(`tandem: ${path} is damaged or cannot be read, so it is not listed.\n`)
-      if (cursor === undefined && page.sessions.length + unreadable.length === 0) yield* err("No sessions yet.\n")
+      if (cursor === undefined && page.sessions.length + unreadable.length === 0)
+        yield* err(query ? "No session has those words.\n" : "No sessions yet.\n")
       yield* out(
         page.sessions.map((info) => `${flags.json ? JSON.stringify(info) : row(info, host.utcOffsetMs())}\n`).join(""),
       )

@@ -1,7 +1,8 @@
 /** `tandem` and `tandem attach`. */
 import { Config, Effect, Logger, type Scope } from "effect"
+import type { AgentClient, ClientError } from "../../acp/client/client.ts"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
-import type { SessionInfo } from "../../acp/v1/wire.ts"
+import { oneLine } from "../../domain/text.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import type { Processes } from "../../services/processes.ts"
@@ -10,20 +11,25 @@ import { allSessions, pickSession } from "../terminal/picker.ts"
 import { openUi, type Ui } from "../terminal/ui.ts"
 import type { Invocation } from "./arguments.ts"
 import { login, type LoginServices } from "./login.ts"
-import { folderOf, openSession } from "./open-session.ts"
+import { earlierSession, folderFor, folderOf, openSession, sessionWithPrefix } from "./open-session.ts"
 import { type CliProgram, EXIT, exitWithin, out, UsageError } from "./process.ts"
 
 /** How long the client has to stop its turn and restore the terminal after a signal. */
 const LEAVING_MS = 3000
 
-const needsTerminal = Effect.flatMap(Config.withDefault(Config.String("TERM"), ""), (term) =>
-  process.stdin.isTTY && process.stdout.isTTY && term !== "dumb"
-    ? Effect.void
-    : new UsageError({
-        message:
-          'This needs an interactive terminal. For a script use tandem -p "PROMPT", and for an editor tandem --acp.',
-      }),
-)
+const needsTerminal = Effect.fnUntraced(function* (prompt: string) {
+  const term = yield* Config.withDefault(Config.String("TERM"), "")
+  if (process.stdin.isTTY && process.stdout.isTTY && term !== "dumb") return
+  const example = JSON.stringify(oneLine(prompt, 60) || "PROMPT")
+  return yield* new UsageError({
+    message: `This needs an interactive terminal. For a script use tandem -p ${example}, and for an editor tandem --acp.`,
+  })
+})
+
+/** Asks the agent something before the screen is taken over. */
+const asking = <A, E>(
+  ask: (client: AgentClient) => Effect.Effect<A, E>,
+): Effect.Effect<A, E | ClientError, ConnectionServices> => Effect.scoped(Effect.flatMap(localClient({}, {}), ask))
 
 type TerminalServices = ConnectionServices | LoginServices | Processes
 
@@ -52,34 +58,25 @@ const onScreen = (use: UseScreen): CliProgram<TerminalServices> =>
     ),
   )
 
-export const terminal = ({ flags }: Invocation): CliProgram<TerminalServices> =>
-  Effect.andThen(
-    needsTerminal,
-    onScreen((ui, askForKey) =>
-      runClient(
-        ui,
-        { cwd: folderOf(flags), isNew: !flags.continue, open: (client) => openSession(client, flags) },
-        askForKey,
-      ),
-    ),
-  )
-
-const withPrefix = (sessions: ReadonlyArray<SessionInfo>, prefix: string): Effect.Effect<SessionInfo, UsageError> => {
-  const matches = sessions.filter(({ sessionId }) => sessionId.startsWith(prefix))
-  const [only] = matches
-  if (only && matches.length === 1) return Effect.succeed(only)
-  const which = only ? `${matches.length} sessions have` : "No session has"
-  return new UsageError({
-    message: `${which} an id that starts with ${JSON.stringify(prefix)}. tandem sessions lists them.`,
+export const terminal = ({ flags, words }: Invocation): CliProgram<TerminalServices> =>
+  Effect.gen(function* () {
+    const prompt = words.join(" ").trim()
+    yield* needsTerminal(prompt)
+    const earlier = yield* asking((client) => earlierSession(client, flags))
+    const opener = {
+      cwd: folderFor(flags, earlier),
+      isNew: earlier === undefined,
+      open: (client: AgentClient) => openSession(client, flags, earlier),
+    }
+    return yield* onScreen((ui, askForKey) => runClient(ui, opener, askForKey, prompt))
   })
-}
 
 export const attach = ({ flags, words: [prefix] }: Invocation): CliProgram<TerminalServices> =>
   Effect.gen(function* () {
-    yield* needsTerminal
+    yield* needsTerminal("")
     const cwd = flags.cwd === undefined ? undefined : folderOf(flags)
-    const sessions = yield* Effect.scoped(Effect.flatMap(localClient({}, {}), (client) => allSessions(client, cwd)))
-    const named = prefix ? yield* withPrefix(sessions, prefix) : undefined
+    const named = prefix ? yield* asking((client) => sessionWithPrefix(client, prefix, cwd)) : undefined
+    const sessions = named ? [named] : yield* asking((client) => allSessions(client, cwd))
     if (sessions.length === 0)
       return yield* Effect.fail({ message: "There is no session yet. Run tandem to start one." })
     return yield* onScreen(

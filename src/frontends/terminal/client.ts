@@ -77,6 +77,7 @@ export const runClient = Effect.fnUntraced(function* <E>(
   ui: Ui,
   first: SessionOpener<E>,
   askForKey: AskForKey,
+  firstPrompt: string = "",
 ): Effect.fn.Return<void, E | ClientError, ConnectionServices | Processes | Scope.Scope | Settings> {
   const { version, home } = yield* Host
   const credentials = yield* Credentials
@@ -100,6 +101,7 @@ export const runClient = Effect.fnUntraced(function* <E>(
   // A turn that is already running uses the key of the process that holds the session, so none is asked for.
   const view = current.session.view()
   if (!view.running && !(yield* credentials.canUse(optionIn(view, "model")?.currentValue ?? ""))) yield* login.offer
+  if (firstPrompt) yield* current.session.send(firstPrompt)
 
   while (true) {
     const { session, cwd, close } = current

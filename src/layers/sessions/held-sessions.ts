@@ -13,6 +13,7 @@ import { type OpenError, Sessions, type Setup } from "../../services/sessions.ts
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Transport } from "../../services/transport.ts"
 import { snapshotsFolder } from "../undo/folders.ts"
+import { findSessions } from "./find-sessions.ts"
 import { type Holding, makeHolding } from "./holding.ts"
 
 type Needs = AgentServices | RpcCodec | SessionLocks | SessionStore
@@ -109,9 +110,7 @@ const make = Effect.gen(function* () {
       if (holding) yield* holding.gone
       yield* Effect.andThen(locks.claim(id), removeStored(id))
     }, Effect.scoped),
-    list: Effect.fnUntraced(function* (query) {
-      return yield* store.list({ ...query, folder: query.folder && (yield* disk.realPath(query.folder)) })
-    }),
+    list: (query) => inLayer(findSessions(query)),
   }
   return sessions
 })

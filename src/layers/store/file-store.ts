@@ -23,6 +23,7 @@ import { snapshotsFolder } from "../undo/folders.ts"
 import { fileContents } from "./file-contents.ts"
 import { laterHeading, noteHeading, readToTitle } from "./file-heading.ts"
 import { openLog, storeError } from "./file-log.ts"
+import { saidIn } from "./file-said.ts"
 
 /** A write can fail for want of space with this much still free. */
 const SPARE_BYTES = 1024 * 1024
@@ -161,6 +162,7 @@ export const makeFileStore = Effect.fnUntraced(function* (
         report: (activity) => Effect.sync(() => orUndefined(() => report(activity))),
       }
     }),
+    said: (id) => saidIn(logOf(id), fileContents(join(folderOf(id), "content"), disk).content),
     list: (query) => Effect.sync(() => list(query)),
     // The folder goes out of sight first, so that nobody can claim a session that is half removed.
     remove: (id) =>

@@ -1,0 +1,51 @@
+/** A page of the session list, narrowed in ways that a store need know nothing of. Order and cursors are the store's. */
+import { Effect } from "effect"
+import { excerptOf, missingFrom, termsOf } from "../../domain/session/search.ts"
+import { Disk } from "../../services/disk.ts"
+import { type SessionEntry, SessionStore, type StoreError } from "../../services/session-store.ts"
+import type { FoundPage, FoundSession, SessionQuery } from "../../services/sessions.ts"
+
+/** Each page costs the file store a look at every session, so a search asks for large ones. */
+const SCANNED_PER_PAGE = 1000
+
+export const findSessions = Effect.fnUntraced(function* ({
+  words = "",
+  idPrefix = "",
+  limit,
+  ...query
+}: SessionQuery): Effect.fn.Return<FoundPage, StoreError, Disk | SessionStore> {
+  const disk = yield* Disk
+  const store = yield* SessionStore
+  const folder = query.folder && (yield* disk.realPath(query.folder))
+  const terms = termsOf(words)
+  if (terms.length === 0 && idPrefix === "") return yield* store.list({ ...query, folder, limit })
+
+  const match = Effect.fnUntraced(function* (
+    entry: SessionEntry,
+  ): Effect.fn.Return<FoundSession | undefined, StoreError> {
+    if (!entry.id.startsWith(idPrefix)) return undefined
+    const wanted = missingFrom([entry.title], terms)
+    const [first] = wanted
+    if (first === undefined) return entry
+    // Turns of other sessions go on meanwhile.
+    yield* Effect.yieldNow
+    const said = store.said ? yield* store.said(entry.id) : []
+    return missingFrom(said, wanted).length === 0 ? { ...entry, excerpt: excerptOf(said, first) } : undefined
+  })
+
+  const entries: Array<FoundSession> = []
+  const unreadable = new Set<string>()
+  let { after } = query
+  while (true) {
+    const page = yield* store.list({ folder, after, limit: SCANNED_PER_PAGE })
+    for (const path of page.unreadable) unreadable.add(path)
+    for (const entry of page.entries) {
+      const found = yield* match(entry)
+      if (found && entries.length === limit) return { entries, unreadable: [...unreadable], more: true }
+      if (found) entries.push(found)
+    }
+    const last = page.entries.at(-1)
+    if (!page.more || !last) return { entries, unreadable: [...unreadable], more: false }
+    after = { id: last.id, updatedMs: last.updatedMs }
+  }
+})
