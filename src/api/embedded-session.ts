@@ -36,7 +36,7 @@ const chooseWith =
   (question) =>
     Effect.suspend(() => approve(question)).pipe(
       Effect.catchCause((cause) => Effect.as(Effect.logError("approve failed", cause), false)),
-      Effect.map((yes) => (yes ? "allow" : "reject")),
+      Effect.map((yes) => ({ id: yes ? "allow" : "reject" })),
     )
 
 const toPrompt = (prompt: string | Prompt): Prompt =>

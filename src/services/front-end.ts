@@ -24,6 +24,13 @@ export interface PermissionQuestion {
   readonly diff?: Diff
   readonly detail?: string
   readonly choices: ReadonlyArray<Choice>
+  /** The model will read the user's reason for a rejection. */
+  readonly takesReason?: boolean
+}
+
+export interface Chosen {
+  readonly id: string
+  readonly reason?: string | undefined
 }
 
 /** A question from the model to the user. */
@@ -63,8 +70,8 @@ export interface FrontEnd {
   readonly unattended: boolean
   /** It cannot be asked anything, and its prompts work on the disk. */
   readonly halfDuplex?: boolean
-  /** The id of the choice made, or undefined for none. */
-  readonly choose?: (question: PermissionQuestion) => Effect.Effect<string | undefined>
+  /** Undefined when no choice was made. */
+  readonly choose?: (question: PermissionQuestion) => Effect.Effect<Chosen | undefined>
   /** The user's words; empty when they declined, and undefined for no answer. */
   readonly fill?: (form: Form) => Effect.Effect<string | undefined>
   readonly fillWhole?: (form: WholeForm) => Effect.Effect<ElicitationAnswer | undefined>

@@ -36,6 +36,20 @@ export interface SubmittedTurn {
   readonly abandon: Effect.Effect<void>
 }
 
+export interface Attached {
+  readonly prompt: Prompt
+  /** One for each file that was named and is not in the prompt. */
+  readonly warnings: ReadonlyArray<string>
+}
+
+/** The session's files as its `read` rules let them be seen, for a prompt that is being written. */
+export interface ProjectFiles {
+  /** The paths that best fit, each folder's with a slash at its end. */
+  readonly complete: (query: string, from: FrontEnd) => Effect.Effect<ReadonlyArray<string>, SettingsError>
+  /** The text, with the files that it names by `@` and the images that it names by their paths. */
+  readonly attach: (text: string, from: FrontEnd) => Effect.Effect<Attached, SettingsError>
+}
+
 /** A session that this process holds. */
 export interface Session {
   readonly id: string
@@ -49,10 +63,14 @@ export interface Session {
   /** Whether the id is `PROVIDER/ID` for a provider that there is. Such a model can be chosen though it is not offered. */
   readonly namesProvider: (model: string) => Effect.Effect<boolean>
   readonly commands: Effect.Effect<ReadonlyArray<CommandInfo>>
+  readonly files: ProjectFiles
   readonly serversStarted: Effect.Effect<void>
   readonly addClientSetup: (setup: Setup) => Effect.Effect<void>
-  /** Queues a turn, which runs with the span and the references of the caller. Once this returns, a cancel will find it. */
-  readonly submit: (prompt: Prompt, from: FrontEnd, turnId?: string) => Effect.Effect<SubmittedTurn>
+  /**
+   * Queues a turn, which runs with the span and the references of the caller. Once this returns, a cancel will find it.
+   * With `shellLine`, the turn runs that as the user's own command, and the model is not asked.
+   */
+  readonly submit: (prompt: Prompt, from: FrontEnd, turnId?: string, shellLine?: string) => Effect.Effect<SubmittedTurn>
   /** Puts a message into the running turn. False when none is running. */
   readonly steer: (prompt: Prompt, from: FrontEnd) => Effect.Effect<boolean, StoreError>
   /** Stops the running turn, whoever started it, and the prompts that `by` has queued. */

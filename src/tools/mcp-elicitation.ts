@@ -78,6 +78,6 @@ export const putElicitation = (
   const detail = `${message}\n\nTo go on, open <${request.url}>`
   if (ask) return confirm(ask, detail, OPENED)
   return choose?.({ call, detail, choices: LINK_CHOICES }).pipe(
-    Effect.map((chosen) => (chosen === "allow" ? ACCEPT : undefined)),
+    Effect.map((chosen) => (chosen?.id === "allow" ? ACCEPT : undefined)),
   )
 }

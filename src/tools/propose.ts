@@ -13,9 +13,9 @@ import { text } from "./parameters.ts"
 
 const ACCEPT_EDITS: Choice = { id: "allow_always", name: "Go ahead, and accept edits", kind: "allow_always" }
 const AUTO: Choice = { id: "allow_auto", name: "Go ahead in auto mode", kind: "allow_always", isExtra: true }
-const MODES = new Map<Choice, Mode>([
-  [ACCEPT_EDITS, "acceptEdits"],
-  [AUTO, "auto"],
+const MODES = new Map<string, Mode>([
+  [ACCEPT_EDITS.id, "acceptEdits"],
+  [AUTO.id, "auto"],
 ])
 const CHOICES = [
   { ...ALLOW, name: "Go ahead, asking before edits" },
@@ -37,11 +37,17 @@ export const propose = defineTool({
     const { mode } = yield* (yield* Permissions).policy
     if (mode !== "plan") return yield* new ToolError({ message: "Plan mode is off. Just do the work." })
     yield* record({ _tag: "CallOutput", id: started.id, text: plan })
-    const choice = yield* putQuestion(frontEnds, prompter, { call: started, detail: plan, choices: CHOICES })
+    const choice = yield* putQuestion(frontEnds, prompter, {
+      call: started,
+      detail: plan,
+      choices: CHOICES,
+      takesReason: true,
+    })
     if (!choice?.kind.startsWith("allow")) {
-      return { failed: true, text: `${plan}\n\nNot accepted. Stay in plan mode, and ask what should change.` }
+      const next = choice?.reason ? `. The user said: ${choice.reason}` : ", and ask what should change."
+      return { failed: true, text: `${plan}\n\nNot accepted. Stay in plan mode${next}` }
     }
-    yield* configure({ mode: MODES.get(choice) ?? "default" })
+    yield* configure({ mode: MODES.get(choice.id) ?? "default" })
     return { text: `${plan}\n\nAccepted. Carry it out.` }
   }),
 })

@@ -5,7 +5,7 @@ import { lineSplitter } from "../domain/lines.ts"
 import { basename, dirname, isInside, join, relative } from "../domain/path.ts"
 import { searchable } from "../domain/permissions/policy.ts"
 import { Disk } from "../services/disk.ts"
-import { Processes } from "../services/processes.ts"
+import { Processes, type SpawnError } from "../services/processes.ts"
 import { CurrentSession } from "../services/session/current-session.ts"
 import { Permissions } from "../services/session/permissions.ts"
 import { ToolError } from "../services/tool-error.ts"
@@ -19,7 +19,7 @@ export const ripgrep = (
   args: ReadonlyArray<string>,
   take: (line: string) => boolean,
   stdin?: string,
-): ToolEffect<void> =>
+): Effect.Effect<void, SpawnError | ToolError, CurrentSession | Processes> =>
   Effect.gen(function* () {
     const processes = yield* Processes
     const child = yield* processes.spawn({

@@ -3,6 +3,7 @@ import { Effect, Fiber, type Scope } from "effect"
 import type { Prompt } from "../../domain/prompt.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
+import type { Attached } from "../../services/sessions.ts"
 import type { Transport } from "../../services/transport.ts"
 import type { TurnLimitValues } from "../../services/turn-limits.ts"
 import { type ConnectionLost, methodNotFound, type RemoteError } from "../rpc/errors.ts"
@@ -13,7 +14,9 @@ import type {
   FormResponse,
   LinkRequest,
   LinkResponse,
+  PastPrompt,
   PermissionRequest,
+  PermissionResponse,
   SessionGreeting,
   SessionList,
   SessionNotification,
@@ -51,6 +54,10 @@ export interface AgentMethods {
     InSession & { readonly prompt: Prompt },
     { readonly outcome: "injected" | "promptRequired" },
   ]
+  readonly "_tandem/shell": [InSession & { readonly command: string }, { readonly stopReason: StopReason }]
+  readonly "_tandem/files": [InSession & { readonly query: string }, { readonly paths: ReadonlyArray<string> }]
+  readonly "_tandem/attach": [InSession & { readonly text: string }, Attached]
+  readonly "_tandem/turns": [InSession, { readonly turns: ReadonlyArray<PastPrompt> }]
   readonly "session/set_mode": [InSession & { readonly modeId: string }, object]
   readonly "session/set_config_option": [
     InSession & { readonly configId: string; readonly value: string },
@@ -63,9 +70,7 @@ export interface AgentMethods {
 /** What the agent may ask. A handler is interrupted when its question is withdrawn. */
 export interface ClientHandlers {
   readonly "session/update"?: (params: SessionNotification) => Effect.Effect<void>
-  readonly "session/request_permission"?: (params: PermissionRequest) => Effect.Effect<{
-    readonly outcome: { readonly outcome: "cancelled" } | { readonly outcome: "selected"; readonly optionId: string }
-  }>
+  readonly "session/request_permission"?: (params: PermissionRequest) => Effect.Effect<PermissionResponse>
   readonly "elicitation/create"?: (params: FormRequest | LinkRequest) => Effect.Effect<FormResponse | LinkResponse>
   readonly "fs/read_text_file"?: (params: {
     readonly path: string

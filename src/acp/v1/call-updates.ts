@@ -83,9 +83,12 @@ export const callProjector = (
       { sessionUpdate: "tool_call_update", toolCallId: event.id, ...fields },
     ]
     const announce = (call: ToolCall, tool: string): ReadonlyArray<SessionUpdate> => {
-      if (!(live && viewer.terminalOutput && tool === "bash")) return [{ sessionUpdate: "tool_call", ...call }]
+      const byUser = event._tag === "CallStarted" ? event.byUser : undefined
+      const origin = event.parentCall || byUser ? { tandem: { parentCall: event.parentCall, byUser } } : undefined
+      if (!(live && viewer.terminalOutput && tool === "bash"))
+        return [{ sessionUpdate: "tool_call", ...call, _meta: origin }]
       card.terminal = { id: event.id, displayOnly: true }
-      const _meta = { terminal_info: { terminal_id: event.id, cwd: viewer.cwd } }
+      const _meta = { ...origin, terminal_info: { terminal_id: event.id, cwd: viewer.cwd } }
       return [{ sessionUpdate: "tool_call", ...call, content: [{ type: "terminal", terminalId: event.id }], _meta }]
     }
     const isKnown = cards.has(event.id)

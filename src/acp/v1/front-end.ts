@@ -6,6 +6,7 @@ import { maybe } from "../../domain/maybe.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import { oneLine } from "../../domain/text.ts"
 import {
+  type Chosen,
   EditorError,
   type EditorTerminal,
   type Form,
@@ -18,6 +19,7 @@ import { isOutsideClientFolder, writeFailureIn } from "../quirks.ts"
 import type { ConnectionLost, RemoteError } from "../rpc/errors.ts"
 import { cardOf, showDiff, textContent } from "./call-updates.ts"
 import type { Client } from "./handshake.ts"
+import { hasMeta } from "./meta.ts"
 import type { PermissionRequest } from "./wire.ts"
 
 /** A turn that is being cancelled waits only this long for the editor to confirm a kill. */
@@ -38,6 +40,7 @@ const hasDetails = Schema.is(Schema.Struct({ data: Schema.Struct({ details: Sche
 const isSelection = Schema.is(
   Schema.Struct({ outcome: Schema.Struct({ outcome: Schema.Literal("selected"), optionId: Schema.String }) }),
 )
+const hasReason = hasMeta({ reason: Schema.String })
 const isFormAnswer = Schema.is(
   Schema.Union([
     Schema.Struct({ action: Schema.Literal("accept"), content: Schema.Struct({ answer: Schema.String }) }),
@@ -102,15 +105,24 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
       Effect.catchTags({ RemoteError: () => Effect.undefined, ConnectionLost: () => Effect.never }),
     )
 
-  const choose = ({ call: started, diff, detail, choices }: PermissionQuestion): Effect.Effect<string | undefined> => {
+  const choose = ({
+    call: started,
+    diff,
+    detail,
+    choices,
+    takesReason,
+  }: PermissionQuestion): Effect.Effect<Chosen | undefined> => {
     const params: Omit<PermissionRequest, "sessionId"> = {
       toolCall: { ...cardOf(started), ...(diff && showDiff(diff)), ...(detail && { content: [textContent(detail)] }) },
       options: choices
         .filter(({ isExtra }) => !isExtra || can.echoes)
         .map(({ id, name, kind }) => ({ optionId: id, name, kind })),
+      _meta: takesReason && can.echoes ? { tandem: { takesReason } } : undefined,
     }
     return Effect.map(question("session/request_permission", params), (reply) =>
-      isSelection(reply) ? reply.outcome.optionId : undefined,
+      isSelection(reply)
+        ? { id: reply.outcome.optionId, reason: hasReason(reply) ? reply._meta.tandem.reason : undefined }
+        : undefined,
     )
   }
 

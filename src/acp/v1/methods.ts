@@ -1,5 +1,7 @@
 /** Every method that a client can call, with its params and its handler. `dispatch.ts` explains the kinds. */
 import { Effect, Ref, Schema } from "effect"
+import { MAX_COMMAND_CHARS } from "../../domain/limits.ts"
+import type { Prompt } from "../../domain/prompt.ts"
 import { Credentials } from "../../services/credentials.ts"
 import { TurnLimits } from "../../services/turn-limits.ts"
 import { correctPrompt } from "../quirks.ts"
@@ -8,6 +10,7 @@ import { type Admission, answerFirst, unlessWithdrawn } from "../rpc/peer.ts"
 import type { HeldSession } from "../sharing/attachment.ts"
 import { COPY, copySession, removeSession } from "../sharing/attachments.ts"
 import { PING } from "../sharing/holder-link.ts"
+import { COMPOSING_METHODS } from "./composing.ts"
 import {
   connectionMethod,
   type ConnectionServices,
@@ -26,6 +29,14 @@ import { InSession, NoParams, PromptBlocks } from "./params.ts"
 import { checkSetup, SetupParams } from "./setup.ts"
 
 const PromptParams = Schema.Struct({ prompt: PromptBlocks })
+const ShellParams = Schema.Struct({
+  command: Schema.String.check(
+    Schema.isMaxLength(MAX_COMMAND_CHARS),
+    Schema.makeFilter(
+      (line) => (line.trim() !== "" && !line.includes("\0")) || "a command cannot be blank or hold a NUL",
+    ),
+  ),
+})
 
 /** Attaches the client to a session. If it is attached already, the holder answers with `again`. */
 const openSession = Effect.fnUntraced(function* (
@@ -45,6 +56,25 @@ const openSession = Effect.fnUntraced(function* (
 
 /** A client hears the answer only after the updates that its request caused. */
 const afterUpdates = ({ feed }: HeldSession, result: object): Admission => Effect.succeed(Effect.as(feed.flush, result))
+
+/** Is answered when the turn has ended. */
+const startTurn = ({ call, atHolder }: SessionRequest, prompt: Prompt, shellLine?: string): Admission =>
+  atHolder(
+    Effect.fnUntraced(function* ({ session, client, frontEnd, feed, commands }) {
+      yield* commands.beforePrompt
+      const limits = limitsIn(call.params, yield* TurnLimits)
+      const turn = yield* session
+        .submit(correctPrompt(client.info?.name, prompt), frontEnd, turnIdIn(call.params), shellLine)
+        .pipe(Effect.provideService(TurnLimits, limits))
+      const stopIfWithdrawn = Effect.flatMap(call.withdrawn, (why) => (why === "asked" ? turn.cancel : turn.abandon))
+      return Effect.exit(Effect.raceFirst(turn.result, Effect.andThen(stopIfWithdrawn, Effect.never))).pipe(
+        Effect.tap(feed.flush),
+        Effect.tap(commands.ifChanged),
+        Effect.flatten,
+        Effect.map((stopReason) => ({ stopReason })),
+      )
+    }),
+  )
 
 export const METHODS: ReadonlyArray<Method> = [
   handshakeMethod(
@@ -109,24 +139,13 @@ export const METHODS: ReadonlyArray<Method> = [
     answerFirst(Effect.as(removeSession(client, sessionId), {})),
   ),
 
-  sessionMethod("session/prompt", PromptParams, ({ prompt }, { call, atHolder }) =>
-    atHolder(
-      Effect.fnUntraced(function* ({ session, client, frontEnd, feed, commands }) {
-        yield* commands.beforePrompt
-        const limits = limitsIn(call.params, yield* TurnLimits)
-        const turn = yield* session
-          .submit(correctPrompt(client.info?.name, prompt), frontEnd, turnIdIn(call.params))
-          .pipe(Effect.provideService(TurnLimits, limits))
-        const stopIfWithdrawn = Effect.flatMap(call.withdrawn, (why) => (why === "asked" ? turn.cancel : turn.abandon))
-        return Effect.exit(Effect.raceFirst(turn.result, Effect.andThen(stopIfWithdrawn, Effect.never))).pipe(
-          Effect.tap(feed.flush),
-          Effect.tap(commands.ifChanged),
-          Effect.flatten,
-          Effect.map((stopReason) => ({ stopReason })),
-        )
-      }),
-    ),
+  sessionMethod("session/prompt", PromptParams, ({ prompt }, request) => startTurn(request, prompt)),
+
+  sessionMethod("_tandem/shell", ShellParams, ({ command }, request) =>
+    startTurn(request, [{ type: "text", text: `!${command}` }], command),
   ),
+
+  ...COMPOSING_METHODS,
 
   holderMethod("_session/steering", PromptParams, ({ prompt }, held) =>
     Effect.flatMap(held.session.steer(correctPrompt(held.client.info?.name, prompt), held.frontEnd), (isInjected) =>

@@ -115,6 +115,15 @@ export interface SessionList {
   readonly _meta?: { readonly tandem: { readonly unreadable: ReadonlyArray<string> } }
 }
 
+/** A turn that `/undo` could take back, from `_tandem/turns`. */
+export interface PastPrompt {
+  /** Without the content of its attachments. */
+  readonly prompt: ReadonlyArray<PromptBlock>
+  /** It came through `_tandem/shell`. */
+  readonly isShell: boolean
+  readonly changedFiles: number
+}
+
 export interface PermissionRequest {
   readonly sessionId: string
   readonly toolCall: ToolCall
@@ -123,6 +132,13 @@ export interface PermissionRequest {
     readonly name: string
     readonly kind: "allow_once" | "allow_always" | "reject_once" | "reject_always"
   }>
+  readonly _meta?: { readonly tandem: { readonly takesReason: boolean } }
+}
+
+export interface PermissionResponse {
+  readonly outcome: { readonly outcome: "cancelled" } | { readonly outcome: "selected"; readonly optionId: string }
+  /** Why the user rejected it, where the request said that it takes a reason. */
+  readonly _meta?: { readonly tandem: { readonly reason: string } }
 }
 
 /** The params of `elicitation/create` for a client that asks for echoes: always one text field, with `enum` when there are options. */

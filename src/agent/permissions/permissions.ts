@@ -84,7 +84,11 @@ const make = Effect.gen(function* () {
     const decision = yield* refuseIfDenied(needs, hookSays)
     if (decision._tag === "Allow") return
     const { prompter, settings: configured } = yield* TurnConfig
-    const choice = yield* putQuestion(frontEnds, prompter, { ...subject, choices: choicesFor(decision.always) })
+    const choice = yield* putQuestion(frontEnds, prompter, {
+      ...subject,
+      choices: choicesFor(decision.always),
+      takesReason: true,
+    })
     const verdict = choice?.kind.startsWith("allow") ? "allow" : "deny"
     if (choice?.kind.endsWith("always")) {
       yield* record(...(decision.always ?? []).map((rule): SessionEvent => ({ _tag: "Remembered", verdict, rule })))
@@ -98,7 +102,8 @@ const make = Effect.gen(function* () {
     }
     if (verdict === "deny") {
       const why = choice ? "the user rejected this call" : "this call needs the user's permission, and none was given"
-      return yield* new ToolError({ message: `Not run: ${why}.`, rejected: choice !== undefined })
+      const said = choice?.reason ? ` They said: ${choice.reason}` : ""
+      return yield* new ToolError({ message: `Not run: ${why}.${said}`, rejected: choice !== undefined })
     }
     // The mode may have changed while the question was open.
     yield* refuseIfDenied(needs)

@@ -55,7 +55,7 @@ const namesProvider = Effect.fnUntraced(function* (model: string) {
 export const openSession = Effect.fnUntraced(function* (
   { id, setup, fresh, retain }: Opening,
   services: Context.Context<TurnRequirements>,
-): Effect.fn.Return<OpenSession, OpenError, Scope.Scope | SessionStore | TurnRequirements> {
+): Effect.fn.Return<Omit<OpenSession, "files">, OpenError, Scope.Scope | SessionStore | TurnRequirements> {
   const frontEnds = yield* FrontEnds
   const jobs = yield* Jobs
   const journal = yield* Journal

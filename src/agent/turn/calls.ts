@@ -16,6 +16,10 @@ import { offeredTools } from "./offered-tools.ts"
 
 const AFTER_REJECTION = "Not run: the user rejected an earlier change in this reply, and this one may depend on it."
 
+/** The most that one result may hold, for a model with this window. */
+export const resultChars = (window: number): number =>
+  clamp(Math.round(window * RESULT_CHARS_PER_WINDOW_TOKEN), { minimum: MIN_RESULT_CHARS, maximum: MAX_RESULT_CHARS })
+
 export const runCalls = Effect.fnUntraced(function* ({
   calls,
   window,
@@ -26,10 +30,7 @@ export const runCalls = Effect.fnUntraced(function* ({
 > {
   if (!Arr.isReadonlyArrayNonEmpty(calls)) return []
   const offered = yield* offeredTools
-  const maxChars = clamp(Math.round(window * RESULT_CHARS_PER_WINDOW_TOKEN), {
-    minimum: MIN_RESULT_CHARS,
-    maximum: MAX_RESULT_CHARS,
-  })
+  const maxChars = resultChars(window)
   const isReadOnly = ({ name }: PendingCall): boolean => offered.get(name)?.readOnly === true
   const ended: Array<EndedCall> = []
   const whyNot = (call: PendingCall): string | undefined => {

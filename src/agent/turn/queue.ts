@@ -54,8 +54,8 @@ export const makeTurnQueue = Effect.fnUntraced(function* (
   }
 
   return {
-    submit: Effect.fnUntraced(function* (prompt, prompter, turnId) {
-      const fiber = enqueue({ prompt, prompter, turnId: turnId ?? (yield* newId) }, yield* Effect.context())
+    submit: Effect.fnUntraced(function* (prompt, prompter, turnId, shellLine) {
+      const fiber = enqueue({ prompt, prompter, shellLine, turnId: turnId ?? (yield* newId) }, yield* Effect.context())
       return {
         result: Effect.flatMap(Fiber.await(fiber), (exit) =>
           stopOf(exit) === "cancelled" ? Exit.succeed("cancelled") : exit,

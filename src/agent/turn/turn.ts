@@ -28,6 +28,7 @@ import { inTurnSpan } from "../spans.ts"
 import { runLoop } from "./loop.ts"
 import { Inbox } from "./steering.ts"
 import { makeTurnConfig } from "./turn-config.ts"
+import { runUserCommand } from "./user-command.ts"
 
 /** A cancel is answered first, and the turn's changes are looked for after this long. */
 const AFTER_CANCEL_MS = 10
@@ -37,6 +38,8 @@ export interface TurnRequest {
   readonly turnId: string
   readonly prompt: Prompt
   readonly prompter: FrontEnd
+  /** The turn runs this as the user's own command, and `prompt` is only what front ends show. */
+  readonly shellLine?: string | undefined
 }
 
 /** All that a turn is given. It builds its `Conversation` and its `TurnConfig` itself. */
@@ -80,12 +83,14 @@ const answerWith = Effect.fnUntraced(function* (prompt: Prompt, blocks: Readonly
   return request ? yield* runLoop(request) : "end_turn"
 })
 
-const answer = Effect.fnUntraced(function* (prompt: Prompt, unread: Prompt) {
+const answer = Effect.fnUntraced(function* ({ prompt, shellLine }: TurnRequest, unread: Prompt) {
   const inbox = yield* Inbox
   const journal = yield* Journal
   yield* attachHooks
-  const request = yield* interpret(prompt)
-  const earlier = request && unread.length > 0 ? yield* readPrompt(yield* journal.withContents(unread)) : []
+  const request = shellLine === undefined ? yield* interpret(prompt) : undefined
+  const isTelling = request !== undefined || shellLine !== undefined
+  const earlier = isTelling && unread.length > 0 ? yield* readPrompt(yield* journal.withContents(unread)) : []
+  if (shellLine !== undefined) yield* runUserCommand(shellLine, earlier)
   let stop = request ? yield* answerWith([...unread, ...prompt], [...earlier, ...request]) : "end_turn"
   // A message that came during the last reply gets an answer of its own.
   while (stop === "end_turn") {
@@ -119,12 +124,12 @@ const end = Effect.fnUntraced(function* (exit: Exit.Exit<StopReason, TurnError>)
 export const runTurn = Effect.fnUntraced(function* (
   request: TurnRequest,
 ): Effect.fn.Return<StopReason, TurnError, TurnRequirements> {
-  const { turnId, prompt, prompter } = request
+  const { turnId, prompter } = request
   const checkpoints = yield* Checkpoints
   const session = yield* CurrentSession
   const work = Effect.fnUntraced(function* (unread: Prompt) {
     const result = yield* Effect.result(
-      Effect.provideServiceEffect(answer(prompt, unread), TurnConfig, makeTurnConfig(turnId, prompter)),
+      Effect.provideServiceEffect(answer(request, unread), TurnConfig, makeTurnConfig(turnId, prompter)),
     )
     // What the user edits after the turn's end must not count as its change, so only a cancel does not wait for this.
     yield* Effect.all([(yield* Inbox).close, checkpoints.finish(0), checkpoints.settled])

@@ -156,6 +156,8 @@ export const EventBody = Schema.TaggedUnion({
     kind: ToolKind,
     input: Schema.Unknown,
     paths: Schema.Array(Schema.String),
+    /** The user typed this command, and no model asked for it. */
+    byUser: Schema.optional(Schema.Boolean),
   },
   CallPreviewed: { id, diff: Diff },
   CallRunning: { id },

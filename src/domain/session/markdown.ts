@@ -30,7 +30,7 @@ const outcome = ({ diff, text }: EventOf<"CallEnded">): string => {
   return edits ? fenced(TextDiff.unified(edits, { fromFile: diff.path, toFile: diff.path }), "diff") : fenced(text)
 }
 
-const withoutContent = (block: PromptBlock): PromptBlock => {
+export const withoutContent = (block: PromptBlock): PromptBlock => {
   if (block.type === "image") return { ...block, data: "" }
   return block.type === "resource" ? { ...block, resource: { uri: block.resource.uri, text: "" } } : block
 }

@@ -35,6 +35,7 @@ import { Settings } from "../../services/settings.ts"
 import { SystemPrompt } from "../../services/system-prompt.ts"
 import { type AgentServices, ToolRunner } from "../../services/tool-runner.ts"
 import { Web } from "../../services/web.ts"
+import { once } from "../once.ts"
 import { sessionShell } from "../shell/shell.ts"
 import { snapshotCheckpoints } from "../undo/checkpoints.ts"
 import { wholeWrites } from "../undo/file-writes.ts"
@@ -93,5 +94,17 @@ export const buildSession = Effect.fnUntraced(function* (
 ): Effect.fn.Return<OpenSession, OpenError, AgentServices | Scope.Scope | SessionLocks | SessionStore> {
   const own = yield* Layer.build(sessionLayer(opening))
   const services = Context.merge(pickAgentServices(yield* Effect.context<AgentServices>()), own)
-  return yield* Effect.provideContext(openSession(opening, services), own)
+  const files = yield* once(
+    Effect.flatMap(
+      Effect.promise(() => import("./project-files.ts")),
+      ({ makeProjectFiles }) => makeProjectFiles(services),
+    ),
+  )
+  return {
+    ...(yield* Effect.provideContext(openSession(opening, services), own)),
+    files: {
+      complete: (query, from) => Effect.flatMap(files, ({ complete }) => complete(query, from)),
+      attach: (text, from) => Effect.flatMap(files, ({ attach }) => attach(text, from)),
+    },
+  }
 })
