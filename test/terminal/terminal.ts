@@ -17,7 +17,10 @@ export const KEY = {
   down: "\x1b[B",
   ctrlC: "\x03",
   ctrlD: "\x04",
+  ctrlG: "\x07",
   ctrlO: "\x0f",
+  ctrlR: "\x12",
+  ctrlV: "\x16",
 }
 
 export const READY = "Ask anything"

@@ -45,6 +45,10 @@ export interface AgentMethods {
   readonly "session/new": [InFolder, SessionGreeting & InSession]
   readonly "session/load": [InFolder & InSession, SessionGreeting]
   readonly "session/resume": [InFolder & InSession, SessionGreeting]
+  readonly "session/fork": [
+    InFolder & InSession & { readonly _meta?: { readonly tandem: { readonly back: number } } },
+    SessionGreeting & InSession,
+  ]
   readonly "session/list": [Partial<InFolder> & { readonly cursor?: string } & Extended<ListFilter>, SessionList]
   readonly "session/prompt": [
     InSession & { readonly prompt: Prompt } & Extended<TurnLimitValues>,

@@ -18,7 +18,9 @@ export interface ToolCall {
   readonly locations?: ReadonlyArray<{ readonly path: string; readonly line?: number }>
   readonly rawInput?: unknown
   readonly rawOutput?: unknown
-  readonly _meta?: Readonly<Record<string, unknown>>
+  readonly _meta?: Readonly<Record<string, unknown>> & {
+    readonly tandem?: { readonly sandboxed?: boolean; readonly parentCall?: string; readonly byUser?: boolean }
+  }
 }
 
 export interface ConfigOption {

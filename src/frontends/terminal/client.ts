@@ -8,9 +8,10 @@ import { Credentials } from "../../services/credentials.ts"
 import { Host } from "../../services/host.ts"
 import type { Processes } from "../../services/processes.ts"
 import type { Settings } from "../../services/settings.ts"
-import { commandNamed, type Destination, nextMode } from "./commands.ts"
-import { drawItem, isOver } from "./items.ts"
-import type { JoinedSession } from "./joined-session.ts"
+import { commandIn, nextMode } from "./commands.ts"
+import { drawLatest } from "./items.ts"
+import type { Destination, JoinedSession } from "./joined-session.ts"
+import { rewind } from "./rewind.ts"
 import { joinSession, type Login, type SessionOpener } from "./session.ts"
 import { drawHeading, optionIn } from "./status.ts"
 import type { Intent, Ui } from "./ui.ts"
@@ -18,7 +19,7 @@ import type { Intent, Ui } from "./ui.ts"
 /** Asks the user for a key and stores it. It needs the terminal in its normal state. */
 export type AskForKey = Effect.Effect<unknown, { readonly message: string }>
 
-export const openerFor = ({ sessionId, cwd }: SessionInfo): SessionOpener<ClientError> => ({
+export const openerFor = ({ sessionId, cwd }: Pick<SessionInfo, "sessionId" | "cwd">): SessionOpener<ClientError> => ({
   cwd,
   open: (client) =>
     Effect.map(client.call("session/load", { sessionId, cwd }), (greeting) => ({ ...greeting, sessionId })),
@@ -43,11 +44,13 @@ const handleIntent = (session: JoinedSession, intent: Intent): Effect.Effect<Des
   const { ui, client, sessionId, view } = session
   switch (intent._tag) {
     case "Send": {
-      const [, name = "", argument = ""] = /^\/(\S+)\s*(.*)$/s.exec(intent.text) ?? []
-      const command = commandNamed(name)
-      // "/new is a route that I need" only looks like a command.
-      return command && (command.input || !argument) ? command.run(session, argument) : session.send(intent.text)
+      const { text, isShell } = intent.draft
+      return isShell ? session.run(text.slice(1)) : (commandIn(text)?.(session) ?? session.send(text))
     }
+    case "Open":
+      return Effect.succeed(intent)
+    case "Rewind":
+      return rewind(session)
     case "Stop":
       return view().running || session.isPrompting() ? client.cancel(sessionId) : Effect.void
     // Someone who only watches presses Ctrl-C to leave, not to stop another's work.
@@ -55,10 +58,8 @@ const handleIntent = (session: JoinedSession, intent: Intent): Effect.Effect<Des
       return session.isPrompting() ? client.cancel(sessionId) : Effect.void
     case "NextMode":
       return nextMode(session)
-    case "Expand": {
-      const item = view().items.findLast((one) => one.kind === "thought" || (one.kind === "call" && isOver(one.call)))
-      return Effect.sync(() => item && ui.print((width) => drawItem(item, width, true)))
-    }
+    case "Expand":
+      return Effect.sync(() => ui.print((width) => drawLatest(view(), width)))
     case "Quit":
       return Effect.succeed("quit")
   }

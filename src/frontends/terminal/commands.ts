@@ -1,15 +1,12 @@
 /** The slash commands that the client answers by itself. Any other goes to the agent. */
 import { Effect } from "effect"
 import type { ClientError } from "../../acp/client/client.ts"
-import type { AvailableCommand, ConfigOption, SessionInfo } from "../../acp/v1/wire.ts"
-import type { JoinedSession } from "./joined-session.ts"
+import type { AvailableCommand, ConfigOption } from "../../acp/v1/wire.ts"
+import type { Destination, JoinedSession } from "./joined-session.ts"
 import { hang, label, padded, spaced, wrap } from "./layout.ts"
 import { allSessions, pickSession } from "./picker.ts"
 import { optionIn } from "./status.ts"
 import { accent, bold, dim, type Lines } from "./style.ts"
-
-/** Where the user goes from a session. */
-export type Destination = "quit" | "new" | SessionInfo
 
 interface ClientCommand extends AvailableCommand {
   readonly run: (session: JoinedSession, argument: string) => Effect.Effect<Destination | void, ClientError>
@@ -62,9 +59,15 @@ const KEYS = [
   ["Enter", "Send; during a turn, steer it"],
   ["Ctrl-J", "New line; also Shift-Enter, or \\ and Enter"],
   ["↑ ↓", "Earlier prompts"],
+  ["Ctrl-R", "Search earlier prompts"],
+  ["Ctrl-G", "Write the draft in your editor"],
   ["Tab", "Complete a command or a path"],
+  ["@", "Attach a file; @a.ts:10-20 for some lines"],
+  ["Ctrl-V", "Attach the clipboard's image"],
+  ["!", "Run a command as your own"],
   ["Shift-Tab", "Next mode"],
   ["Esc", "Stop the turn"],
+  ["Esc Esc", "Rewind to an earlier prompt, or fork from it"],
   ["Ctrl-O", "Show the latest output or thought in full"],
   ["Ctrl-C", "Clear the draft, or stop your turn; twice to leave"],
   ["Ctrl-D", "Leave"],
@@ -109,8 +112,15 @@ const COMMANDS: ReadonlyArray<ClientCommand> = [
   { name: "quit", description: "Leave; the session is kept", run: () => Effect.succeed("quit") },
 ]
 
-export const commandNamed = (name: string): ClientCommand | undefined =>
+const commandNamed = (name: string): ClientCommand | undefined =>
   COMMANDS.find((command) => command.name === (name === "exit" ? "quit" : name))
+
+/** "/new is a route that I need" only looks like a command. */
+export const commandIn = (text: string): ((session: JoinedSession) => ReturnType<ClientCommand["run"]>) | undefined => {
+  const [, name = "", argument = ""] = /^\/(\S+)\s*(.*)$/s.exec(text.trimEnd()) ?? []
+  const command = commandNamed(name)
+  return command && (command.input || !argument) ? (session) => command.run(session, argument) : undefined
+}
 
 /** The client's commands and the agent's, fit to show. */
 export const allCommands = (fromAgent: ReadonlyArray<AvailableCommand>): ReadonlyArray<AvailableCommand> =>

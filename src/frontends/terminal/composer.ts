@@ -1,16 +1,10 @@
 /** Where the user writes: the library's editor, with history, paste and completion. */
-import {
-  type AutocompleteProvider,
-  CombinedAutocompleteProvider,
-  CURSOR_MARKER,
-  Editor,
-  type SlashCommand,
-  type Terminal,
-  TUI,
-} from "@mariozechner/pi-tui"
+import { CURSOR_MARKER, Editor, matchesKey, type Terminal, TUI } from "@mariozechner/pi-tui"
 import { inert } from "../../domain/text.ts"
+import { type Completable, makeCompletions } from "./completions.ts"
+import { type Draft, draftOf, held, heldForRecall, heldPaste, withSigns } from "./draft.ts"
 import { hang } from "./layout.ts"
-import { accent, dim, inverse, type Lines } from "./style.ts"
+import { accent, dim, inverse, type Lines, yellow } from "./style.ts"
 
 /** The editor wants a `TUI`, but only to learn the height and to ask for a frame. */
 class Frames extends TUI {
@@ -24,38 +18,45 @@ class Frames extends TUI {
   }
 }
 
-/** Giving the editor another provider would close a list that is open, so this one asks `current` each time. */
-const completions = (current: () => AutocompleteProvider): AutocompleteProvider => ({
-  getSuggestions: async (...query) => {
-    const found = await current().getSuggestions(...query)
-    // The names of files come from outside.
-    const items = found?.items.filter(({ value }) => value === inert(value) && !/[\n\t]/.test(value)) ?? []
-    return found && items.length > 0 ? { ...found, items } : null
-  },
-  applyCompletion: (...choice) => current().applyCompletion(...choice),
-})
-
 const PASTE_START = "\x1b[200~"
 const PASTE_END = "\x1b[201~"
 const COMPLETIONS_SHOWN = 7
+/** The columns beside an entry in the list. */
+const LIST_MARGINS = 8
 /** Marks the editor's own borders among its lines. */
 const BORDER = "\0"
 
+/** A terminal sends a paste's line ends as returns, and tmux may send them as Ctrl-J or Ctrl-M, and a tab as Ctrl-I. */
 const pastedIn = (key: string): string | undefined =>
   key.startsWith(PASTE_START)
-    ? inert(key.slice(PASTE_START.length, -PASTE_END.length).replace(/\r\n?/g, "\n"))
+    ? key
+        .slice(PASTE_START.length, -PASTE_END.length)
+        .replaceAll("\x1b[105;5u", "\t")
+        .replaceAll("\x1b[106;5u", "\n")
+        .replaceAll("\x1b[109;5u", "\r")
+        .replace(/\r\n?/g, "\n")
     : undefined
 
 export interface Composer {
   readonly isEmpty: () => boolean
+  readonly isShell: () => boolean
+  /** A shell command, or one of the slash commands. */
+  readonly isCommand: (draft: Draft) => boolean
+  readonly holdsCommand: () => boolean
   readonly isCompleting: () => boolean
-  /** Gives the text, if this key sent it. */
-  readonly press: (key: string) => string | undefined
-  readonly remember: (text: string) => void
-  /** Puts back text that could not be sent, before anything typed since. */
-  readonly restore: (text: string) => void
+  /** Gives the draft, if this key sent it. */
+  readonly press: (key: string) => Draft | undefined
+  readonly draft: () => Draft
+  /** Puts it where ↑ finds it. */
+  readonly remember: (draft: Draft) => void
+  /** All that it has been given to remember, the latest first. */
+  readonly remembered: () => ReadonlyArray<Draft>
+  /** Puts back what could not be sent, before anything typed since. */
+  readonly restore: (draft: Draft) => void
+  readonly replace: (draft: Draft) => void
+  readonly insert: (text: string) => void
   readonly clear: () => void
-  readonly complete: (commands: ReadonlyArray<SlashCommand>, folder: string) => void
+  readonly complete: (source: Completable) => void
   readonly draw: (width: number, placeholder: string, hasFocus: boolean) => Lines
 }
 
@@ -66,33 +67,81 @@ export const makeComposer = (terminal: Terminal, onChange: () => void): Composer
     { borderColor: (text) => BORDER + text, selectList },
     { autocompleteMaxVisible: COMPLETIONS_SHOWN },
   )
-  let provider = new CombinedAutocompleteProvider([], ".")
-  editor.setAutocompleteProvider(completions(() => provider))
+  let source: Completable = { commands: () => [], folder: ".", findFiles: () => Promise.resolve([]) }
+  const completions = makeCompletions(
+    () => source,
+    () => Math.max(10, terminal.columns - LIST_MARGINS),
+  )
+  const remembered: Array<Draft> = []
+  /** Space at the end of typed text is dropped, as completion leaves some. That of other text is part of it. */
+  let isVerbatim = false
+  editor.setAutocompleteProvider(completions)
   editor.focused = true
-  const isEmpty = (): boolean => editor.getText() === ""
-  const remember = (text: string): void => editor.addToHistory(inert(text))
 
-  const press = (key: string): string | undefined => {
-    let sent: string | undefined
-    editor.onSubmit = (text) => (sent = text)
+  const isEmpty = (): boolean => editor.getText() === ""
+  const isShell = (): boolean => editor.getText().startsWith("!")
+  const isCommand = (one: Draft): boolean =>
+    one.isShell || source.commands().some(({ name }) => one.text.split(/\s/, 1)[0] === `/${name}`)
+  const draft = (): Draft => draftOf(editor.getExpandedText())
+  const remember = (one: Draft): void => {
+    if (one.text.trim() === "") return
+    remembered.push(one)
+    editor.addToHistory(heldForRecall(one))
+  }
+  const replace = (one: Draft): void => {
+    editor.setText(held(one))
+    isVerbatim = one.text !== ""
+  }
+  const insert = (text: string): void => {
+    const { line, col } = editor.getCursor()
+    const before = [...editor.getLines().slice(0, line), editor.getLines()[line]?.slice(0, col)].join("\n")
+    editor.handleInput(PASTE_START + heldPaste(text, before) + PASTE_END)
+    isVerbatim = true
+  }
+
+  const submit = (key: string): Draft | undefined => {
+    const whole = editor.getExpandedText()
+    let trimmed: string | undefined
+    editor.onSubmit = (text) => (trimmed = text)
+    editor.handleInput(key)
+    if (trimmed === undefined) return undefined
+    // They differ by more than space where this key also took a command from the list.
+    const kept = isVerbatim ? whole : whole.trimEnd()
+    const sent = draftOf(whole.trim() === trimmed ? kept : trimmed)
+    isVerbatim = false
+    remember(sent)
+    return sent.text.trim() === "" ? undefined : sent
+  }
+
+  const press = (key: string): Draft | undefined => {
     const pasted = pastedIn(key)
-    if (pasted !== undefined) editor.handleInput(PASTE_START + pasted + PASTE_END)
+    const isEnter = matchesKey(key, "enter")
+    const { line, col } = editor.getCursor()
+    // The agent's answer can lag behind the keys, and a list for earlier text must not be picked from.
+    if (
+      (isEnter || matchesKey(key, "tab")) &&
+      editor.isShowingAutocomplete() &&
+      completions.isStale(editor.getLines(), line, col)
+    )
+      editor.handleInput("\x1b")
+    if (isEnter) return submit(key)
+    if (pasted !== undefined) insert(pasted)
     else if (key.charCodeAt(0) < 128 || key === inert(key)) editor.handleInput(key)
-    if (sent) remember(sent)
-    return sent || undefined
+    return undefined
   }
 
   const draw = (width: number, placeholder: string, hasFocus: boolean): Lines => {
     const [top = "", ...rest] = editor.render(Math.max(4, width - 2)).map((line) => line.trimEnd())
     const end = rest.findIndex((line) => line.startsWith(BORDER))
-    const typed = rest.slice(0, end).map((line) => (hasFocus ? line : line.replace("\x1b[7m", "")))
+    const typed = rest.slice(0, end).map((line) => withSigns(hasFocus ? line : line.replace("\x1b[7m", "")))
     const prompting = hasFocus
       ? CURSOR_MARKER + inverse(placeholder.charAt(0)) + dim(placeholder.slice(1))
       : dim(placeholder)
+    const mark = isShell() ? yellow : accent
     const hidden = (border = ""): Lines => /[↑↓] \d+ more/.exec(border)?.map((note) => `  ${dim(note)}`) ?? []
     return [
       ...hidden(top),
-      ...hang(`${(hasFocus ? accent : dim)("›")} `, isEmpty() ? [prompting] : typed),
+      ...hang(`${(hasFocus ? mark : dim)(isShell() ? "$" : "›")} `, isEmpty() ? [prompting] : typed),
       ...hidden(rest[end]),
       ...rest.slice(end + 1).map((line) => line.replace("→", "▸")),
     ]
@@ -100,15 +149,23 @@ export const makeComposer = (terminal: Terminal, onChange: () => void): Composer
 
   return {
     isEmpty,
+    isShell,
+    holdsCommand: () => isCommand(draftOf(editor.getText())),
     isCompleting: () => editor.isShowingAutocomplete(),
     press,
+    draft,
     remember,
-    restore: (text) => editor.setText(`${text}\n${editor.getExpandedText()}`.trimEnd()),
+    remembered: () => remembered.toReversed(),
+    // What was typed since must not become part of a command.
+    restore: (one) => replace(isEmpty() ? one : { text: `${one.text}\n${draft().text}`, isShell: false }),
+    replace,
+    insert,
     clear: () => {
-      remember(editor.getExpandedText())
-      editor.setText("")
+      remember(draft())
+      replace({ text: "", isShell: false })
     },
-    complete: (commands, folder) => void (provider = new CombinedAutocompleteProvider([...commands], folder)),
+    complete: (next) => void (source = next),
+    isCommand,
     draw,
   }
 }

@@ -42,6 +42,9 @@ export const makeConversationView = (): ConversationView => {
       sent.add(prompt)
       return () => sent.delete(prompt)
     },
-    waiting: () => [...current().held.map((block) => textOfPrompt([block])), ...[...sent].map(({ text }) => text)],
+    waiting: () => [
+      ...current().held.flatMap((block) => (block.type === "text" ? block.text : [])),
+      ...[...sent].map(({ text }) => text),
+    ],
   }
 }

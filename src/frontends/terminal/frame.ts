@@ -1,13 +1,13 @@
 /** Everything that is on screen, and how one frame of it is laid out. */
-import { emptyView } from "../view/view.ts"
+import { emptyView, type View } from "../view/view.ts"
 import type { Composer } from "./composer.ts"
 import type { ConversationView } from "./conversation.ts"
-import { fit, hang, label, spaced } from "./layout.ts"
+import { fit, hang, hintLines, label, spaced } from "./layout.ts"
 import type { OpenMenu } from "./menu.ts"
 import type { QuestionPanel } from "./question.ts"
 import type { Screen } from "./screen.ts"
 import { drawActivity, drawStatus } from "./status.ts"
-import { bold, dim, hints, type Lines, spinnerAt, yellow } from "./style.ts"
+import { bold, dim, type Lines, spinnerAt, yellow } from "./style.ts"
 import type { Block } from "./transcript.ts"
 
 export interface Scene {
@@ -27,6 +27,7 @@ export interface Painter {
   readonly close: () => void
 }
 
+const WIDE_COLUMNS = 46
 const BAR = `${yellow("┃")} `
 const barred = (lines: Lines): Lines => hang(BAR, lines, BAR)
 
@@ -57,8 +58,13 @@ export const makePainter = (screen: Screen, composer: Composer, scene: Scene): P
     return barred(spaced([printedSubjects.has(question) ? pointer : subject, answers]))
   }
 
+  const drawBottom = (view: View): string => {
+    if (scene.reminder) return `  ${bold(scene.reminder)}`
+    return composer.isShell() ? `  ${yellow("Enter runs this as your own command")}` : drawStatus(view)
+  }
+
   const drawLive = (now: number): Lines => {
-    const { conversation, menu, reminder } = scene
+    const { conversation, menu } = scene
     const [width, spinner] = [screen.width(), spinnerAt(now)]
     const rule = dim("─".repeat(width))
     const view = conversation?.view() ?? emptyView
@@ -69,19 +75,15 @@ export const makePainter = (screen: Screen, composer: Composer, scene: Scene): P
     if (!conversation) return []
 
     question?.shown(now)
-    const placeholder = question?.placeholder ?? (view.running ? "Steer the turn" : "Ask anything, or / for commands")
-    const footer = [
-      rule,
-      ...composer.draw(width, placeholder, !question?.hasFocus()),
-      "",
-      reminder ? `  ${bold(reminder)}` : drawStatus(view),
-    ]
+    const idle = width < WIDE_COLUMNS ? "Ask anything, or / for commands" : "Ask anything; / commands, @ files, ! shell"
+    const placeholder = question?.placeholder ?? (view.running ? "Steer the turn" : idle)
+    const footer = [rule, ...composer.draw(width, placeholder, !question?.hasFocus()), "", drawBottom(view)]
     const waiting = conversation.waiting().map((text) => dim(fit(`› ${label(text)}`, width)))
     const activity = runningSince === undefined ? [] : [drawActivity(view, spinner, now - runningSince)]
     const asking = question && [
       ...drawQuestion(question, screen.height() - footer.length - 3),
       "",
-      `  ${hints(...question.hints(), "Esc stops the turn")}`,
+      ...hintLines(width, ...question.hints(), "Esc stops the turn"),
     ]
     return [...spaced([changing, waiting, asking ?? activity]), ...footer]
   }
@@ -91,7 +93,7 @@ export const makePainter = (screen: Screen, composer: Composer, scene: Scene): P
     if (block.lines.length === 0) return []
     const isListed = [previous, block].every((one) => one?.isCall && one.lines.length === 1)
     previous = block
-    return isListed ? block.lines : ["", ...block.lines]
+    return isListed || block.isAttached ? block.lines : ["", ...block.lines]
   }
   const paint = (live: Lines): void =>
     screen.paint(blocks.splice(0).flatMap(withGap), live.length > 0 ? ["", ...live] : [])

@@ -1,7 +1,7 @@
 /** Fitting text into columns. Text from outside passes through `clean`, `label` or `revealed` before it is styled. */
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui"
 import { count, inert, oneLine } from "../../domain/text.ts"
-import { dim, inverse, type Lines } from "./style.ts"
+import { dim, hints, inverse, type Lines } from "./style.ts"
 
 const TAB = "    "
 const LABEL_CHARS = 300
@@ -60,6 +60,17 @@ export const wrap = (text: string, width: number): Lines =>
 /** `first` goes before the first line, and `rest` before the others. */
 export const hang = (first: string, lines: Lines, rest: string = " ".repeat(visibleWidth(first))): Lines =>
   lines.map((line, index) => (index === 0 ? first : rest) + line)
+
+/** Hints side by side, on as many lines as it takes to keep each whole. */
+export const hintLines = (width: number, ...parts: Lines): Lines => {
+  const rows: Array<Array<string>> = []
+  for (const part of parts) {
+    const row = rows.at(-1)
+    if (row && visibleWidth(hints(...row, part)) <= width - 2) row.push(part)
+    else rows.push([part])
+  }
+  return rows.map((row) => `  ${hints(...row)}`)
+}
 
 export const padded = (text: string, width: number): string =>
   text + " ".repeat(Math.max(0, width - visibleWidth(text)))

@@ -1,8 +1,8 @@
 /** A list to pick from, in place of the composer. Typing narrows it. */
 import { decodeKittyPrintable, matchesKey, visibleWidth } from "@mariozechner/pi-tui"
 import { inert } from "../../domain/text.ts"
-import { fit, hang, label, padded, wrap } from "./layout.ts"
-import { accent, bold, dim, hints, type Lines, plain } from "./style.ts"
+import { fit, hang, hintLines, label, padded, wrap } from "./layout.ts"
+import { accent, bold, dim, type Lines, plain } from "./style.ts"
 
 const ROWS_SHOWN = 10
 
@@ -37,8 +37,15 @@ export const moved = (key: string, index: number, length: number): number | unde
   return matchesKey(key, "down") ? (index + 1) % length : undefined
 }
 
+const widest = (texts: Lines): number => texts.reduce((most, text) => Math.max(most, visibleWidth(text)), 0)
+
 export const openMenu = <A>(menu: Menu<A>, done: (value: A | undefined) => void): OpenMenu => {
-  const entries = menu.entries.map((entry) => ({ detail: "", ...entry, name: label(entry.name) }))
+  const entries = menu.entries.map(({ value, name, detail = "" }) => ({
+    value,
+    name: label(name),
+    detail,
+    haystack: inert(`${name} ${detail}`).toLowerCase(),
+  }))
   let query = ""
   let matches = entries
   let selected = Math.max(
@@ -48,13 +55,13 @@ export const openMenu = <A>(menu: Menu<A>, done: (value: A | undefined) => void)
 
   const search = (text: string): void => {
     const words = text.toLowerCase().split(" ")
-    matches = entries.filter(({ name, detail }) => {
-      const haystack = inert(`${name} ${detail}`).toLowerCase()
-      return words.every((word) => haystack.includes(word))
-    })
+    matches = entries.filter(({ haystack }) => words.every((word) => haystack.includes(word)))
     query = text
     selected = 0
   }
+
+  const nameColumns = widest(entries.map(({ name }) => name))
+  const detailColumns = widest(entries.map(({ detail }) => detail))
 
   const press = (key: string): void => {
     const [character, match] = [characterOf(key), matches[selected]]
@@ -62,15 +69,15 @@ export const openMenu = <A>(menu: Menu<A>, done: (value: A | undefined) => void)
     else if (match && matchesKey(key, "enter")) done(match.value)
     else if (menu.searchable && matchesKey(key, "backspace")) search(query.replace(/.$/u, ""))
     else if (menu.searchable && character) search(query + character)
+    else if (matchesKey(key, "ctrl+r")) selected = (selected + 1) % Math.max(1, matches.length)
     else selected = moved(key, selected, matches.length) ?? selected
   }
 
   const draw = (width: number, height: number): Lines => {
     const size = Math.max(1, Math.min(ROWS_SHOWN, height - 6))
     const first = Math.max(0, Math.min(selected - Math.floor(size / 2), matches.length - size))
-    const widest = (texts: Lines): number => texts.reduce((most, text) => Math.max(most, visibleWidth(text)), 0)
-    const room = Math.max(width * 0.4, width - 4 - widest(entries.map(({ detail }) => detail)))
-    const column = Math.floor(Math.min(room, widest(entries.map(({ name }) => name))))
+    const room = Math.max(width * 0.4, width - 4 - detailColumns)
+    const column = Math.floor(Math.min(room, nameColumns))
     const rows = matches.slice(first, first + size).map(({ name, detail }, index) => {
       const [pointer, paint] = first + index === selected ? ["▸ ", (text: string) => bold(accent(text))] : ["  ", plain]
       return `${paint(pointer + padded(fit(name, column), column))}  ${detail}`.trimEnd()
@@ -81,7 +88,7 @@ export const openMenu = <A>(menu: Menu<A>, done: (value: A | undefined) => void)
       "",
       ...(rows.length > 0 ? rows : [dim("  Nothing matches.")]),
       "",
-      `  ${hints(...place, ...(menu.searchable ? ["Type to search"] : []), "Enter picks", "Esc closes")}`,
+      ...hintLines(width, ...place, ...(menu.searchable ? ["Type to search"] : []), "Enter picks", "Esc closes"),
     ]
   }
 

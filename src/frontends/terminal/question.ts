@@ -18,7 +18,7 @@ export interface Subject<A> {
   readonly draw: (width: number) => Lines
   readonly answers: ReadonlyArray<{ readonly value: A; readonly name: string; readonly keys: ReadonlyArray<string> }>
   /** Present if the answer may be in the user's own words. */
-  readonly written?: (text: string) => A
+  readonly written?: { readonly answer: (text: string) => A; readonly invitation: string; readonly effect: string }
 }
 
 export interface QuestionPanel {
@@ -36,14 +36,9 @@ export interface QuestionPanel {
   readonly offer: (text: string) => boolean
 }
 
-const placeholderFor = <A>({ answers, written }: Subject<A>): string => {
-  if (answers.length === 0) return "Write your answer"
-  return written ? "Or write your answer" : "Or write to Tandem first"
-}
-
 export const makeQuestionPanel = <A>(
   subject: Subject<A>,
-  draft: Pick<Composer, "isEmpty" | "isCompleting">,
+  draft: Pick<Composer, "isEmpty" | "isCompleting" | "holdsCommand">,
 ): { readonly question: QuestionPanel; readonly answer: Effect.Effect<A> } => {
   const { answers, written } = subject
   const chosen = Latch.makeUnsafe()
@@ -53,6 +48,7 @@ export const makeQuestionPanel = <A>(
   let isReady = false
   let hasFocus = false
   let isDraftOlder = true
+  let wasEmpty = true
   let selected = 0
   let drawn: { readonly width: number; readonly lines: Lines } | undefined
 
@@ -61,7 +57,14 @@ export const makeQuestionPanel = <A>(
     chosen.openUnsafe()
   }
 
+  /** Text can arrive with no key, from the history or an editor, and the next Enter is then meant for it. */
+  const followDraft = (): void => {
+    if (wasEmpty && !draft.isEmpty()) hasFocus = false
+    wasEmpty = draft.isEmpty()
+  }
+
   const shown = (now: number): void => {
+    followDraft()
     shownAt ??= now
     if (draft.isEmpty()) isDraftOlder = false
     isReady = answers.length > 0 && now - shownAt >= TERMINAL_QUESTION_PAUSE_MS
@@ -69,6 +72,7 @@ export const makeQuestionPanel = <A>(
   }
 
   const press = (key: string, now: number): ReadonlyArray<string> => {
+    followDraft()
     const held = choice?.key
     if (held === undefined && isReady && matchesKey(key, "tab") && !draft.isEmpty() && !draft.isCompleting()) {
       hasFocus = !hasFocus
@@ -118,7 +122,10 @@ export const makeQuestionPanel = <A>(
   const hints = (): ReadonlyArray<string> => {
     if (hasFocus) return ["Press a key, or ↑↓ and Enter"]
     if (draft.isEmpty()) return []
-    return [written && !isDraftOlder ? "Enter answers" : "Enter sends", ...(isReady ? ["Tab to choose"] : [])]
+    return [
+      written && !isDraftOlder && !draft.holdsCommand() ? `Enter ${written.effect}` : "Enter sends",
+      ...(isReady ? ["Tab to choose"] : []),
+    ]
   }
 
   return {
@@ -132,12 +139,12 @@ export const makeQuestionPanel = <A>(
       drawAnswers,
       shown,
       hasFocus: () => hasFocus,
-      placeholder: placeholderFor(subject),
+      placeholder: written?.invitation ?? "Or write to Tandem first",
       hints,
       press,
       offer: (text) => {
         if (written === undefined || isDraftOlder) return false
-        choose(written(text))
+        choose(written.answer(text))
         return true
       },
     },

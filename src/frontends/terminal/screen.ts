@@ -34,6 +34,8 @@ export interface Screen {
   /** Of `live`, the last lines that fit are shown. */
   readonly paint: (final: Lines, live: Lines) => void
   readonly ring: () => void
+  /** False while it is lent, when nothing can be painted. */
+  readonly isOurs: () => boolean
   /** Lends the terminal, in its normal state, to something else. */
   readonly aside: <A, E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
 }
@@ -115,6 +117,7 @@ export const openScreen = Effect.fnUntraced(function* (
     height,
     paint,
     ring: () => terminal.write("\x07"),
+    isOurs: () => isOurs,
     aside: (effect) =>
       Effect.acquireUseRelease(
         release,

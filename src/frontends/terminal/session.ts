@@ -1,20 +1,20 @@
 /** Being in one session: its updates and questions go to the screen, and the user's prompts to the agent. */
-import { Effect, FiberSet, Result, type Scope } from "effect"
+import { Effect, Queue, type Scope } from "effect"
 import type { AgentClient, ClientError, ClientHandlers } from "../../acp/client/client.ts"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { LinkRequest, LinkResponse, PermissionRequest, SessionGreeting, SessionUpdate } from "../../acp/v1/wire.ts"
-import { RPC_CODE } from "../../domain/rpc-codes.ts"
-import type { StopReason } from "../../domain/session/events.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { browserFor } from "../../layers/system/browser.ts"
+import type { Chosen } from "../../services/front-end.ts"
 import type { Host } from "../../services/host.ts"
 import type { Processes } from "../../services/processes.ts"
 import type { Settings } from "../../services/settings.ts"
-import { namesCommand, VIEW_CAPABILITIES } from "../view/view.ts"
+import { VIEW_CAPABILITIES } from "../view/view.ts"
 import { AUTO_OPTION, makeAutoOffer } from "./auto-offer.ts"
 import { allCommands } from "./commands.ts"
 import { makeConversationView } from "./conversation.ts"
-import { textOfPrompt } from "./items.ts"
+import { makeDelivery } from "./delivery.ts"
+import { wordsOf } from "./items.ts"
 import type { JoinedSession } from "./joined-session.ts"
 import { optionIn } from "./status.ts"
 import { formSubject, linkSubject, permissionSubject } from "./subject.ts"
@@ -46,12 +46,13 @@ export const joinSession = Effect.fnUntraced(function* <E>(
   const { view } = conversation
   const offer = yield* makeAutoOffer
   const openPage = yield* browserFor(cwd)
-  let prompts = 0
+  /** The session that the user's `/fork` made, to go to when that turn has ended. */
+  let forked: string | undefined
 
   const receive = (update: SessionUpdate): void => {
     conversation.receive(update)
-    if (update.sessionUpdate === "available_commands_update")
-      ui.composer.complete(allCommands(update.availableCommands), cwd)
+    const mark = update.sessionUpdate === "session_info_update" ? update._meta?.tandem : undefined
+    if (mark && "forked" in mark) forked = mark.forked
     ui.redraw()
   }
   const switchToAuto = (sessionId: string): Effect.Effect<void> =>
@@ -59,16 +60,16 @@ export const joinSession = Effect.fnUntraced(function* <E>(
       Effect.asVoid(client.call("session/set_config_option", { sessionId, configId: "mode", value: "auto" })),
       ({ message }) => Effect.sync(() => ui.tell("error", message)),
     )
-  const choose = Effect.fnUntraced(function* (request: PermissionRequest) {
+  const choose = Effect.fnUntraced(function* (request: PermissionRequest): Effect.fn.Return<Chosen> {
     const allow = request.options.find(({ kind }) => kind === "allow_once")
     const isAsking =
       request.toolCall.kind === "execute" &&
       /^(default|acceptEdits)$/.test(optionIn(view(), "mode")?.currentValue ?? "")
     if (!allow || !isAsking || !(yield* offer.isOpen(cwd))) return yield* ui.ask(permissionSubject(request))
     const chosen = yield* ui.ask(permissionSubject({ ...request, options: [...request.options, AUTO_OPTION] }))
-    yield* offer.remember(chosen === AUTO_OPTION.optionId)
-    if (chosen !== AUTO_OPTION.optionId) return chosen
-    return yield* Effect.as(switchToAuto(request.sessionId), allow.optionId)
+    yield* offer.remember(chosen.id === AUTO_OPTION.optionId)
+    if (chosen.id !== AUTO_OPTION.optionId) return chosen
+    return yield* Effect.as(switchToAuto(request.sessionId), { id: allow.optionId })
   })
   const offerLink = Effect.fnUntraced(function* (request: LinkRequest): Effect.fn.Return<LinkResponse> {
     if (!(yield* ui.ask(linkSubject(request)))) return { action: "decline" }
@@ -79,7 +80,10 @@ export const joinSession = Effect.fnUntraced(function* <E>(
   const handlers: ClientHandlers = {
     "session/update": ({ update }) => Effect.sync(() => receive(update)),
     "session/request_permission": (request) =>
-      Effect.map(choose(request), (optionId) => ({ outcome: { outcome: "selected", optionId } })),
+      Effect.map(choose(request), ({ id, reason }) => ({
+        outcome: { outcome: "selected", optionId: id },
+        _meta: reason === undefined ? undefined : { tandem: { reason } },
+      })),
     "elicitation/create": (request) => (request.mode === "url" ? offerLink(request) : ui.ask(formSubject(request))),
   }
 
@@ -88,65 +92,28 @@ export const joinSession = Effect.fnUntraced(function* <E>(
   const { sessionId, configOptions } = yield* open(client)
   receive({ sessionUpdate: "config_option_update", configOptions })
   if (isNew && (yield* offer.isTaken(cwd))) yield* switchToAuto(sessionId)
-  const sending = yield* FiberSet.make()
+  const afterTurn = Effect.suspend(() =>
+    forked === undefined
+      ? Effect.void
+      : Effect.asVoid(Queue.offer(ui.intents, { _tag: "Open", sessionId: forked, cwd })),
+  ).pipe(Effect.andThen(Effect.sync(() => void (forked = undefined))))
+  const delivery = yield* makeDelivery({ ui, client, sessionId, conversation, offerLogin: login.offer, afterTurn })
 
-  const steer = (text: string): Effect.Effect<boolean, ClientError> =>
-    client.call("_session/steering", { sessionId, prompt: [{ type: "text", text }] }).pipe(
-      Effect.map(({ outcome }) => outcome === "injected"),
-      Effect.catchIf(
-        (error) => error._tag === "RemoteError" && error.code === RPC_CODE.method_not_found,
-        () => Effect.succeed(false),
-      ),
-    )
-  const prompt = (text: string): Effect.Effect<StopReason, ClientError> =>
-    Effect.acquireUseRelease(
-      Effect.sync(() => prompts++),
-      () =>
-        Effect.map(
-          client.call("session/prompt", { sessionId, prompt: [{ type: "text", text }] }),
-          ({ stopReason }) => stopReason,
-        ),
-      () => Effect.sync(() => prompts--),
-    )
-
-  const deliver = Effect.fnUntraced(function* (text: string) {
-    const settle = conversation.expect(text)
-    const itemsBefore = view().items.length
-    const isCommand = namesCommand(view(), text)
-    ui.redraw()
-    const outcome = yield* Effect.result(
-      Effect.gen(function* () {
-        return view().running && !isCommand && (yield* steer(text)) ? "steered" : yield* prompt(text)
-      }),
-    )
-
-    const error = Result.isFailure(outcome) ? outcome.failure : undefined
-    const needsKey = error?._tag === "RemoteError" && error.code === RPC_CODE.auth_required
-    const isLost = settle() && (Result.isFailure(outcome) || outcome.success === "cancelled")
-    if (isLost || needsKey) ui.composer.restore(text)
-    const isTold = (message: string): boolean =>
-      view()
-        .items.slice(itemsBefore)
-        .some((item) => item.kind === "notice" && item.text === message)
-    if (error && !isTold(error.message)) ui.tell("error", error.message)
-    ui.redraw()
-    if (needsKey) yield* login.offer
-  })
+  const findFiles = (query: string): Promise<ReadonlyArray<string>> =>
+    client
+      .call("_tandem/files", { sessionId, query })
+      .pipe(Effect.match({ onSuccess: ({ paths }) => paths, onFailure: () => [] }), Effect.runPromise)
 
   const show = Effect.suspend(() => {
-    ui.composer.complete(allCommands(view().commands), cwd)
-    for (const item of view().items) if (item.kind === "user") ui.composer.remember(textOfPrompt(item.prompt))
+    const { items } = view()
+    ui.composer.complete({ commands: () => allCommands(view().commands), folder: cwd, findFiles })
+    for (const [index, item] of items.entries()) {
+      const next = items[index + 1]
+      const isShell = next?.kind === "call" && next.byUser === true
+      if (item.kind === "user") ui.composer.remember({ text: wordsOf(item.prompt), isShell })
+    }
     return ui.show(conversation)
   })
 
-  return {
-    ui,
-    client,
-    sessionId,
-    view,
-    show,
-    logIn: login.run,
-    send: (text) => Effect.asVoid(FiberSet.run(sending, deliver(text))),
-    isPrompting: () => prompts > 0,
-  }
+  return { ui, client, sessionId, cwd, view, show, logIn: login.run, ...delivery }
 })

@@ -1,6 +1,7 @@
 /** What the agent's requests ask, and the answers on offer. Nothing that is being approved is shortened or hidden. */
 import { Predicate } from "effect"
 import type { FormRequest, FormResponse, LinkRequest, PermissionRequest, ToolCall } from "../../acp/v1/wire.ts"
+import type { Chosen } from "../../services/front-end.ts"
 import { diffOfCall, textOfCall } from "./items.ts"
 import { clean, fold, hang, revealed, spaced, wrap } from "./layout.ts"
 import { markdown } from "./markdown.ts"
@@ -40,15 +41,23 @@ const LETTERS: Partial<Record<PermissionRequest["options"][number]["kind"], stri
 }
 
 /** An "always" answer has no letter key, so that starting to type a word cannot choose it. */
-export const permissionSubject = ({ toolCall, options }: PermissionRequest): Subject<string> => ({
-  callId: toolCall.toolCallId,
-  draw: (width) => about(toolCall, width),
-  answers: options.map(({ optionId, name, kind }, index) => ({
-    value: optionId,
-    name,
-    keys: [String(index + 1), LETTERS[kind] ?? []].flat(),
-  })),
-})
+export const permissionSubject = ({ toolCall, options, _meta }: PermissionRequest): Subject<Chosen> => {
+  const rejection = _meta?.tandem.takesReason ? options.find(({ kind }) => kind === "reject_once") : undefined
+  return {
+    callId: toolCall.toolCallId,
+    draw: (width) => about(toolCall, width),
+    answers: options.map(({ optionId, name, kind }, index) => ({
+      value: { id: optionId },
+      name,
+      keys: [String(index + 1), LETTERS[kind] ?? []].flat(),
+    })),
+    written: rejection && {
+      answer: (reason) => ({ id: rejection.optionId, reason }),
+      invitation: "Or reject it by writing why",
+      effect: "rejects, with this reason",
+    },
+  }
+}
 
 export const linkSubject = ({ toolCallId, message, url }: LinkRequest): Subject<boolean> => ({
   callId: toolCallId,
@@ -71,6 +80,10 @@ export const formSubject = ({ toolCallId, message, requestedSchema }: FormReques
       ...options.map((name, index) => ({ value: accept(name), name, keys: index < 9 ? [String(index + 1)] : [] })),
       ...(options.length > 0 ? [SKIP] : []),
     ],
-    written: accept,
+    written: {
+      answer: accept,
+      invitation: options.length > 0 ? "Or write your answer" : "Write your answer",
+      effect: "answers",
+    },
   }
 }

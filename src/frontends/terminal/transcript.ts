@@ -1,7 +1,7 @@
 /** Splits a view into what is final, which is printed once and becomes scrollback, and what is still changing. */
 import type { PlanEntry } from "../../acp/v1/wire.ts"
 import { tail } from "../../domain/text.ts"
-import type { Item, View } from "../view/view.ts"
+import { type CallItem, callsUnder, type Item, type View } from "../view/view.ts"
 import { drawCall, drawItem, drawPlan, isOver } from "./items.ts"
 import { clean, hang, spaced, wrap } from "./layout.ts"
 import { finishedLength } from "./markdown.ts"
@@ -14,6 +14,8 @@ const LIVE_CHARS = 20_000
 export interface Block {
   readonly lines: Lines
   readonly isCall?: boolean
+  /** It belongs to the block before it, and follows with no gap. */
+  readonly isAttached?: boolean
 }
 
 export interface Transcript {
@@ -43,16 +45,22 @@ export const makeTranscript = (): Transcript => {
     const blocks: Array<Block> = []
     const fresh = Array.from({ length: view.items.length - seen }, (_, index) => seen + index)
     seen = view.items.length
-    open = [...open, ...fresh].filter((index) => {
+    const unsettled = new Set([...open, ...fresh])
+    open = [...unsettled].filter((index) => {
       const item = view.items[index]
       if (item === undefined) return false
+      // A subagent's call is drawn with its parent, unless that has been printed already.
+      if (item.kind === "call" && item.parent !== undefined && unsettled.has(item.parent)) return false
       const final = isFinal(view, item, index)
       if (item.kind === "agent") {
         const rest = unprinted(index, item.text)
         const length = final ? rest.length : finishedLength(rest)
         blocks.push({ lines: drawItem({ kind: "agent", text: rest.slice(0, length) }, width) })
         printed = { index, length: (printed.index === index ? printed.length : 0) + length }
-      } else if (final) blocks.push({ lines: drawItem(item, width), isCall: item.kind === "call" })
+      } else if (final && item.kind === "call") {
+        const lines = drawCall(item, width, { under: callsUnder(view, index) })
+        blocks.push({ lines, isCall: true, isAttached: item.byUser })
+      } else if (final) blocks.push({ lines: drawItem(item, width) })
       return !final
     })
     if (!view.running && view.plan !== printedPlan) {
@@ -65,7 +73,9 @@ export const makeTranscript = (): Transcript => {
   const live: Transcript["live"] = (view, width, spinner, hiddenCall) => {
     const calls = open.flatMap((index) => {
       const item = view.items[index]
-      return item?.kind === "call" && item.call.toolCallId !== hiddenCall ? drawCall(item.call, width, spinner) : []
+      const isShown = ({ call }: CallItem): boolean => call.toolCallId !== hiddenCall
+      if (item?.kind !== "call" || !isShown(item)) return []
+      return drawCall(item, width, { spinner, under: callsUnder(view, index).filter(isShown) })
     })
     const index = open.at(-1) ?? -1
     const item = view.items[index]

@@ -10,10 +10,19 @@ export const VIEW_CAPABILITIES = {
   _meta: { tandem: { turns: true, echo: true } },
 } as const
 
+export interface CallItem {
+  readonly kind: "call"
+  readonly call: ToolCall
+  /** For a subagent's call, the index of the call that runs the subagent. */
+  readonly parent?: number | undefined
+  /** The user typed this command. */
+  readonly byUser?: boolean | undefined
+}
+
 export type Item =
   | { readonly kind: "user"; readonly prompt: Prompt }
   | { readonly kind: "agent" | "thought"; readonly text: string }
-  | { readonly kind: "call"; readonly call: ToolCall }
+  | CallItem
   | { readonly kind: "notice"; readonly severity: "info" | "warning" | "error"; readonly text: string }
 
 export interface View {
@@ -50,6 +59,26 @@ export const emptyView: View = {
 export const namesCommand = ({ commands }: View, text: string): boolean =>
   commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`)
 
+/** The calls of the subagent that the item at `index` runs, in order. */
+export const callsUnder = ({ items }: Pick<View, "items">, index: number): ReadonlyArray<CallItem> => {
+  const calls: Array<CallItem> = []
+  // A subagent's calls all come before the model's next words.
+  for (let at = index + 1; at < items.length && items[at]?.kind !== "agent"; at++) {
+    const item = items[at]
+    if (item?.kind === "call" && item.parent === index) calls.push(item)
+  }
+  return calls
+}
+
+const indexOfCall = (items: ReadonlyArray<Item>, id: string): number =>
+  items.findLastIndex((item) => item.kind === "call" && item.call.toolCallId === id)
+
+const callItem = (items: ReadonlyArray<Item>, call: ToolCall): CallItem => {
+  const { parentCall, byUser } = call._meta?.tandem ?? {}
+  const parent = parentCall === undefined ? -1 : indexOfCall(items, parentCall)
+  return { kind: "call", call, ...(parent >= 0 && { parent }), ...(byUser && { byUser }) }
+}
+
 const EARLY_STOPS: Partial<Record<StopReason, string>> = {
   cancelled: "Stopped.",
   max_tokens: "The reply reached the model's output limit.",
@@ -84,10 +113,10 @@ const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<Vi
     case "tool_call":
     case "tool_call_update": {
       const { sessionUpdate, ...call } = update
-      if (sessionUpdate === "tool_call") return put({ kind: "call", call })
-      const index = items.findLastIndex((item) => item.kind === "call" && item.call.toolCallId === call.toolCallId)
+      if (sessionUpdate === "tool_call") return put(callItem(items, call))
+      const index = indexOfCall(items, call.toolCallId)
       const known = items[index]
-      if (known?.kind === "call") items[index] = { kind: "call", call: { ...known.call, ...call } }
+      if (known?.kind === "call") items[index] = { ...known, call: { ...known.call, ...call } }
       return {}
     }
     case "notice":
