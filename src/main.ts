@@ -35,6 +35,10 @@ const programFor = (invocation: Invocation): CliProgram => {
       return lazyWithAgent(async () => (await import("./frontends/cli/terminal.ts"))[command](invocation))
     case "serve":
       return lazyWithAgent(async () => (await import("./frontends/cli/serve.ts")).serve(invocation))
+    case "pair":
+      return lazyWithAgent(async () => (await import("./frontends/cli/pair.ts")).pair(invocation))
+    case "devices":
+      return lazyWithAgent(async () => (await import("./frontends/cli/devices.ts")).devices(invocation))
     case "print":
       return lazyWithAgent(async () => (await import("./frontends/cli/print.ts")).print(invocation))
     case "sessions":

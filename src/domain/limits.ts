@@ -116,6 +116,7 @@ export const MAX_BODIES_BYTES = 192 * MiB
 export const MAX_MESSAGES_WHILE_BEHIND = 100
 export const HEARTBEAT_MS = 30 * SECOND
 export const PAIRING_MS = 10 * MINUTE
+export const DEVICE_LIFE_MS = 90 * 24 * 60 * MINUTE
 export const MIN_EXPOSED_TOKEN_CHARS = 16
 export const RECONNECT_WAIT_MS = 30 * SECOND
 

@@ -28,9 +28,11 @@ export const test = base.extend<{ browser: Browser; gateway: Gateway; visit: Vis
       const page = await context.newPage()
       page.on("pageerror", (error) => faults.push(error.message))
       page.on("console", (message) => /Security Policy|Trusted/.test(message.text()) && faults.push(message.text()))
-      // A redirect keeps the fragment.
-      const path = paired ? gateway.pairingLink.slice(gateway.origin.length) : "/"
-      await page.goto(origin + path + (session ? `#${session}` : ""))
+      if (paired) {
+        const [name, value] = (await gateway.pair(await page.evaluate(() => navigator.userAgent))).split("=")
+        await context.addCookies([{ name, value, url: origin, httpOnly: true, sameSite: "Lax" }])
+      }
+      await page.goto(`${origin}/${session ? `#${session}` : ""}`)
       return page
     })
     for (const context of contexts) await context.close()

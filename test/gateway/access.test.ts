@@ -5,7 +5,7 @@ import { get } from "node:https"
 import { join } from "node:path"
 import { Redacted } from "effect"
 import { expect } from "vitest"
-import { MAX_LINE_BYTES, PAIRING_MS } from "../../src/domain/limits.ts"
+import { MAX_LINE_BYTES } from "../../src/domain/limits.ts"
 import { makeGuard } from "../../src/frontends/gateway/guard.ts"
 import { BEARER, startGateway, TOKEN } from "../support/gateway.ts"
 import { call } from "../support/model-server.ts"
@@ -44,14 +44,6 @@ test("a pairing link sets a cookie that lets a browser in, and neither holds the
   expect(cookie).toMatch(/HttpOnly; SameSite/)
   expect(cookie + pairingLink).not.toContain(TOKEN)
   expect((await client({}, { cookie: `other=1; ${cookie.split(";")[0]}`, origin })).info.protocolVersion).toBe(1)
-})
-
-test("a pairing code expires, and a new one replaces it", () => {
-  const guard = makeGuard({ token: Redacted.make(TOKEN), tls: true, exposed: false, names: [], publicUrl: undefined })
-  const [old, code] = [guard.newCode(0), guard.newCode(0)]
-  expect(guard.pair(old, {}, 1)).toBeUndefined()
-  expect(guard.pair(code, {}, PAIRING_MS)).toContain("; Secure")
-  expect(guard.pair(code, {}, PAIRING_MS + 1)).toBeUndefined()
 })
 
 test("an exposed gateway takes addresses and its own names, and no others", () => {

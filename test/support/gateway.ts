@@ -11,6 +11,8 @@ import type { Env, Sandbox } from "./sandbox.ts"
 export const TOKEN = "dummy-gateway-token-for-tests"
 export const BEARER = { authorization: `Bearer ${TOKEN}` }
 
+const linkIn = (output: string) => /\S+\/pair\?code=\S+/.exec(output)[0]
+
 export const startGateway = async (box: Sandbox, args: Array<string> = [], env: Env = { TANDEM_TOKEN: TOKEN }) => {
   const process = box.run(["serve", "--port", "0", ...args], env)
   while (!/pair\?code=\S+\n/.test(process.out)) {
@@ -25,11 +27,27 @@ export const startGateway = async (box: Sandbox, args: Array<string> = [], env: 
     return { status: response.statusCode, headers: response.headers, body: await text(response) }
   }
 
+  const pairingLink = linkIn(process.out)
+  const newLink = async () => linkIn((await box.finish(["pair", "--port", new URL(origin).port])).out)
+  /** The cookie that fetching a link earns, if any. */
+  const fetchLink = async (link: string): Promise<string | undefined> =>
+    (await http("GET", `/pair${new URL(link).search}`)).headers["set-cookie"]?.[0].split(";")[0]
+  let lastPaired: Promise<string> | undefined
+
   return {
     process,
     origin,
-    pairingLink: /\S+\/pair\?code=\S+/.exec(process.out)[0],
+    pairingLink,
     http,
+    newLink,
+    fetchLink,
+    /** Pairs a new device, and gives its cookie. Each waits for the last, since a new link voids the one before. */
+    pair: (userAgent = "") =>
+      (lastPaired = Promise.resolve(lastPaired).then(async () => {
+        const cookie = (await fetchLink(pairingLink)) ?? (await fetchLink(await newLink()))
+        await http("POST", "/v1/acp", { cookie, "user-agent": userAgent })
+        return cookie
+      })),
     async post(message: object, headers: object = {}) {
       const response = await http(
         "POST",

@@ -18,6 +18,8 @@ Usage
   tandem -p "PROMPT"           Run one turn and print the answer; also reads piped stdin
   tandem sessions [WORDS]      List sessions, or search them: all, or those of -C DIR
   tandem serve                 Run the gateway, for browsers, phones and other machines
+  tandem pair                  Print a new pairing link for the gateway that is running
+  tandem devices [sign-out ID] List the paired browsers, or sign one out; all for ID signs out all
   tandem login [PROVIDER]      Store a provider's key, or choose a server on this machine
   tandem logout [PROVIDER]     Drop that again
   tandem models                List the models that you can use
@@ -33,7 +35,7 @@ Options
   --max-steps N                End a turn after N requests to the model
   --max-cost USD               End a turn once it has cost this many dollars
   --yes                        Ask nothing; deny rules still hold
-  --json                       With -p, sessions and models: print JSON lines
+  --json                       With -p, sessions, devices and models: print JSON lines
   --keep-jobs                  With -p: leave the servers that it started running
   --connect URL                With --acp: use the gateway at URL, with TANDEM_TOKEN
   --self-test                  Run an exchange with a built-in model; needs no key
@@ -69,7 +71,18 @@ const OPTIONS = {
   help: { type: "boolean", short: "h" },
 } as const
 
-const COMMANDS = ["acp", "attach", "serve", "sessions", "login", "logout", "models", "doctor"] as const
+const COMMANDS = [
+  "acp",
+  "attach",
+  "serve",
+  "pair",
+  "devices",
+  "sessions",
+  "login",
+  "logout",
+  "models",
+  "doctor",
+] as const
 
 export type CliFlags = ReturnType<typeof parseArgs<{ options: typeof OPTIONS }>>["values"]
 
@@ -158,6 +171,7 @@ const faultInFlags = ({ flags, positionals }: Parsed): string | undefined => {
 
 const MOST_WORDS: Partial<Record<Invocation["command"], number>> = {
   attach: 1,
+  devices: 2,
   login: 1,
   logout: 1,
   sessions: Infinity,

@@ -1,9 +1,8 @@
 /** `tandem serve`: starts the gateway, says how to reach it, and waits for a signal. */
 import { hostname, networkInterfaces } from "node:os"
-import { Clock, Effect, Fiber, Redacted } from "effect"
-import { renderUnicodeCompact } from "uqr"
+import { Effect, Fiber, Redacted } from "effect"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
-import { MIN_EXPOSED_TOKEN_CHARS, PAIRING_MS } from "../../domain/limits.ts"
+import { MIN_EXPOSED_TOKEN_CHARS } from "../../domain/limits.ts"
 import { gatewayPortPath } from "../../layers/sandbox/reserved-ports.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { isLoopback } from "../../layers/system/loopback.ts"
@@ -11,9 +10,12 @@ import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import type { Redactor } from "../../services/redactor.ts"
 import { makeGuard } from "../gateway/guard.ts"
+import { makePairing } from "../gateway/pairing.ts"
+import { recordGateway } from "../gateway/records.ts"
 import { listen } from "../gateway/server.ts"
 import { gatewayToken } from "../gateway/token.ts"
 import type { Invocation } from "./arguments.ts"
+import { printLink } from "./pair.ts"
 import { type CliProgram, err, EXIT, exitWithin, out, SHUTDOWN_MS, UsageError } from "./process.ts"
 import { bindingOf, publicUrlOf } from "./serve-flags.ts"
 
@@ -28,7 +30,7 @@ export const serve = ({ flags }: Invocation): CliProgram<ConnectionServices | Re
   Effect.gen(function* () {
     const binding = yield* bindingOf(flags)
     const publicUrl = yield* publicUrlOf(flags["public-url"])
-    const { token, source } = yield* gatewayToken
+    const { token, source, isNew } = yield* gatewayToken
     const exposed = !isLoopback(binding.host)
     const tls = binding.tls !== undefined
     if ((exposed || publicUrl) && Redacted.value(token).length < MIN_EXPOSED_TOKEN_CHARS) {
@@ -38,8 +40,9 @@ export const serve = ({ flags }: Invocation): CliProgram<ConnectionServices | Re
     }
     const names = exposed ? [binding.host, hostname(), `${hostname()}.local`].map((name) => name.toLowerCase()) : []
     const guard = makeGuard({ token, tls, exposed, names, publicUrl })
+    const pairing = yield* makePairing({ token, isNew }, (name) => err(`Paired ${name}. tandem devices lists it.\n`))
     const stopped = yield* Effect.forkChild(anyOf(process, ["SIGINT", "SIGTERM", "SIGHUP"]), { startImmediately: true })
-    const port = yield* listen(binding, guard)
+    const port = yield* listen(binding, guard, pairing)
     // Paired browsers come back to this port, so no sandbox may forward it while the gateway is down.
     yield* Effect.ignore((yield* Disk).writePrivate(gatewayPortPath((yield* Host).dataDir), String(port)))
     const originAt = (name: string): string =>
@@ -53,13 +56,12 @@ export const serve = ({ flags }: Invocation): CliProgram<ConnectionServices | Re
     yield* out(`${originAt(binding.host)}\n`)
     yield* err(`Programs send the token from ${source}.\n`)
 
+    const origin = publicUrl?.origin ?? originAt(reachable(binding.host))
     const offerPairing = Effect.gen(function* () {
-      const code = guard.newCode(yield* Clock.currentTimeMillis)
-      const link = `${publicUrl?.origin ?? originAt(reachable(binding.host))}/pair?code=${code}`
-      yield* out(`Pair a browser within ${PAIRING_MS / 60_000} minutes: ${link}\n`)
-      if (process.stdout.isTTY)
-        yield* out(`\n${renderUnicodeCompact(link, { border: 2 })}\n\nPress Enter for a new link, Ctrl-C to stop.\n`)
-    })
+      yield* printLink(origin, yield* pairing.newCode)
+      if (process.stdout.isTTY) yield* out("\nPress Enter for a new link, Ctrl-C to stop.\n")
+    }).pipe(Effect.catch(({ message }) => err(`Browsers cannot be paired: ${message}\n`)))
+    yield* recordGateway({ port, origin, tag: pairing.tag })
     yield* offerPairing
     if (process.stdout.isTTY && process.stdin.isTTY)
       yield* Effect.forkChild(Effect.forever(Effect.andThen(anyOf(process.stdin, ["data"]), offerPairing)))

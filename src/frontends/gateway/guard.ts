@@ -1,19 +1,14 @@
-/** Who gets in. `docs/security.md` has the threats that each check answers. */
-import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto"
+/** What a request's headers show by themselves. `docs/security.md` has the threats that each check answers. */
 import { isIP } from "node:net"
 import { Redacted } from "effect"
-import { PAIRING_MS } from "../../domain/limits.ts"
+import { DEVICE_LIFE_MS } from "../../domain/limits.ts"
 import { isLoopback } from "../../layers/system/loopback.ts"
+import { derive, isSame } from "./secrets.ts"
 
-const COOKIE_SECONDS = 90 * 24 * 60 * 60
+/** Another server on the same host name can set cookies of the same name, and each costs a look at the disk. */
+const MOST_SECRETS = 4
 
-type Headers = Readonly<Record<string, string | undefined>>
-
-/** Hashing first makes the lengths equal, so the time taken says nothing about either. */
-const isSame = (given: string | undefined, secret: string): boolean => {
-  const hash = (text: string): Buffer => createHash("sha256").update(text).digest()
-  return given !== undefined && timingSafeEqual(hash(given), hash(secret))
-}
+export type Headers = Readonly<Record<string, string | undefined>>
 
 export interface GuardOptions {
   readonly token: Redacted.Redacted
@@ -29,18 +24,16 @@ export interface GuardOptions {
 export interface Guard {
   /** Whether the request was meant for this gateway, and comes from no other site's page. */
   readonly isOurs: (headers: Headers) => boolean
-  readonly isAuthorised: (headers: Headers) => boolean
-  /** A new pairing code, which replaces the last. */
-  readonly newCode: (now: number) => string
-  /** The `Set-Cookie` value that a good code earns. */
-  readonly pair: (code: string | undefined, headers: Headers, now: number) => string | undefined
+  readonly hasToken: (headers: Headers) => boolean
+  /** The values of this gateway's cookie. */
+  readonly secretsIn: (headers: Headers) => ReadonlyArray<string>
+  /** The `Set-Cookie` value that gives `secret` to the sender of a request. */
+  readonly cookieOf: (secret: string, headers: Headers) => string
 }
 
 export const makeGuard = ({ token, tls, exposed, names, publicUrl }: GuardOptions): Guard => {
-  // The cookie lasts across restarts and dies with the token, but does not reveal it.
-  const derive = (purpose: string): string => createHmac("sha256", Redacted.value(token)).update(purpose).digest("hex")
-  const cookie = `tandem-${derive("name").slice(0, 8)}=${derive("cookie")}`
-  let pairing: { readonly code: string; readonly until: number } | undefined
+  // `layers/sandbox/cookie-filter.ts` knows the cookie by the shape of its name and its value.
+  const prefix = `tandem-${derive(Redacted.value(token), "name").slice(0, 8)}=`
 
   const urlOf = (host = ""): URL | undefined => {
     const url = `${tls ? "https" : "http"}://${host}`
@@ -62,17 +55,16 @@ export const makeGuard = ({ token, tls, exposed, names, publicUrl }: GuardOption
         (origin === undefined || origin === url.origin || origin === publicUrl?.origin)
       )
     },
-    isAuthorised: ({ authorization = "", cookie: jar = "" }) =>
-      isSame(/^Bearer +(.+)$/i.exec(authorization)?.[1], Redacted.value(token)) ||
-      jar.split(/; */).some((entry) => isSame(entry, cookie)),
-    newCode: (now) => {
-      pairing = { code: randomBytes(16).toString("base64url"), until: now + PAIRING_MS }
-      return pairing.code
-    },
-    pair: (code, { host }, now) => {
-      if (pairing === undefined || now > pairing.until || !isSame(code, pairing.code)) return undefined
+    hasToken: ({ authorization = "" }) => isSame(/^Bearer +(.+)$/i.exec(authorization)?.[1], Redacted.value(token)),
+    secretsIn: ({ cookie = "" }) =>
+      cookie
+        .split(/; */)
+        .filter((entry) => entry.startsWith(prefix))
+        .slice(-MOST_SECRETS)
+        .map((entry) => entry.slice(prefix.length)),
+    cookieOf: (secret, { host }) => {
       const isSecure = tls || (publicUrl?.protocol === "https:" && urlOf(host)?.hostname === publicUrl.hostname)
-      return `${cookie}; Path=/; Max-Age=${COOKIE_SECONDS}; HttpOnly; SameSite=Lax${isSecure ? "; Secure" : ""}`
+      return `${prefix}${secret}; Path=/; Max-Age=${DEVICE_LIFE_MS / 1000}; HttpOnly; SameSite=Lax${isSecure ? "; Secure" : ""}`
     },
   }
 }

@@ -6,7 +6,8 @@ import { gzipSync } from "node:zlib"
 import { Effect } from "effect"
 import { HttpRouter, HttpServerResponse } from "effect/http"
 import { messageOf } from "../../domain/text.ts"
-import { plainText } from "./responses.ts"
+import type { Headers } from "./guard.ts"
+import { type HttpResponse, plainText } from "./responses.ts"
 
 /** Beside the folder of the bundled command. */
 const FOLDER = new URL("../web/", import.meta.url)
@@ -46,41 +47,52 @@ interface Asset {
   readonly etag: string
 }
 
-const readAsset = async (name: string): Promise<Asset> => {
-  const plain = await readFile(new URL(name, FOLDER))
+const assetOf = (name: string, plain: Buffer): Asset => {
   const etag = `W/"${createHash("sha256").update(plain).digest("base64url")}"`
   return { name, plain, gzipped: gzipSync(plain, { level: 9 }), etag }
 }
 
-const assetRoute = (path: `/${string}`, { name, plain, gzipped, etag }: Asset, status: 200 | 401): HttpRouter.Route =>
-  HttpRouter.route("GET", path, ({ headers }) => {
-    const compresses = ACCEPTS_GZIP.test(headers["accept-encoding"] ?? "")
-    return Effect.succeed(
-      HttpServerResponse.uint8Array(compresses ? gzipped : plain, {
-        status: status === 200 && headers["if-none-match"] === etag ? 304 : status,
-        contentType: TYPES[extname(name)],
-        headers: {
-          "content-security-policy": POLICY,
-          "cross-origin-opener-policy": "same-origin",
-          vary: "accept-encoding",
-          ...(compresses && { "content-encoding": "gzip" }),
-          ...(status === 200 ? { etag, "cache-control": "private, no-cache" } : { "www-authenticate": "Bearer" }),
-        },
-      }),
-    )
+const readAsset = async (name: string): Promise<Asset> => assetOf(name, await readFile(new URL(name, FOLDER)))
+
+const responseOf = ({ name, plain, gzipped, etag }: Asset, status: 200 | 401, headers: Headers): HttpResponse => {
+  const compresses = ACCEPTS_GZIP.test(headers["accept-encoding"] ?? "")
+  return HttpServerResponse.uint8Array(compresses ? gzipped : plain, {
+    status: status === 200 && headers["if-none-match"] === etag ? 304 : status,
+    contentType: TYPES[extname(name)],
+    headers: {
+      "content-security-policy": POLICY,
+      "cross-origin-opener-policy": "same-origin",
+      vary: "accept-encoding",
+      ...(compresses && { "content-encoding": "gzip" }),
+      ...(status === 200 ? { etag, "cache-control": "private, no-cache" } : { "www-authenticate": "Bearer" }),
+    },
   })
+}
+
+const assetRoute = (path: `/${string}`, asset: Asset, status: 200 | 401): HttpRouter.Route =>
+  HttpRouter.route("GET", path, ({ headers }) => Effect.succeed(responseOf(asset, status, headers)))
+
+/** The pairing page, with the notice that it otherwise hides. */
+const withNotice = ({ name, plain }: Asset): Asset =>
+  assetOf(name, Buffer.from(plain.toString().replace('role="alert" hidden', 'role="alert"')))
 
 export interface PageRoutes {
   readonly routes: ReadonlyArray<HttpRouter.Route>
   /** For a browser that has not been paired. */
   readonly publicRoutes: ReadonlyArray<HttpRouter.Route>
+  /** For a pairing link that has expired or been used. */
+  readonly expired: (headers: Headers) => HttpResponse
 }
+
+const EXPIRED = plainText(401, "This pairing link has expired or been used. `tandem pair` gives a new one.\n")
 
 const pageOf = (assets: ReadonlyArray<Asset>): PageRoutes => {
   const byName = (asset: Asset): HttpRouter.Route => assetRoute(`/${asset.name}`, asset, 200)
   const atRoot = (name: string, status: 200 | 401): ReadonlyArray<HttpRouter.Route> =>
     assets.filter((asset) => asset.name === name).map((asset) => assetRoute("/", asset, status))
+  const [expired] = assets.filter(({ name }) => name === "unpaired.html").map(withNotice)
   return {
+    expired: (headers) => (expired ? responseOf(expired, 401, headers) : EXPIRED),
     routes: [...atRoot("index.html", 200), ...assets.map(byName)],
     publicRoutes: [...atRoot("unpaired.html", 401), ...assets.filter(({ name }) => PUBLIC.test(name)).map(byName)],
   }
@@ -90,6 +102,7 @@ const pageOf = (assets: ReadonlyArray<Asset>): PageRoutes => {
 const missingPage = (why: string): PageRoutes => ({
   routes: [HttpRouter.route("*", "/", plainText(500, `The web page cannot be read: ${why}\n`))],
   publicRoutes: [],
+  expired: () => EXPIRED,
 })
 
 export const loadPage: Effect.Effect<PageRoutes> = Effect.tryPromise({

@@ -9,6 +9,7 @@ import { MAX_GATEWAY_CONNECTIONS, MAX_LINE_BYTES, REQUEST_HEAD_TIMEOUT_MS } from
 import { messageOf } from "../../domain/text.ts"
 import { codeOf } from "../../layers/system/syscalls.ts"
 import type { Guard } from "./guard.ts"
+import type { Pairing } from "./pairing.ts"
 import { makeHandler } from "./routes.ts"
 
 class GatewayError extends Data.TaggedError("GatewayError")<{ readonly message: string }> {}
@@ -41,8 +42,9 @@ const cannotListen = ({ host, port }: Binding, cause: unknown): GatewayError => 
 export const listen = Effect.fnUntraced(function* (
   binding: Binding,
   guard: Guard,
+  pairing: Pairing,
 ): Effect.fn.Return<number, GatewayError, ConnectionServices | Scope.Scope> {
-  const handler = yield* makeHandler(guard)
+  const handler = yield* makeHandler(guard, pairing)
   const nodeServer = yield* Effect.try({
     try: () => createNodeServer(binding),
     catch: (error) => new GatewayError({ message: `The certificate or the key cannot be used: ${messageOf(error)}` }),

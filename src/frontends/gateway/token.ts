@@ -23,6 +23,8 @@ export interface GatewayToken {
   readonly token: Redacted.Redacted
   /** Where the user finds it: the variable's name, or the file's path. */
   readonly source: string
+  /** It has just been generated, so nobody has had it before. */
+  readonly isNew: boolean
 }
 
 /** `TANDEM_TOKEN`, else the stored token, else a new one, which is stored. */
@@ -36,5 +38,5 @@ export const gatewayToken: Effect.Effect<GatewayToken, Config.ConfigError | Disk
     const token = known ?? (yield* randomHex(64))
     if (known === undefined) yield* disk.writePrivate(tokenPath(host), `${token}\n`)
     redactor.conceal(token)
-    return { token: Redacted.make(token), source: given ? TOKEN_VARIABLE : tokenPath(host) }
+    return { token: Redacted.make(token), source: given ? TOKEN_VARIABLE : tokenPath(host), isNew: known === undefined }
   })

@@ -1,0 +1,51 @@
+/**
+ * What each gateway leaves on the disk for `tandem pair` and `tandem devices`, which thus need no token and no
+ * connection. A record outlasts its gateway until the next one starts, so that devices can be signed out meanwhile.
+ */
+import { Effect, Option, Schema, type Scope } from "effect"
+import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
+import { join } from "../../domain/path.ts"
+import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
+
+const GatewayRecord = Schema.Struct({
+  port: Schema.Int,
+  /** Where browsers reach it. */
+  origin: Schema.String,
+  /** Names its token's folder of devices. */
+  tag: Schema.String,
+  /** Left out once it has stopped. */
+  pid: Schema.optional(Schema.Int),
+})
+export type GatewayRecord = typeof GatewayRecord.Type
+
+const decodeRecord = Schema.decodeUnknownOption(Schema.fromJsonString(GatewayRecord))
+
+export const devicesFolder = ({ dataDir }: Host["Service"], tag: string): string => join(dataDir, "devices", tag)
+
+const recordsFolder = ({ dataDir }: Host["Service"]): string => join(dataDir, "gateways")
+
+export const isRunning = ({ pid }: GatewayRecord): boolean =>
+  pid !== undefined && Option.isSome(Option.liftThrowable(() => process.kill(pid, 0))())
+
+export const gatewayRecords: Effect.Effect<ReadonlyArray<GatewayRecord>, never, Disk | Host> = Effect.gen(function* () {
+  const disk = yield* Disk
+  const folder = recordsFolder(yield* Host)
+  const files = yield* Effect.forEach(yield* disk.list(folder), (name) =>
+    Effect.orElseSucceed(disk.read(join(folder, name), MAX_CONFIG_BYTES), () => undefined),
+  )
+  return files.flatMap((bytes) => Option.toArray(decodeRecord(new TextDecoder().decode(bytes))))
+})
+
+/** Records this process as a gateway that runs, until the scope closes. */
+export const recordGateway = Effect.fnUntraced(function* (
+  record: Omit<GatewayRecord, "pid">,
+): Effect.fn.Return<void, never, Disk | Host | Scope.Scope> {
+  const disk = yield* Disk
+  const folder = recordsFolder(yield* Host)
+  const pathOf = ({ port }: GatewayRecord): string => join(folder, `${port}.json`)
+  const write = (pid: number | undefined): Effect.Effect<void> =>
+    Effect.ignore(disk.writePrivate(pathOf(record), `${JSON.stringify({ ...record, pid })}\n`))
+  for (const other of yield* gatewayRecords) if (!isRunning(other)) yield* Effect.ignore(disk.remove(pathOf(other)))
+  yield* Effect.acquireRelease(write(process.pid), () => write(undefined))
+})
