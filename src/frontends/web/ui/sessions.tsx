@@ -6,8 +6,8 @@ import { canNotify } from "../attention.ts"
 import { useCell } from "../cell.ts"
 import type { Directory } from "../directory.ts"
 import { hrefOf, type Navigation } from "../navigation.ts"
-import { Dialog } from "./dialog.tsx"
 import { Icon, IconButton } from "./icon.tsx"
+import { NewSession } from "./new-session.tsx"
 
 export const projectName = (cwd: string): string => cwd.split("/").findLast(Boolean) ?? cwd
 
@@ -50,7 +50,7 @@ interface Props {
 export const Sessions = ({ directory, navigation }: Props): VNode => {
   const { sessions, hasMore, status, problem } = useCell(directory.listing)
   const openId = useCell(navigation.place).session?.state.get().id
-  /** The folder in the dialog for a new session, while that is open. */
+  /** The folder that the dialog for a new session starts with, while that is open. */
   const [folder, setFolder] = useState<string>()
   const [mayAsk, setMayAsk] = useState(canNotify && Notification.permission === "default")
   const projects = new Map<string, Array<SessionInfo>>()
@@ -106,30 +106,12 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
         )}
       </div>
       {folder !== undefined && (
-        <Dialog
-          title="New session"
-          action="Start"
-          run={() => navigation.start(folder.trim())}
+        <NewSession
+          folder={folder}
+          directory={directory}
+          navigation={navigation}
           onClose={() => setFolder(undefined)}
-        >
-          <label>
-            Folder on the gateway's machine
-            <input
-              required
-              list="folders"
-              placeholder="/path/to/project"
-              autocapitalize="off"
-              spellcheck={false}
-              value={folder}
-              onInput={(event) => setFolder(event.currentTarget.value)}
-            />
-          </label>
-          <datalist id="folders">
-            {[...projects.keys()].map((cwd) => (
-              <option value={cwd} />
-            ))}
-          </datalist>
-        </Dialog>
+        />
       )}
     </nav>
   )
