@@ -42,7 +42,7 @@ test("a cancel ends the user's own command, and the model is told how far it got
   expect(await running).toEqual({ stopReason: "cancelled" })
   await death(pid)
   await editor.prompt()
-  expect(box.model.sent()).toMatch(/so-42.*I stopped it/)
+  expect(box.model.sent()).toMatch(/so-42.*It was stopped/)
 })
 
 test("completion ranks names first, and leaves out what git ignores and what a rule denies", async ({ box }) => {

@@ -66,7 +66,7 @@ test("! runs a command, shows its output, and waits for no model", async ({ box,
   terminal.type("!seq 101 120")
   await terminal.shows("your own command")
   terminal.type(KEY.enter)
-  expect(await terminal.shows(/│ 120[^]*Ask anything/)).toContain("› !seq 101 120\n  │ 101\n")
+  expect(await terminal.shows(/│ 120/)).toContain("› !seq 101 120\n  │ 101\n")
   expect(box.model.requests).toEqual([])
 })
 
@@ -88,8 +88,8 @@ test("two terminals add to one private history, which a later run recalls and se
 })
 
 test("Ctrl-G edits the draft, and misses nothing that the turn says meanwhile", async ({ box, open }) => {
-  const script = `[ -z "$ANTHROPIC_API_KEY" ] || exit 9; echo Editing; read line; [ "$line" = save ] && printf 'x\\ty\\n' >> "$2"`
-  const terminal = await open({ env: { VISUAL: `${program(box, "edit", script)}/edit --wait` } })
+  const script = `[ -z "$ANTHROPIC_API_KEY" ] || exit 9; echo Editing; read line; printf 'x\\ty\\n' >> "$2"`
+  const terminal = await open({ env: { VISUAL: `${program(box, "edit", script)}/edit --wait` }, before: "trap : INT" })
   box.model.will(
     async () => (await terminal.shows("Editing"), { text: "Meanwhile.", ...call("bash", { command: "touch a" }) }),
   )
@@ -101,12 +101,12 @@ test("Ctrl-G edits the draft, and misses nothing that the turn says meanwhile", 
   watcher.answers["session/request_permission"] = () => new Promise(() => {})
   terminal.type("mine", KEY.ctrlG)
   await watcher.until(() => watcher.questions().length > 0)
-  terminal.send("save")
+  terminal.type(KEY.enter)
   expect(await terminal.shows(/› mine\n {2}x⇥y/)).toContain("Meanwhile.")
 
   terminal.type(KEY.ctrlG)
   await terminal.shows(/Editing[^]*Editing/)
-  terminal.send("quit")
+  terminal.type(KEY.ctrlC)
   await terminal.shows(/The draft is unchanged[^]*› mine\n {2}x⇥y/)
   expect(box.exists("a")).toBe(false)
 })

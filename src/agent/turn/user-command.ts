@@ -8,6 +8,7 @@ import { textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { absolute } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
 import type { EventOf } from "../../domain/session/events.ts"
+import { withStatus } from "../../domain/text.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 import type { StoreError } from "../../services/session-store.ts"
@@ -61,7 +62,8 @@ export const runUserCommand = Effect.fnUntraced(function* (
   const words = textBlock(`I ran this myself:\n<shell-command>\n${command}\n</shell-command>`)
   const tellStopped = Effect.suspend(() => {
     const output = journal.state().openCalls.find((call) => call.id === id)?.output ?? ""
-    return Effect.ignore(record(tellOutput(`${output}\n[I stopped it.]`)))
+    const ended = { _tag: "CallEnded", id, failed: true, text: output } as const
+    return Effect.ignore(record(ended, tellOutput(withStatus(output, "It was stopped before its end."))))
   })
 
   yield* record({ _tag: "Told", blocks: [...earlier, words], request: true }, started, { _tag: "CallRunning", id })

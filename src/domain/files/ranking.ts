@@ -35,6 +35,9 @@ const hasInOrder = (text: string, from: number, letters: string): boolean => {
   return true
 }
 
+/** Letters strewn over a whole path match so much that they count only where nothing else does. */
+const SCATTERED = 7
+
 /** Lower is better, and undefined is no match. */
 const gradeOf = ({ lower, nameAt }: Candidate, query: string): number | undefined => {
   if (!hasInOrder(lower, 0, query)) return undefined
@@ -43,20 +46,26 @@ const gradeOf = ({ lower, nameAt }: Candidate, query: string): number | undefine
   if (lower.startsWith(query, nameAt)) return 3
   if (lower.includes(query, nameAt)) return 4
   if (lower.includes(query)) return 5
-  return hasInOrder(lower, nameAt, query) ? 6 : 7
+  return hasInOrder(lower, nameAt, query) ? 6 : SCATTERED
 }
 
-/** The matches, best first and shortest first among equals. A grade is sorted only if the reader gets that far. */
-export function* ranked(candidates: ReadonlyArray<Candidate>, typed: string): Generator<string> {
+/** Best first, and shortest first among equals. Only as much is sorted as is given. */
+export const bestMatches = (
+  candidates: ReadonlyArray<Candidate>,
+  typed: string,
+  max: number,
+): ReadonlyArray<string> => {
   const query = typed.toLowerCase()
-  const grades: Array<Array<string> | undefined> = []
+  const byGradeAndLength: Array<Array<Array<string> | undefined> | undefined> = []
   for (const one of candidates) {
     const grade = gradeOf(one, query)
-    if (grade !== undefined) (grades[grade] ??= []).push(one.path)
+    if (grade !== undefined) ((byGradeAndLength[grade] ??= [])[one.path.length] ??= []).push(one.path)
   }
-  for (const paths of grades) {
-    const byLength: Array<Array<string> | undefined> = []
-    for (const path of paths ?? []) (byLength[path.length] ??= []).push(path)
-    for (const equals of byLength) yield* equals?.toSorted() ?? []
+  const best: Array<string> = []
+  for (const [grade, byLength = []] of byGradeAndLength.entries()) {
+    if (grade === SCATTERED && best.length > 0) break
+    for (const equals of byLength)
+      if (equals && best.length < max) best.push(...equals.toSorted().slice(0, max - best.length))
   }
+  return best
 }

@@ -141,7 +141,7 @@ export const makeComposer = (terminal: Terminal, onChange: () => void): Composer
     const hidden = (border = ""): Lines => /[↑↓] \d+ more/.exec(border)?.map((note) => `  ${dim(note)}`) ?? []
     return [
       ...hidden(top),
-      ...hang(`${(hasFocus ? mark : dim)(isShell() ? "$" : "›")} `, isEmpty() ? [prompting] : typed),
+      ...hang(`${(hasFocus ? mark : dim)("›")} `, isEmpty() ? [prompting] : typed),
       ...hidden(rest[end]),
       ...rest.slice(end + 1).map((line) => line.replace("→", "▸")),
     ]

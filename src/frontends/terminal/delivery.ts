@@ -6,7 +6,7 @@ import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import { mayNameFiles } from "../../domain/typed-paths.ts"
 import type { Attached } from "../../services/sessions.ts"
-import { namesCommand } from "../view/view.ts"
+import { namesCommand, runsOwnCommand } from "../view/view.ts"
 import type { ConversationView } from "./conversation.ts"
 import type { Draft } from "./draft.ts"
 import { textOfPrompt } from "./items.ts"
@@ -49,9 +49,7 @@ export const makeDelivery = Effect.fnUntraced(function* (
     )
 
   const steerOrPrompt = Effect.fnUntraced(function* (text: string, prompt: Prompt) {
-    const last = view().items.at(-1)
-    // No model is at work during the user's own command, so a message waits for a turn of its own.
-    const maySteer = view().running && !namesCommand(view(), text) && !(last?.kind === "call" && last.byUser)
+    const maySteer = view().running && !namesCommand(view(), text) && !runsOwnCommand(view())
     const steering = client.call("_session/steering", { sessionId, prompt }).pipe(
       Effect.map(({ outcome }) => outcome === "injected"),
       Effect.catchIf(isUnknownMethod, () => Effect.succeed(false)),

@@ -1,5 +1,5 @@
 /** Everything that is on screen, and how one frame of it is laid out. */
-import { emptyView, type View } from "../view/view.ts"
+import { emptyView, runsOwnCommand, type View } from "../view/view.ts"
 import type { Composer } from "./composer.ts"
 import type { ConversationView } from "./conversation.ts"
 import { fit, hang, hintLines, label, spaced } from "./layout.ts"
@@ -76,7 +76,7 @@ export const makePainter = (screen: Screen, composer: Composer, scene: Scene): P
 
     question?.shown(now)
     const idle = width < WIDE_COLUMNS ? "Ask anything, or / for commands" : "Ask anything; / commands, @ files, ! shell"
-    const placeholder = question?.placeholder ?? (view.running ? "Steer the turn" : idle)
+    const placeholder = question?.placeholder ?? (view.running && !runsOwnCommand(view) ? "Steer the turn" : idle)
     const footer = [rule, ...composer.draw(width, placeholder, !question?.hasFocus()), "", drawBottom(view)]
     const waiting = conversation.waiting().map((text) => dim(fit(`› ${label(text)}`, width)))
     const activity = runningSince === undefined ? [] : [drawActivity(view, spinner, now - runningSince)]
@@ -95,13 +95,13 @@ export const makePainter = (screen: Screen, composer: Composer, scene: Scene): P
     previous = block
     return isListed || block.isAttached ? block.lines : ["", ...block.lines]
   }
-  const paint = (live: Lines): void =>
-    screen.paint(blocks.splice(0).flatMap(withGap), live.length > 0 ? ["", ...live] : [])
+  const paint = (live: Lines, isAttached = false): void =>
+    screen.paint(blocks.splice(0).flatMap(withGap), live.length > 0 && !isAttached ? ["", ...live] : live)
 
   return {
     frame: (now) => {
       settle()
-      paint(drawLive(now))
+      paint(drawLive(now), scene.conversation !== undefined && runsOwnCommand(scene.conversation.view()))
     },
     print,
     close: () => {

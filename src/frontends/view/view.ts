@@ -70,6 +70,12 @@ export const callsUnder = ({ items }: Pick<View, "items">, index: number): Reado
   return calls
 }
 
+/** The running turn is a command of the user's own. No model is at work, so there is nothing to steer. */
+export const runsOwnCommand = ({ running, atBoundary, items }: View): boolean => {
+  const last = items.at(-1)
+  return running && !atBoundary && last?.kind === "call" && last.byUser === true
+}
+
 const indexOfCall = (items: ReadonlyArray<Item>, id: string): number =>
   items.findLastIndex((item) => item.kind === "call" && item.call.toolCallId === id)
 

@@ -1,13 +1,13 @@
 /** Completes paths and attaches files for a prompt that is still being written: outside any turn, and with no question. */
-import { Clock, Context, Effect, Semaphore } from "effect"
+import { Clock, Context, Effect, Fiber, type Scope } from "effect"
 import { commandsOf } from "../../agent/commands/index.ts"
 import { attachFiles, visibleIn } from "../../agent/context/attachments.ts"
 import { fileNeed } from "../../agent/permissions/file-access.ts"
 import { Skills } from "../../agent/session/skills.ts"
 import type { TurnRequirements } from "../../agent/turn/turn.ts"
-import { type Candidate, candidatesOf, ranked } from "../../domain/files/ranking.ts"
+import { bestMatches, type Candidate, candidatesOf } from "../../domain/files/ranking.ts"
 import { MAX_COMPLETED_FILES, MAX_COMPLETIONS } from "../../domain/limits.ts"
-import { absolute, join } from "../../domain/path.ts"
+import { absolute, isInside, join } from "../../domain/path.ts"
 import { searchable } from "../../domain/permissions/policy.ts"
 import { Disk } from "../../services/disk.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
@@ -23,7 +23,15 @@ import { searchTree } from "../../tools/search-tree.ts"
 
 /** One listing serves the keys of one word. */
 const LISTING_LASTS_MS = 3000
-const LISTING_TAKES_MS = 2000
+const LISTING_TAKES_MS = 10_000
+/** Past this, the matches of the listing before will do. */
+const REFRESH_WAIT_MS = 50
+
+interface Listing {
+  readonly candidates: ReadonlyArray<Candidate>
+  readonly mark: object
+  readonly expires: number
+}
 
 /** The deny and ask rules are all that matter here, and they hold without trust. */
 const configFor = Effect.fnUntraced(function* (prompter: FrontEnd) {
@@ -49,12 +57,15 @@ const listFiles = Effect.gen(function* () {
   const root = yield* fileNeed("Read", (yield* CurrentSession).cwd)
   const policy = yield* (yield* Permissions).policy
   const isVisible = searchable(root, policy)
+  const mayHide =
+    policy.rules.deny.length + policy.rules.ask.length > 0 ||
+    policy.own.some((own) => isInside(root.real, own) || isInside(own, root.real))
   const from = root.path === "/" ? 1 : root.path.length + 1
   const realFolder = join(root.real, "/")
   const files: Array<string> = []
   const take = (path: string): boolean => {
     const name = path.slice(from)
-    if (isVisible({ _tag: "Read", path, real: realFolder + name })) files.push(name)
+    if (!mayHide || isVisible({ _tag: "Read", path, real: realFolder + name })) files.push(name)
     return files.length < MAX_COMPLETED_FILES
   }
   yield* Effect.ignore(Effect.timeout(searchTree(root.path, ["--files"], take), LISTING_TAKES_MS))
@@ -73,29 +84,35 @@ const outside = Effect.fnUntraced(function* (query: string) {
 
 export const makeProjectFiles = Effect.fnUntraced(function* (
   services: Context.Context<TurnRequirements>,
-): Effect.fn.Return<ProjectFiles> {
+): Effect.fn.Return<ProjectFiles, never, Scope.Scope> {
   const journal = Context.get(services, Journal)
   const servers = Context.get(services, McpServers)
-  const listing = yield* Semaphore.make(1)
-  let latest: { candidates: ReadonlyArray<Candidate>; expires: number; state: object } | undefined
+  const scope = yield* Effect.scope
+  let latest: Listing | undefined
+  let refresh: Fiber.Fiber<Listing> | undefined
 
-  /** A turn may have made files or rules. */
-  const candidates = Effect.gen(function* () {
-    const { turn, timeline } = journal.state()
-    const state = turn ? timeline : journal.state()
-    if (latest?.state !== state || latest.expires < (yield* Clock.currentTimeMillis)) {
-      const listed = yield* listFiles
-      latest = { candidates: listed, expires: (yield* Clock.currentTimeMillis) + LISTING_LASTS_MS, state }
-    }
-    return latest.candidates
-  }).pipe(listing.withPermits(1))
+  /** Changes with each turn, since that may have made files or rules. */
+  const sessionMark = (): object => (journal.state().turn ? journal.state().timeline : journal.state())
 
-  const complete = Effect.fnUntraced(function* (query: string) {
-    if (/^(?:~|\.\.)?\//.test(query)) return yield* outside(query)
-    const paths: Array<string> = []
-    for (const path of ranked(yield* candidates, query.replace(/^\.\//, "")))
-      if (paths.push(path) === MAX_COMPLETIONS) break
-    return paths
+  const list = Effect.gen(function* () {
+    const mark = sessionMark()
+    const candidates = yield* listFiles
+    latest = { candidates, mark, expires: (yield* Clock.currentTimeMillis) + LISTING_LASTS_MS }
+    return latest
+  })
+
+  const complete = Effect.fnUntraced(function* (typed: string) {
+    if (/^(?:~|\.\.)?\//.test(typed)) return yield* outside(typed)
+    const best = ({ candidates }: Listing): ReadonlyArray<string> =>
+      bestMatches(candidates, typed.replace(/^\.\//, ""), MAX_COMPLETIONS)
+    const known = latest?.mark === sessionMark() ? latest : undefined
+    if (known && known.expires > (yield* Clock.currentTimeMillis)) return best(known)
+    if (refresh === undefined || refresh.pollUnsafe()) refresh = yield* Effect.forkIn(list, scope)
+    const fresh = Effect.map(Fiber.join(refresh), best)
+    const older = known ? best(known) : []
+    return yield* older.length === 0
+      ? fresh
+      : Effect.timeoutOrElse(fresh, { duration: REFRESH_WAIT_MS, orElse: () => Effect.succeed(older) })
   })
 
   const attach = Effect.fnUntraced(function* (text: string) {

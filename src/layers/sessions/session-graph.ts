@@ -94,10 +94,11 @@ export const buildSession = Effect.fnUntraced(function* (
 ): Effect.fn.Return<OpenSession, OpenError, AgentServices | Scope.Scope | SessionLocks | SessionStore> {
   const own = yield* Layer.build(sessionLayer(opening))
   const services = Context.merge(pickAgentServices(yield* Effect.context<AgentServices>()), own)
+  const scope = yield* Effect.scope
   const files = yield* once(
     Effect.flatMap(
       Effect.promise(() => import("./project-files.ts")),
-      ({ makeProjectFiles }) => makeProjectFiles(services),
+      ({ makeProjectFiles }) => Scope.provide(makeProjectFiles(services), scope),
     ),
   )
   return {

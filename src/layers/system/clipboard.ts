@@ -15,7 +15,7 @@ interface Reader {
 const WAIT_MS = 5000
 
 const ON_LINUX: ReadonlyArray<Reader> = [
-  { name: "wl-paste", args: ["--no-newline", "--type", "image"] },
+  { name: "wl-paste", args: ["--no-newline", "--type", "image/png"] },
   { name: "xclip", args: ["-selection", "clipboard", "-t", "image/png", "-o"] },
 ]
 

@@ -3,6 +3,7 @@
  * the terminal itself, which `Processes` keeps from its children, so it is started here.
  */
 import { Data, Effect } from "effect"
+import { constVoid } from "effect/Function"
 import { MAX_EDIT_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { newId } from "../../domain/random.ts"
@@ -15,6 +16,21 @@ import { childProcess, reasonOf } from "./syscalls.ts"
 export class TextEditorError extends Data.TaggedError("TextEditorError")<{ readonly message: string }> {}
 
 const NOT_FOUND = 127
+
+/** Ctrl-C is how one gives up on `code --wait`, and the terminal sends that signal to Tandem too. */
+const leaveInterruptsToEditor = Effect.acquireRelease(
+  Effect.sync(() => {
+    const listeners = process.listeners("SIGINT")
+    process.on("SIGINT", constVoid)
+    for (const listener of listeners) process.off("SIGINT", listener)
+    return listeners
+  }),
+  (listeners) =>
+    Effect.sync(() => {
+      for (const listener of listeners) process.on("SIGINT", listener)
+      process.off("SIGINT", constVoid)
+    }),
+)
 
 export const editText = Effect.fnUntraced(function* (
   text: string,
@@ -43,7 +59,8 @@ export const editText = Effect.fnUntraced(function* (
   // Editors end a file with a line end, which is no part of what the user wrote.
   yield* disk.writePrivate(path, text && `${text}\n`)
   const remove = Effect.ignore(disk.remove(path))
-  yield* Effect.onError(run, () => remove)
+  // If Tandem is ended meanwhile, the file stays, with whatever was saved in it.
+  yield* Effect.tapError(Effect.scoped(Effect.andThen(leaveInterruptsToEditor, run)), () => remove)
   // A file that cannot be read stays, and the error names it.
   const bytes = yield* Effect.tap(disk.read(path, MAX_EDIT_BYTES), remove)
   return bytes ? new TextDecoder().decode(bytes).replaceAll("\r\n", "\n").replace(/\n$/, "") : text
