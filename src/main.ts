@@ -6,6 +6,7 @@ import { type CliProgram, EXIT, out, runMain, UsageError } from "./frontends/cli
 import { withTracing } from "./frontends/cli/tracing.ts"
 import { VERSION } from "./layers/system/host.ts"
 import { tandemLayer, type TandemServices } from "./layers/tandem.ts"
+import { DefaultWorktree } from "./services/flags.ts"
 import { TurnLimits } from "./services/turn-limits.ts"
 
 const lazy = <R>(load: () => Promise<CliProgram<R>>): CliProgram<R> => Effect.flatten(Effect.promise(load))
@@ -28,7 +29,7 @@ const programFor = (invocation: Invocation): CliProgram => {
     case "self-test":
       return lazy(async () => (await import("./frontends/cli/self-test.ts")).selfTest)
     case "acp":
-      if (address === undefined) return withAgent(acp)
+      if (address === undefined) return withAgent(Effect.provideService(acp, DefaultWorktree, flags.worktree))
       return lazyWithAgent(async () => (await import("./frontends/cli/connect.ts")).connect(address))
     case "terminal":
     case "attach":
@@ -43,6 +44,8 @@ const programFor = (invocation: Invocation): CliProgram => {
       return lazyWithAgent(async () => (await import("./frontends/cli/print.ts")).print(invocation))
     case "sessions":
       return lazyWithAgent(async () => (await import("./frontends/cli/sessions.ts")).sessions(invocation))
+    case "worktrees":
+      return lazyWithAgent(async () => (await import("./frontends/cli/worktrees.ts")).worktrees(invocation))
     case "doctor":
       return lazyWithAgent(async () => (await import("./frontends/cli/doctor.ts")).doctor(invocation))
     case "login":

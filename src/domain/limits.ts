@@ -60,6 +60,7 @@ export const BASH_DEFAULT_TIMEOUT_MS = 2 * MINUTE
 export const BASH_MAX_TIMEOUT_MS = 10 * MINUTE
 export const SEARCH_TIMEOUT_MS = 1 * MINUTE
 export const GIT_TIMEOUT_MS = 1 * MINUTE
+export const CHECKOUT_TIMEOUT_MS = 10 * MINUTE
 export const MCP_FIRST_WAIT_MS = 10 * SECOND
 export const MCP_CALL_TIMEOUT_MS = 10 * MINUTE
 export const MCP_SIGN_IN_TIMEOUT_MS = 10 * MINUTE

@@ -20,3 +20,9 @@ export const LoginCommand: Context.Reference<ReadonlyArray<string>> = Context.Re
 export const Flags: Context.Reference<FlagValues> = Context.Reference<FlagValues>("tandem/Flags", {
   defaultValue: () => ({ yes: false, model: undefined }),
 })
+
+/** With `--acp --worktree`, the worktree of each new session that names none. */
+export const DefaultWorktree: Context.Reference<string | undefined> = Context.Reference<string | undefined>(
+  "tandem/DefaultWorktree",
+  { defaultValue: () => undefined },
+)

@@ -24,6 +24,8 @@ export interface GitCommand {
   readonly roots: ReadonlyArray<string>
   readonly env?: Environment
   readonly stdin?: string
+  /** In place of `GIT_TIMEOUT_MS`. */
+  readonly timeoutMs?: number
 }
 
 /** Git for Tandem's own purposes. Nobody is asked about it, so it must execute nothing that a repository configures. */
@@ -34,7 +36,7 @@ export class Git extends Context.Service<
     readonly repositoryOf: (folder: string, roots: ReadonlyArray<string>) => Effect.Effect<Repository | undefined>
     /**
      * Gives the output. The file system monitor and every transport are off. A command that reads the content of
-     * working files would still run filters, so it is given a `GIT_DIR` of Tandem's own.
+     * working files would still run filters, so it is given a `GIT_DIR` of Tandem's own, or switches each off.
      */
     readonly run: (command: GitCommand) => Effect.Effect<Uint8Array, GitError>
   }

@@ -5,6 +5,7 @@ import type { StopReason } from "../domain/session/events.ts"
 import type { ForkOptions } from "../domain/session/fork.ts"
 import type { ModelChoice, Options } from "../domain/session/options.ts"
 import type { CommandInfo } from "../domain/skill-catalog.ts"
+import type { Worktree } from "../domain/worktree.ts"
 import type { FrontEnd } from "./front-end.ts"
 import type { ModelError } from "./model-client.ts"
 import type { HeldElsewhere } from "./session-locks.ts"
@@ -21,6 +22,8 @@ export interface Setup {
   /** The id of the front end. Its lists replace those that it brought before, and add to those of others. */
   readonly from: string
   readonly cwd: string
+  /** For a new session, the name of the worktree that it is to work in. */
+  readonly worktree?: string | undefined
   readonly directories: ReadonlyArray<string>
   readonly servers: ReadonlyArray<McpServerConfig>
   /** What was wrong with it, to be told at the next prompt. */
@@ -55,6 +58,7 @@ export interface Session {
   readonly id: string
   /** This process started it, so `--yes` has had its say through the mode. */
   readonly startedHere: boolean
+  readonly worktree: Worktree | undefined
   readonly journal: Pick<Journal["Service"], "events" | "state" | "reach" | "withContents">
   /** The positions of the events that this opening added in mending the log. They are news even in a replay. */
   readonly recovery: { readonly from: number; readonly to: number }
@@ -86,9 +90,13 @@ export interface SessionQuery extends ListQuery {
   /** Each must be in the title or in what was said. */
   readonly words?: string | undefined
   readonly idPrefix?: string | undefined
+  /** The name of the worktree that they work in. */
+  readonly worktree?: string | undefined
 }
 
+/** Its `cwd` is in the project, even if it works in a worktree. */
 export interface FoundSession extends SessionEntry {
+  readonly worktree?: Worktree | undefined
   /** A line of what was said, where the title alone does not have the words. */
   readonly excerpt?: string
 }

@@ -38,11 +38,12 @@ interface Extended<Fields> {
 export interface ListFilter {
   readonly query?: string
   readonly idPrefix?: string
+  readonly worktree?: string
 }
 
 /** Each method of the agent, as its params and its result. */
 export interface AgentMethods {
-  readonly "session/new": [InFolder, SessionGreeting & InSession]
+  readonly "session/new": [InFolder & Extended<{ readonly worktree?: string }>, SessionGreeting & InSession]
   readonly "session/load": [InFolder & InSession, SessionGreeting]
   readonly "session/resume": [InFolder & InSession, SessionGreeting]
   readonly "session/fork": [

@@ -38,7 +38,7 @@ export const heldAttachment = Effect.fnUntraced(function* (
   const greeting: HeldSession["greeting"] = () => ({
     modes: modesOf(state().options),
     configOptions: configOptionsOf(state().options, models),
-    _meta: { tandem: { at: feed.position() } },
+    _meta: { tandem: { at: feed.position(), worktree: session.worktree } },
   })
 
   const setOption: HeldSession["setOption"] = Effect.fnUntraced(function* (id, value) {

@@ -15,6 +15,7 @@ export const ListParams = Schema.Struct({
 })
 
 const hasQuery = hasMeta({ query: Schema.String })
+const hasWorktree = hasMeta({ worktree: Schema.String })
 const hasIdPrefix = hasMeta({ idPrefix: Schema.String })
 
 export const listSessions = Effect.fnUntraced(function* (
@@ -30,6 +31,7 @@ export const listSessions = Effect.fnUntraced(function* (
     after: id === undefined ? undefined : { id, updatedMs: Number(time) },
     limit: SESSIONS_PER_PAGE,
     words: hasQuery(params) ? params._meta.tandem.query : undefined,
+    worktree: hasWorktree(params) ? params._meta.tandem.worktree : undefined,
     idPrefix: hasIdPrefix(params) ? params._meta.tandem.idPrefix : undefined,
   })
   for (const path of unreadable) yield* Effect.logError(`The session log ${path} cannot be read, so it is not listed.`)
@@ -40,7 +42,7 @@ export const listSessions = Effect.fnUntraced(function* (
       cwd: entry.cwd,
       title: entry.title,
       updatedAt: DateTime.formatIso(DateTime.makeUnsafe(entry.updatedMs)),
-      _meta: { tandem: { activity: entry.activity, excerpt: entry.excerpt } },
+      _meta: { tandem: { activity: entry.activity, excerpt: entry.excerpt, worktree: entry.worktree } },
     })),
     nextCursor: more && last ? `${last.updatedMs}/${last.id}` : undefined,
     _meta: unreadable.length > 0 ? { tandem: { unreadable } } : undefined,

@@ -26,7 +26,7 @@ import { identifyClient, InitializeParams, introduceAgent, LOGIN_METHOD } from "
 import { ListParams, listSessions } from "./listing.ts"
 import { limitsIn, resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
 import { InSession, NoParams, PromptBlocks } from "./params.ts"
-import { checkSetup, SetupParams } from "./setup.ts"
+import { checkSetup, SetupParams, worktreeIn } from "./setup.ts"
 
 const PromptParams = Schema.Struct({ prompt: PromptBlocks })
 const ShellParams = Schema.Struct({
@@ -99,8 +99,13 @@ export const METHODS: ReadonlyArray<Method> = [
 
   connectionMethod("session/list", ListParams, listSessions),
 
-  connectionMethod("session/new", SetupParams, (params, { client, attachments }) =>
-    Effect.flatMap(checkSetup(params, client.id), (setup) => attachments.create(client, setup)),
+  connectionMethod(
+    "session/new",
+    SetupParams,
+    Effect.fnUntraced(function* (params, { call, client, attachments }) {
+      const setup = yield* checkSetup(params, client.id)
+      return yield* attachments.create(client, { ...setup, worktree: yield* worktreeIn(call.params) })
+    }),
   ),
 
   sessionMethod("session/load", SetupParams, (params, request) => {

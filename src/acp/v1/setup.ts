@@ -4,9 +4,11 @@ import { maybe } from "../../domain/maybe.ts"
 import { parseServer } from "../../domain/mcp.ts"
 import { isAbsolute, resolve } from "../../domain/path.ts"
 import { Disk } from "../../services/disk.ts"
+import { DefaultWorktree } from "../../services/flags.ts"
 import { SessionError } from "../../services/session-store.ts"
 import type { Setup } from "../../services/sessions.ts"
 import { invalidParams, type ProtocolError } from "../rpc/errors.ts"
+import { fieldsOf } from "./meta.ts"
 
 export const SetupParams = Schema.Struct({
   // Checked later, so that every bad one gets the reason `invalid_cwd`.
@@ -27,6 +29,15 @@ export const absoluteFolder = (path: unknown): Effect.Effect<string, SessionErro
           message: `cwd must be an absolute path, not ${Predicate.isString(path) ? JSON.stringify(path) : typeof path}.`,
         }),
       )
+
+/** Unlike other additions, a malformed one is an error: taken as absent, it would send the task into the user's tree. */
+export const worktreeIn = (params: unknown): Effect.Effect<string | undefined, ProtocolError> => {
+  const { worktree } = fieldsOf(fieldsOf(fieldsOf(params)._meta).tandem)
+  if (Predicate.isNullish(worktree)) return DefaultWorktree
+  return Predicate.isString(worktree)
+    ? Effect.succeed(worktree)
+    : invalidParams("_meta.tandem.worktree must be a name.")
+}
 
 /** A bad folder is an error. A bad server is only a warning, since the session is of use without it. */
 export const checkSetup = Effect.fnUntraced(function* (

@@ -1,6 +1,7 @@
 /** What the agent sends, as plain types. The front ends read these; nothing here exists at run time. */
 import type { PromptBlock } from "../../domain/prompt.ts"
 import type { PlanEntry, StopReason, ToolKind } from "../../domain/session/events.ts"
+import type { Worktree } from "../../domain/worktree.ts"
 
 export type { PlanEntry }
 
@@ -94,7 +95,7 @@ export interface SessionGreeting {
   }
   readonly configOptions: ReadonlyArray<ConfigOption>
   /** Every update up to here has been sent, or was not wanted. */
-  readonly _meta: { readonly tandem: { readonly at: Position } }
+  readonly _meta: { readonly tandem: { readonly at: Position; readonly worktree?: Worktree } }
 }
 
 export interface SessionInfo {
@@ -107,6 +108,7 @@ export interface SessionInfo {
       readonly activity: "idle" | "running" | "waiting"
       /** In a search, where the words were said. */
       readonly excerpt?: string
+      readonly worktree?: Worktree
     }
   }
 }

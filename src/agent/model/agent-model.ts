@@ -5,8 +5,10 @@
 import { Effect } from "effect"
 import { digest } from "../../domain/digest.ts"
 import type { Agent } from "../../domain/skill-catalog.ts"
+import { inProject } from "../../domain/worktree.ts"
 import { Credentials } from "../../services/credentials.ts"
 import { ModelClient } from "../../services/model-client.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { Warnings } from "../../services/session/warnings.ts"
 import type { ToolEffect } from "../../services/tool-runner.ts"
@@ -41,8 +43,10 @@ export const modelFor = ({ name, path, model, isProjects }: Agent): ToolEffect<s
     if (!(yield* (yield* Credentials).canUse(model))) return yield* fallBack(`there is no key for ${provider}`)
     if (!isProjects) return model
     const { settings, obtainTrust } = yield* TurnConfig
+    const { worktree } = yield* CurrentSession
+    const places = [settings.projectRoot, path].map((place) => inProject(place, worktree))
     const isTrusted = yield* obtainTrust({
-      digest: digest(JSON.stringify([settings.projectRoot, path, provider, model])),
+      digest: digest(JSON.stringify([...places, provider, model])),
       summary: `Send the work of the agent ${name} (${path}) to ${provider}, for the model ${model}`,
     })
     return isTrusted ? model : yield* fallBack(`a project needs your trust to send anything to ${provider}`)

@@ -1,6 +1,7 @@
 /** A session's settings: the files' own, what its front ends brought, and what trusted files grant. */
 import { Context, Effect, Layer } from "effect"
 import type { McpServerConfig } from "../../domain/mcp.ts"
+import { inWorktree } from "../../domain/worktree.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { withGrants } from "../../services/grants.ts"
 import { StoreError } from "../../services/session-store.ts"
@@ -36,7 +37,7 @@ const merge = (first: ClientSetup, next: ClientSetup): ClientSetup => ({
 })
 
 const make = Effect.gen(function* () {
-  const { cwd } = yield* CurrentSession
+  const { cwd, worktree } = yield* CurrentSession
   const journal = yield* Journal
   const servers = yield* McpServers
   const files = yield* Settings
@@ -68,7 +69,8 @@ const make = Effect.gen(function* () {
       ...granted,
       deny: [...loaded.deny, ...(earlier?.deny ?? [])],
       ask: [...loaded.ask, ...(earlier?.ask ?? [])],
-      directories: [...granted.directories, ...brought.directories],
+      // No part of the user's tree becomes a root of a session in a worktree.
+      directories: [...granted.directories, ...brought.directories].map((folder) => inWorktree(folder, worktree)),
       servers: [...granted.servers.filter((server) => !withheld.includes(server)), ...brought.servers],
       warnings: [...loaded.warnings, ...brought.warnings],
     }

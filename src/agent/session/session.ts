@@ -3,6 +3,7 @@ import { Context, Deferred, Effect, type Scope } from "effect"
 import { Flags } from "../../services/flags.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { SessionStore } from "../../services/session-store.ts"
+import { CurrentSession } from "../../services/session/current-session.ts"
 import { Forks } from "../../services/session/forks.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Jobs } from "../../services/session/jobs.ts"
@@ -84,6 +85,7 @@ export const openSession = Effect.fnUntraced(function* (
   return {
     id,
     startedHere: fresh !== undefined,
+    worktree: (yield* CurrentSession).worktree,
     journal,
     recovery,
     frontEnds,

@@ -5,11 +5,10 @@ import { record } from "../../services/turn/conversation.ts"
 
 export const warnings: Layer.Layer<Warnings> = Layer.sync(Warnings, () => {
   const given = new Set<string>()
-  return {
-    once: Effect.fnUntraced(function* (text: string) {
-      if (given.has(text)) return
-      given.add(text)
-      yield* record(notice("warning", text))
-    }),
-  }
+  const tell = Effect.fnUntraced(function* (severity: "info" | "warning", text: string) {
+    if (given.has(text)) return
+    given.add(text)
+    yield* record(notice(severity, text))
+  })
+  return { once: (text) => tell("warning", text), inform: (text) => tell("info", text) }
 })

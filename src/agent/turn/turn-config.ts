@@ -2,6 +2,7 @@
 import { Effect } from "effect"
 import { dirname, isInside, join } from "../../domain/path.ts"
 import { catalogNotices } from "../../domain/skill-catalog.ts"
+import { describeWorktree } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Host } from "../../services/host.ts"
@@ -51,6 +52,7 @@ export const makeTurnConfig = Effect.fnUntraced(function* (
   const skills = yield* Skills
   const warnings = yield* Warnings
 
+  if (session.worktree) yield* warnings.inform(describeWorktree(session.worktree))
   const settings = yield* (yield* SessionSettings).reload(prompter)
   yield* followDefaultModel(settings)
   yield* servers.settle

@@ -17,6 +17,7 @@ Usage
   tandem --acp                 Speak the Agent Client Protocol on stdio (also: tandem acp)
   tandem -p "PROMPT"           Run one turn and print the answer; also reads piped stdin
   tandem sessions [WORDS]      List sessions, or search them: all, or those of -C DIR
+  tandem worktrees [tidy]      List the project's worktrees, or remove those that are clean and merged
   tandem serve                 Run the gateway, for browsers, phones and other machines
   tandem pair                  Print a new pairing link for the gateway that is running
   tandem devices [sign-out ID] List the paired browsers, or sign one out; all for ID signs out all
@@ -32,10 +33,11 @@ Options
   --mode MODE                  Their mode: default, acceptEdits, plan, or auto, which asks nothing inside a sandbox
   -c, --continue               Go on with the folder's latest session
   -r, --resume ID              Go on with the session whose id starts with ID
+  -w, --worktree NAME          Work on a branch and checkout of that name, apart from your own tree
   --max-steps N                End a turn after N requests to the model
   --max-cost USD               End a turn once it has cost this many dollars
   --yes                        Ask nothing; deny rules still hold
-  --json                       With -p, sessions, devices and models: print JSON lines
+  --json                       With -p, sessions, worktrees, devices and models: print JSON lines
   --keep-jobs                  With -p: leave the servers that it started running
   --connect URL                With --acp: use the gateway at URL, with TANDEM_TOKEN
   --self-test                  Run an exchange with a built-in model; needs no key
@@ -55,6 +57,7 @@ const OPTIONS = {
   mode: { type: "string" },
   continue: { type: "boolean", short: "c" },
   resume: { type: "string", short: "r" },
+  worktree: { type: "string", short: "w" },
   "max-steps": { type: "string" },
   "max-cost": { type: "string" },
   yes: { type: "boolean" },
@@ -78,6 +81,7 @@ const COMMANDS = [
   "pair",
   "devices",
   "sessions",
+  "worktrees",
   "login",
   "logout",
   "models",
@@ -165,6 +169,9 @@ const faultInFlags = ({ flags, positionals }: Parsed): string | undefined => {
   if (steps !== undefined && !/^0*[1-9]\d{0,8}$/.test(steps)) return "--max-steps must be a whole number above 0."
   if (cost !== undefined && !(/^\d{0,9}(\.\d+)?(e-\d+)?$/.test(cost) && Number(cost) > 0))
     return "--max-cost must be a number of US dollars above 0, such as 2.50."
+  if (flags.worktree !== undefined && flags.connect !== undefined) return "--worktree does not work with --connect."
+  if (flags.worktree !== undefined && flags.resume !== undefined)
+    return "--resume goes on where the session works, so it takes no --worktree."
   if (flags.resume === "") return "--resume needs the start of a session's id."
   return flags.resume !== undefined && flags.continue ? "--resume and --continue cannot be used together." : undefined
 }
@@ -175,6 +182,7 @@ const MOST_WORDS: Partial<Record<Invocation["command"], number>> = {
   login: 1,
   logout: 1,
   sessions: Infinity,
+  worktrees: 2,
 }
 
 const invocationOf = ({ flags, positionals, isLiteral }: Parsed): Result.Result<Invocation, string> => {
@@ -191,6 +199,8 @@ const invocationOf = ({ flags, positionals, isLiteral }: Parsed): Result.Result<
     return slip ? Result.fail(slip) : Result.succeed({ command: "terminal", flags, words: positionals })
   }
   if (flags.resume !== undefined) return Result.fail("--resume goes with -p or the terminal.")
+  if (flags.worktree !== undefined && !/^(acp|sessions|login)$/.test(command))
+    return Result.fail("--worktree goes with the terminal, -p, --acp or sessions.")
   if (command === "attach" && (flags.acp || flags.continue || flags.model || flags.mode))
     return Result.fail("attach joins a session as it is, so it takes no --acp, --continue, --mode or --model.")
   const extra = words[MOST_WORDS[command] ?? 0]

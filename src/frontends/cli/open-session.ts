@@ -1,4 +1,4 @@
-/** The session that `-C`, `--continue`, `--resume`, `--mode` and `--model` ask for. */
+/** The session that `-C`, `--continue`, `--resume`, `--worktree`, `--mode` and `--model` ask for. */
 import { Effect } from "effect"
 import type { AgentClient, ClientError } from "../../acp/client/client.ts"
 import type { SessionGreeting, SessionInfo } from "../../acp/v1/wire.ts"
@@ -33,8 +33,10 @@ export const earlierSession = Effect.fnUntraced(function* (
   if (flags.resume !== undefined) return yield* sessionWithPrefix(client, flags.resume)
   if (!flags.continue) return undefined
   const cwd = folderOf(flags)
-  const [latest] = (yield* client.call("session/list", { cwd })).sessions
-  return latest ?? (yield* new UsageError({ message: `There is no session in ${cwd} to continue.` }))
+  const { worktree } = flags
+  const [latest] = (yield* client.call("session/list", { cwd, _meta: { tandem: { worktree } } })).sessions
+  const place = worktree === undefined ? cwd : `the worktree ${worktree} of ${cwd}`
+  return latest ?? (yield* new UsageError({ message: `There is no session in ${place} to continue.` }))
 })
 
 /** `--resume` works from anywhere, and needs `-C` only for a session whose folder has moved. */
@@ -50,7 +52,7 @@ export const openSession = Effect.fnUntraced(function* (
   const cwd = folderFor(flags, earlier)
   if (earlier === undefined) {
     return yield* client
-      .call("session/new", { cwd })
+      .call("session/new", { cwd, _meta: { tandem: { worktree: flags.worktree } } })
       .pipe(
         Effect.mapError((error) =>
           error._tag === "RemoteError" && error.code === RPC_CODE.invalid_params ? new UsageError(error) : error,

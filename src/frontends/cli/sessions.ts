@@ -11,8 +11,9 @@ import { type CliProgram, err, EXIT, out } from "./process.ts"
 
 const row = ({ sessionId, updatedAt, cwd, title, _meta }: SessionInfo, offsetMs: number): string => {
   const local = DateTime.formatIso(DateTime.add(DateTime.makeUnsafe(updatedAt), { milliseconds: offsetMs }))
-  const cells = [sessionId, local.slice(0, 16).replace("T", " "), _meta.tandem.activity.padEnd(7), cwd, title]
-  const { excerpt } = _meta.tandem
+  const { activity, excerpt, worktree } = _meta.tandem
+  const place = worktree ? `${cwd} [${worktree.name}]` : cwd
+  const cells = [sessionId, local.slice(0, 16).replace("T", " "), activity.padEnd(7), place, title]
   return inert([...cells, ...(excerpt ? [`(${excerpt})`] : [])].join("  ")).replaceAll("\n", " ")
 }
 
@@ -25,7 +26,11 @@ export const sessions = ({ flags, words }: Invocation): CliProgram<ConnectionSer
     const query = words.join(" ")
     let cursor: string | undefined
     do {
-      const page = yield* client.call("session/list", { cwd, cursor, _meta: { tandem: { query } } })
+      const page = yield* client.call("session/list", {
+        cwd,
+        cursor,
+        _meta: { tandem: { query, worktree: flags.worktree } },
+      })
       const unreadable = page._meta?.tandem.unreadable ?? []
       for (const path of unreadable) yield* err(`tandem: ${path} is damaged or cannot be read, so it is not listed.\n`)
       if (cursor === undefined && page.sessions.length + unreadable.length === 0)

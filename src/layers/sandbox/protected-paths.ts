@@ -34,7 +34,8 @@ interface Listing {
 
 export type FindProtected = (policy: Policy) => Effect.Effect<ReadonlyArray<Protected>, SandboxError>
 
-export const makeFindProtected = (): FindProtected => {
+/** `project` is the user's tree, for a session in a worktree. What may not be read is looked for there too. */
+export const makeFindProtected = (project?: string): FindProtected => {
   let listings = new Map<string, Listing>()
   let listedFor = ""
 
@@ -85,6 +86,7 @@ export const makeFindProtected = (): FindProtected => {
     })
     const pending = [
       ...outermost(roots).map((path) => ({ path, depth: Infinity })),
+      ...(project && rules.some(({ tool }) => tool === "read") ? [{ path: project, depth: Infinity }] : []),
       ...starts.filter(
         ({ path, depth }) => depth > 0 && !isDenied("Read", path) && !roots.some((root) => isInside(root, path)),
       ),

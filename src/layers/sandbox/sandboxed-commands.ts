@@ -60,7 +60,7 @@ export const makeSandboxedCommands: Effect.Effect<SandboxedCommands, never, Sand
     const session = yield* CurrentSession
     const services = yield* Effect.context<Disk | Host | Settings>()
     const runLater = yield* makeRunLater
-    const findProtected = makeFindProtected()
+    const findProtected = makeFindProtected(session.worktree?.project)
     const callers = new Map<string, Caller>()
     /** Held while hidden files are flagged in an index, since one line's end would take off another's flags. */
     const flagging = yield* Semaphore.make(1)

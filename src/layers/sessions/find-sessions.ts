@@ -1,29 +1,42 @@
 /** A page of the session list, narrowed in ways that a store need know nothing of. Order and cursors are the store's. */
 import { Effect } from "effect"
+import { listedFolder, worktreeAt } from "../../agent/session/worktree-places.ts"
 import { excerptOf, missingFrom, termsOf } from "../../domain/session/search.ts"
+import { inProject } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
+import type { Host } from "../../services/host.ts"
 import { type SessionEntry, SessionStore, type StoreError } from "../../services/session-store.ts"
 import type { FoundPage, FoundSession, SessionQuery } from "../../services/sessions.ts"
 
 /** Each page costs the file store a look at every session, so a search asks for large ones. */
 const SCANNED_PER_PAGE = 1000
 
+const located = Effect.fnUntraced(function* (entry: SessionEntry): Effect.fn.Return<FoundSession, never, Disk | Host> {
+  const worktree = yield* worktreeAt(entry.cwd)
+  return worktree ? { ...entry, cwd: inProject(yield* (yield* Disk).realPath(entry.cwd), worktree), worktree } : entry
+})
+
 export const findSessions = Effect.fnUntraced(function* ({
   words = "",
   idPrefix = "",
   limit,
   ...query
-}: SessionQuery): Effect.fn.Return<FoundPage, StoreError, Disk | SessionStore> {
-  const disk = yield* Disk
+}: SessionQuery): Effect.fn.Return<FoundPage, StoreError, Disk | Host | SessionStore> {
   const store = yield* SessionStore
-  const folder = query.folder && (yield* disk.realPath(query.folder))
+  const folder = query.folder && (yield* listedFolder(query.folder))
+  // From inside a worktree, only its own sessions are wanted.
+  const name = query.worktree ?? (query.folder ? (yield* worktreeAt(query.folder))?.name : undefined)
   const terms = termsOf(words)
-  if (terms.length === 0 && idPrefix === "") return yield* store.list({ ...query, folder, limit })
+  if (terms.length === 0 && idPrefix === "" && name === undefined) {
+    const page = yield* store.list({ folder, after: query.after, limit })
+    return { ...page, entries: yield* Effect.forEach(page.entries, located) }
+  }
 
   const match = Effect.fnUntraced(function* (
     entry: SessionEntry,
-  ): Effect.fn.Return<FoundSession | undefined, StoreError> {
+  ): Effect.fn.Return<FoundSession | undefined, StoreError, Disk | Host> {
     if (!entry.id.startsWith(idPrefix)) return undefined
+    if (name !== undefined && (yield* worktreeAt(entry.cwd))?.name !== name) return undefined
     const wanted = missingFrom([entry.title], terms)
     const [first] = wanted
     if (first === undefined) return entry
@@ -42,7 +55,7 @@ export const findSessions = Effect.fnUntraced(function* ({
     for (const entry of page.entries) {
       const found = yield* match(entry)
       if (found && entries.length === limit) return { entries, unreadable: [...unreadable], more: true }
-      if (found) entries.push(found)
+      if (found) entries.push(yield* located(found))
     }
     const last = page.entries.at(-1)
     if (!page.more || !last) return { entries, unreadable: [...unreadable], more: false }

@@ -2,11 +2,12 @@
 import * as fs from "node:fs"
 import { Effect, Layer } from "effect"
 import { folderOf } from "../../agent/session/current-session.ts"
+import { listedFolder } from "../../agent/session/worktree-places.ts"
 import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import { referencesIn } from "../../domain/session/content.ts"
 import { forkOf, type ForkOptions } from "../../domain/session/fork.ts"
-import { Disk } from "../../services/disk.ts"
+import type { Disk } from "../../services/disk.ts"
 import type { Host } from "../../services/host.ts"
 import { SessionLocks } from "../../services/session-locks.ts"
 import { SessionStore, StoreError } from "../../services/session-store.ts"
@@ -37,8 +38,12 @@ const fork = Effect.fnUntraced(function* (options: ForkOptions) {
   const store = yield* SessionStore
   // A cancelled turn's changes are recorded after its end.
   yield* (yield* Checkpoints).settled
-  const { events, heading } = forkOf(journal.events, { ...journal.state(), cwd: source.cwd }, options)
-  const id = yield* store.create(yield* (yield* Disk).realPath(heading.cwd))
+  // A client knows a worktree's session by its project's folder, and the fork stays in the worktree.
+  const isSamePlace =
+    source.worktree && (yield* listedFolder(options.cwd ?? source.cwd)) === (yield* listedFolder(source.cwd))
+  const placed = isSamePlace ? { ...options, cwd: source.cwd } : options
+  const { events, heading } = forkOf(journal.events, { ...journal.state(), cwd: source.cwd }, placed)
+  const id = yield* store.create(yield* listedFolder(heading.cwd))
   yield* (yield* SessionLocks).claim(id)
 
   yield* Effect.gen(function* () {

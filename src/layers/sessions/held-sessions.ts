@@ -4,6 +4,7 @@ import { serveConnection } from "../../acp/v1/connection.ts"
 import { folderOf } from "../../agent/session/current-session.ts"
 import type { OpenSession } from "../../agent/session/session.ts"
 import { type StartingOptions, startingOptions } from "../../agent/session/starting-options.ts"
+import { listedFolder } from "../../agent/session/worktree-places.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { RpcCodec } from "../../services/rpc-codec.ts"
@@ -15,6 +16,7 @@ import { Transport } from "../../services/transport.ts"
 import { snapshotsFolder } from "../undo/folders.ts"
 import { findSessions } from "./find-sessions.ts"
 import { type Holding, makeHolding } from "./holding.ts"
+import { withWorktree } from "./in-worktree.ts"
 
 type Needs = AgentServices | RpcCodec | SessionLocks | SessionStore
 
@@ -84,9 +86,10 @@ const make = Effect.gen(function* () {
   })
 
   const sessions: Sessions["Service"] = {
-    create: Effect.fnUntraced(function* (setup) {
+    create: Effect.fnUntraced(function* (asked) {
+      const setup = yield* inLayer(withWorktree(asked))
       const options = yield* inLayer(startingOptions(setup.cwd))
-      const id = yield* store.create(yield* disk.realPath(setup.cwd))
+      const id = yield* store.create(yield* inLayer(listedFolder(setup.cwd)))
       return yield* Effect.catchTag(acquire(id, setup, options), "HeldElsewhere", (held) => heldElsewhere(id, held))
     }),
     open: Effect.fnUntraced(function* (id, setup, reopen) {

@@ -41,6 +41,7 @@ import { snapshotCheckpoints } from "../undo/checkpoints.ts"
 import { wholeWrites } from "../undo/file-writes.ts"
 import { fileRestorer } from "../undo/restorer.ts"
 import { storedForks } from "./forks.ts"
+import { heldWorktree } from "./in-worktree.ts"
 
 const sessionLayer = ({
   id,
@@ -64,6 +65,7 @@ const sessionLayer = ({
     ),
     Layer.provideMerge(attachedFrontEnds),
     Layer.provideMerge(currentSession(id, setup.cwd)),
+    Layer.provide(heldWorktree(setup.cwd)),
     Layer.provideMerge(storedJournal(id)),
     Layer.fresh,
   )

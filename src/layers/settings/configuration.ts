@@ -6,6 +6,7 @@ import { Array as Arr } from "effect"
 import { isSwitchedOff } from "../../domain/mcp.ts"
 import { type Providers, routeOf } from "../../domain/model/provider.ts"
 import type { Mode } from "../../domain/session/options.ts"
+import { inProject } from "../../domain/worktree.ts"
 import type { Host } from "../../services/host.ts"
 import type { Configuration, GrantsOnTrust, ListedServer, Owner } from "../../services/settings.ts"
 import { DEFAULT_MODEL } from "../model/providers.ts"
@@ -66,7 +67,7 @@ export const configurationOf = (
   const projectAsks = projectMode !== ownMode && asksLess(projectMode)
 
   const grants = grantsOf(project)
-  const question = trustQuestion(sources.cwd, serversOf("project"), grants, [
+  const question = trustQuestion(inProject(sources.cwd, sources.worktree), serversOf("project"), grants, [
     ...(shell === ownShell ? [] : [`Run commands in the ${shell} shell`]),
     ...modeLines(projectAsks ? projectMode : undefined),
     ...(changesProvider ? [`Send the conversation to ${provider.name}, for the model ${model}`] : []),

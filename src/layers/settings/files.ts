@@ -1,11 +1,13 @@
 /** Finds and decodes the settings files for a folder. One that may hold deny rules is never skipped: it is read, or it is an error. */
 import { Effect, Result, type Schema } from "effect"
 import { readUserText } from "../../agent/context/user-text.ts"
+import { worktreeAt } from "../../agent/session/worktree-places.ts"
 import { parseConfig } from "../../domain/jsonc.ts"
 import { bareServers } from "../../domain/mcp.ts"
 import { ancestors, basename, dirname, isInside, join } from "../../domain/path.ts"
 import { ClaudeFile, McpFile, ProjectFile, type SettingsFile, UserFile } from "../../domain/settings.ts"
 import { unknownKeys } from "../../domain/unknown-keys.ts"
+import { inProject, inWorktree, type Worktree } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { SettingsError } from "../../services/settings.ts"
@@ -37,6 +39,7 @@ const decode = (schema: Schema.Decoder<SettingsFile>, text: string | undefined):
 export const makeSettingsFiles: Effect.Effect<SettingsFiles, never, Disk | Host> = Effect.gen(function* () {
   const disk = yield* Disk
   const host = yield* Host
+  const machine = yield* Effect.context<Disk | Host>()
   const claudeJson = yield* makeClaudeJson
   const userPath = join(host.configDir, "settings.json")
   const claudePath = join(host.claudeDir, "settings.json")
@@ -86,27 +89,56 @@ export const makeSettingsFiles: Effect.Effect<SettingsFiles, never, Disk | Host>
     ]
   })
 
+  const ownSources = Effect.fnUntraced(function* (cwd: string, tell: Tell): Effect.fn.Return<Sources, SettingsError> {
+    const { top, projectRoot } = yield* findProject(cwd)
+    const base = yield* disk.realPath(cwd)
+    const root = yield* disk.realPath(host.claudeDir)
+    const own = yield* read(userPath, UserFile, { owner: "user", base })
+    const claude = [
+      ...(yield* claudeJson(base, [base, yield* disk.realPath(projectRoot)], tell)),
+      ...(yield* read(claudePath, ClaudeFile, { owner: "claude", base, root })),
+    ]
+    const found = (yield* Effect.forEach(new Set([projectRoot, cwd]), (folder) => sourcesIn(folder, tell))).flat()
+    // In the home folder, the user's file for Claude Code is where a project's would be.
+    const project = yield* Effect.filter(found, ({ path }) =>
+      Effect.map(
+        disk.realPath(dirname(path)),
+        (folder) => join(folder, basename(path)) !== join(root, "settings.json"),
+      ),
+    )
+    const above = top === projectRoot ? [] : yield* sourcesIn(top, tell)
+    return { projectRoot, cwd: base, claude, own, project, above }
+  })
+
+  /**
+   * A worktree has the settings of the user's tree, untracked files included, with their paths starting from the worktree.
+   * Its own files can only restrict it, so what a task writes there grants nothing and asks for no new trust.
+   */
+  const worktreeSources = Effect.fnUntraced(function* (cwd: string, worktree: Worktree, tell: Tell) {
+    const { claude, own, project } = yield* ownSources(inProject(cwd, worktree), tell)
+    const anchor = (source: Source): Source => ({
+      ...source,
+      base: inWorktree(source.base, worktree),
+      baseInProject: source.base,
+      root: source.root && inWorktree(source.root, worktree),
+    })
+    const above = yield* Effect.forEach(new Set([worktree.path, cwd]), (folder) => sourcesIn(folder, tell))
+    return {
+      projectRoot: worktree.path,
+      cwd,
+      worktree,
+      claude: claude.map(anchor),
+      own: own.map(anchor),
+      project: project.map(anchor),
+      above: above.flat(),
+    }
+  })
+
   return {
     user: Effect.map(readFile(userPath, UserFile), (decoded) => decoded?.content ?? NO_FILE),
     sourcesFor: Effect.fnUntraced(function* (cwd, tell) {
-      const { top, projectRoot } = yield* findProject(cwd)
-      const base = yield* disk.realPath(cwd)
-      const root = yield* disk.realPath(host.claudeDir)
-      const own = yield* read(userPath, UserFile, { owner: "user", base })
-      const claude = [
-        ...(yield* claudeJson(base, [base, yield* disk.realPath(projectRoot)], tell)),
-        ...(yield* read(claudePath, ClaudeFile, { owner: "claude", base, root })),
-      ]
-      const found = (yield* Effect.forEach(new Set([projectRoot, cwd]), (folder) => sourcesIn(folder, tell))).flat()
-      // In the home folder, the user's file for Claude Code is where a project's would be.
-      const project = yield* Effect.filter(found, ({ path }) =>
-        Effect.map(
-          disk.realPath(dirname(path)),
-          (folder) => join(folder, basename(path)) !== join(root, "settings.json"),
-        ),
-      )
-      const above = top === projectRoot ? [] : yield* sourcesIn(top, tell)
-      return { projectRoot, cwd: base, claude, own, project, above }
+      const worktree = yield* Effect.provideContext(worktreeAt(cwd), machine)
+      return yield* worktree ? worktreeSources(yield* disk.realPath(cwd), worktree, tell) : ownSources(cwd, tell)
     }),
   }
 })

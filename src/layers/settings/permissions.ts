@@ -28,8 +28,9 @@ export const rulesIn = (source: Source, verdict: Verdict, home: string, tell: Te
   return parsed.flatMap(({ rule }) => (rule ? [{ ...rule, root }] : []))
 }
 
-export const directoriesIn = ({ base, content }: Source, home: string): ReadonlyArray<string> =>
-  (content.permissions?.additionalDirectories ?? []).map((folder) => absolute(folder, base, home))
+/** From the user's tree, since `../lib` does not lie beside a worktree. */
+export const directoriesIn = ({ base, baseInProject = base, content }: Source, home: string): ReadonlyArray<string> =>
+  (content.permissions?.additionalDirectories ?? []).map((folder) => absolute(folder, baseInProject, home))
 
 export const modeIn = ({ path, owner, content }: Source, tell: Tell): Mode | undefined => {
   const given = content.permissions?.defaultMode

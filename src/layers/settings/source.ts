@@ -1,6 +1,7 @@
 /** A settings file that has been read, and what its readers have found to say about it. */
 import type { SettingsFile } from "../../domain/settings.ts"
 import type { UnknownKey } from "../../domain/unknown-keys.ts"
+import type { Worktree } from "../../domain/worktree.ts"
 import type { Finding, Owner } from "../../services/settings.ts"
 
 export interface Source {
@@ -8,6 +9,8 @@ export interface Source {
   readonly owner: Owner
   /** Where its relative paths start. */
   readonly base: string
+  /** For a session in a worktree, the place in the user's tree that `base` stands for. */
+  readonly baseInProject?: string
   /** In Claude Code's settings, the folder that a rule's leading slash stands for. */
   readonly root?: string | undefined
   readonly content: SettingsFile
@@ -21,10 +24,11 @@ export interface Sources {
   readonly projectRoot: string
   /** The session's folder, with its links resolved. */
   readonly cwd: string
+  readonly worktree?: Worktree
   readonly claude: ReadonlyArray<Source>
   readonly own: ReadonlyArray<Source>
   readonly project: ReadonlyArray<Source>
-  /** Those of a repository that is not the project. They can only restrict it. */
+  /** Those of a repository that is not the project, or of a worktree. They can only restrict it. */
   readonly above: ReadonlyArray<Source>
 }
 

@@ -37,10 +37,14 @@ const make = Effect.gen(function* () {
         { concurrency: 2 },
       )
       if ((yield* child.exit).code === 0) return Buffer.concat(output)
-      return yield* new GitError({ message: `git failed: ${oneLine(complaint, 200)}` })
+      return yield* new GitError({ message: `git failed: ${oneLine(complaint, 400)}` })
     },
     Effect.scoped,
-    Effect.timeoutOrElse({ duration: GIT_TIMEOUT_MS, orElse: () => new GitError({ message: "git took too long" }) }),
+    (running, { timeoutMs = GIT_TIMEOUT_MS }) =>
+      Effect.timeoutOrElse(running, {
+        duration: timeoutMs,
+        orElse: () => new GitError({ message: "git took too long" }),
+      }),
     Effect.catchTag("SpawnError", ({ message }) => new GitError({ message })),
   )
 

@@ -1,4 +1,5 @@
 import { Context } from "effect"
+import type { Worktree } from "../../domain/worktree.ts"
 
 /** The session that the running code works for. */
 export class CurrentSession extends Context.Service<
@@ -7,6 +8,8 @@ export class CurrentSession extends Context.Service<
     readonly id: string
     /** The folder that it works in. */
     readonly cwd: string
+    /** The one of Tandem's making that `cwd` lies in. */
+    readonly worktree?: Worktree | undefined
     /** A private folder on this host for the session's own files, such as the whole of a long output. */
     readonly folder: string
   }
