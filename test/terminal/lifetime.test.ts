@@ -1,8 +1,9 @@
+import { execFileSync } from "node:child_process"
 import { expect } from "vitest"
 import { ollama } from "../support/local-servers.ts"
 import { call } from "../support/model-server.ts"
 import { death, eventually, pidIn } from "../support/test.ts"
-import { KEY, READY, test } from "./terminal.ts"
+import { KEY, READY, test, times } from "./terminal.ts"
 
 const SLEEP = call("bash", { command: "sleep 600 & echo $! > pid; wait" })
 
@@ -154,4 +155,18 @@ test("a prompt on the command line is the first of the session", async ({ box, o
   box.model.will("It is a parser.")
   await open({ args: ["What is here?"] }, "It is a parser.")
   expect(box.model.sent()).toContain("What is here?")
+})
+
+test("/new stays in the worktree", async ({ box, open }) => {
+  execFileSync("sh", ["-ec", "git init -q; git -c user.name=a -c user.email=a@b.test commit -q --allow-empty -m one"], {
+    cwd: box.cwd,
+    env: box.env,
+  })
+  const terminal = await open({ args: ["--yes", "--worktree", "try"], columns: 200 })
+  terminal.send("/new")
+  await terminal.until((text) => times(text, "tandem-worktrees") === 2, "a second heading")
+  box.model.will(call("bash", { command: "git branch --show-current" }), "All done.")
+  terminal.send("Go.")
+  await terminal.until((text) => text.includes("All done."), "the answer")
+  expect(JSON.stringify(box.model.results())).toContain("tandem/try")
 })

@@ -90,7 +90,7 @@ export const runClient = Effect.fnUntraced(function* <E>(
     const sessionScope = yield* Scope.fork(scope)
     const close = Scope.close(sessionScope, Exit.void)
     const session = yield* Effect.onError(Scope.provide(joinSession(ui, opener, login), sessionScope), () => close)
-    const { cwd } = opener
+    const { cwd } = session
     yield* leave
     const folder = home !== "/" && isInside(home, cwd) ? `~${cwd.slice(home.length)}` : cwd
     ui.print((width) => drawHeading(version, folder, width))

@@ -40,10 +40,11 @@ export const pickSession = Effect.fnUntraced(function* (
   const entries = sessions
     .toSorted((a, b) => URGENCY[a._meta.tandem.activity] - URGENCY[b._meta.tandem.activity])
     .map((session) => {
-      const { activity } = session._meta.tandem
+      const { activity, worktree } = session._meta.tandem
+      const place = basename(session.cwd) + (worktree ? ` [${worktree.name}]` : "")
       const state = (activity === "idle" ? ageOf(now - Date.parse(session.updatedAt)) : activity).padEnd(STATE_COLUMNS)
       const painted = { waiting: bold(yellow(state)), running: accent(state), idle: dim(state) }[activity]
-      return { value: session, name: session.title, detail: `${painted}  ${dim(label(basename(session.cwd)))}` }
+      return { value: session, name: session.title, detail: `${painted}  ${dim(label(place))}` }
     })
   return yield* ui.pick({ title: "Open a session", entries, searchable: true })
 })

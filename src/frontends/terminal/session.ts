@@ -3,8 +3,10 @@ import { Effect, Queue, type Scope } from "effect"
 import type { AgentClient, ClientError, ClientHandlers } from "../../acp/client/client.ts"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import type { LinkRequest, LinkResponse, PermissionRequest, SessionGreeting, SessionUpdate } from "../../acp/v1/wire.ts"
+import { inWorktree } from "../../domain/worktree.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { browserFor } from "../../layers/system/browser.ts"
+import { Disk } from "../../services/disk.ts"
 import type { Chosen } from "../../services/front-end.ts"
 import type { Host } from "../../services/host.ts"
 import type { Processes } from "../../services/processes.ts"
@@ -89,13 +91,16 @@ export const joinSession = Effect.fnUntraced(function* <E>(
 
   const capabilities = openPage ? { ...VIEW_CAPABILITIES, elicitation: { form: {}, url: {} } } : VIEW_CAPABILITIES
   const client: AgentClient = yield* localClient(capabilities, handlers)
-  const { sessionId, configOptions } = yield* open(client)
+  const { sessionId, configOptions, _meta } = yield* open(client)
+  // It may have been opened from its project's folder, and `/new` must not leave its worktree.
+  const { worktree } = _meta.tandem
+  const folder = worktree ? inWorktree(yield* (yield* Disk).realPath(cwd), worktree) : cwd
   receive({ sessionUpdate: "config_option_update", configOptions })
   if (isNew && (yield* offer.isTaken(cwd))) yield* switchToAuto(sessionId)
   const afterTurn = Effect.suspend(() =>
     forked === undefined
       ? Effect.void
-      : Effect.asVoid(Queue.offer(ui.intents, { _tag: "Open", sessionId: forked, cwd })),
+      : Effect.asVoid(Queue.offer(ui.intents, { _tag: "Open", sessionId: forked, cwd: folder })),
   ).pipe(Effect.andThen(Effect.sync(() => void (forked = undefined))))
   const delivery = yield* makeDelivery({ ui, client, sessionId, conversation, offerLogin: login.offer, afterTurn })
 
@@ -106,7 +111,7 @@ export const joinSession = Effect.fnUntraced(function* <E>(
 
   const show = Effect.suspend(() => {
     const { items } = view()
-    ui.composer.complete({ commands: () => allCommands(view().commands), folder: cwd, findFiles })
+    ui.composer.complete({ commands: () => allCommands(view().commands), folder, findFiles })
     for (const [index, item] of items.entries()) {
       const next = items[index + 1]
       const isShell = next?.kind === "call" && next.byUser === true
@@ -115,5 +120,5 @@ export const joinSession = Effect.fnUntraced(function* <E>(
     return ui.show(conversation)
   })
 
-  return { ui, client, sessionId, cwd, view, show, logIn: login.run, ...delivery }
+  return { ui, client, sessionId, cwd: folder, view, show, logIn: login.run, ...delivery }
 })
