@@ -21,7 +21,8 @@ const MAX_NAME_WORDS = 8
 const MAX_PATH_CHARS = 1024
 
 const RANGE = /(?::|#L?)(\d+)(?:[-:]L?(\d+))?$/
-const MENTION = /(?<![^\s([{,"'`])@(?=\S)/g
+/** Not after a quote, as in an import of `"@/lib"`, and not with only punctuation behind it. */
+const MENTION = /(?<![^\s([{,`])@(?=[./~]*[^\s./~,;:!?)])/g
 const QUOTED = /^(?:"([^"]+)"|'([^']+)')((?::|#L?)\d+(?:[-:]L?\d+)?)?/
 const IMAGE_END = /\.(?:png|jpe?g|gif|webp)(?![\w/-]|\.\w)/gi
 

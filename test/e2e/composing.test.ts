@@ -57,6 +57,7 @@ test("completion ranks names first, and leaves out what git ignores and what a r
   expect(await complete("MAIN")).toEqual(["main-notes.md", "src/main.ts", "src/domain/", "src/domain/x.ts"])
   expect(await complete("src/")).toEqual(["src/domain/", "src/main.ts", "src/domain/x.ts"])
   expect([await complete("kept"), await complete("secret")]).toEqual([["out/kept"], []])
+  expect([await complete("out/main.js"), await complete("secret/main.key")]).toEqual([["out/main.js"], []])
   expect(await complete(`${box.cwd}/secret/`)).toEqual([])
   await editor.send("_tandem/shell", { command: "touch fresh" })
   expect(await complete("fresh")).toEqual(["fresh"])
@@ -83,7 +84,7 @@ test("a text gets the files that it names, however they are spelt, but none that
   const dropped = [`"${shot}"`, `'${shot.replace("'", "'\\''")}'`, shot.replace(/[ ']/g, "\\$&"), shot]
   for (const text of [...dropped, `file://${encodeURI(shot)}`, `@${shot}`])
     expect(await attached(`What is ${text}?`), text).toEqual(["image"])
-  expect(await attached("Ask @alice or me@a.txt about a.txt and gone.png")).toEqual([])
+  expect(await attached(`Ask @alice or me@a.txt about a.txt, gone.png, "@/tmp" and @/.`)).toEqual([])
 
   const { prompt, warnings } = await attach("@.env @link @big.txt")
   expect(prompt.map(({ type }) => type)).toEqual(["text", "resource_link"])

@@ -68,6 +68,20 @@ test("! runs a command, shows its output, and waits for no model", async ({ box,
   terminal.type(KEY.enter)
   expect(await terminal.shows(/│ 120/)).toContain("› !seq 101 120\n  │ 101\n")
   expect(box.model.requests).toEqual([])
+
+  terminal.send(" !touch ran")
+  await terminal.shows("Done.")
+  expect([lastWords(box), box.exists("ran")]).toEqual(["!touch ran", false])
+})
+
+test("a command that is typed in full is not taken for a longer one", async ({ box, open }) => {
+  box.write(".tandem/commands/diff-all.md", "Compare all.")
+  const terminal = await open()
+  // The agent's commands are known by the time that it has answered.
+  terminal.send("Go")
+  await terminal.shows("Done.")
+  terminal.type("/diff")
+  await terminal.shows(/▸ diff [^]*diff-all/)
 })
 
 test("two terminals add to one private history, which a later run recalls and searches", async ({ box, open }) => {

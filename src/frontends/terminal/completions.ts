@@ -44,7 +44,9 @@ export const makeCompletions = (source: () => Completable, room: () => number): 
       if (mention === undefined) {
         // The library would go on to list the folder for the empty word after a mention.
         const found = listedFor && !options.force ? null : await others().getSuggestions(lines, row, column, options)
-        const items = found?.items.filter(isShowable) ?? []
+        const isExact = ({ value }: AutocompleteItem): number => Number(`/${value}` === found?.prefix)
+        // Enter takes the first, and `/review` must not come out as `/review-all`.
+        const items = found?.items.filter(isShowable).toSorted((a, b) => isExact(b) - isExact(a)) ?? []
         if (!options.signal.aborted) listedFor = undefined
         return found && items.length > 0 ? { ...found, items } : null
       }

@@ -73,7 +73,7 @@ export const makeComposer = (terminal: Terminal, onChange: () => void): Composer
     () => Math.max(10, terminal.columns - LIST_MARGINS),
   )
   const remembered: Array<Draft> = []
-  /** Space at the end of typed text is dropped, as completion leaves some. That of other text is part of it. */
+  /** Space around typed text is dropped, as completion leaves some. Around a paste it is part of the text. */
   let isVerbatim = false
   editor.setAutocompleteProvider(completions)
   editor.focused = true
@@ -106,8 +106,8 @@ export const makeComposer = (terminal: Terminal, onChange: () => void): Composer
     editor.handleInput(key)
     if (trimmed === undefined) return undefined
     // They differ by more than space where this key also took a command from the list.
-    const kept = isVerbatim ? whole : whole.trimEnd()
-    const sent = draftOf(whole.trim() === trimmed ? kept : trimmed)
+    const kept = isVerbatim && whole.trim() === trimmed ? whole : trimmed
+    const sent = { ...draftOf(kept), isShell: whole.startsWith("!") }
     isVerbatim = false
     remember(sent)
     return sent.text.trim() === "" ? undefined : sent

@@ -2,7 +2,7 @@
 import { Clock, Context, Effect, Fiber, type Scope } from "effect"
 import { commandsOf } from "../../agent/commands/index.ts"
 import { attachFiles, visibleIn } from "../../agent/context/attachments.ts"
-import { fileNeed } from "../../agent/permissions/file-access.ts"
+import { decideRead, fileNeed } from "../../agent/permissions/file-access.ts"
 import { Skills } from "../../agent/session/skills.ts"
 import type { TurnRequirements } from "../../agent/turn/turn.ts"
 import { bestMatches, type Candidate, candidatesOf } from "../../domain/files/ranking.ts"
@@ -101,7 +101,7 @@ export const makeProjectFiles = Effect.fnUntraced(function* (
     return latest
   })
 
-  const complete = Effect.fnUntraced(function* (typed: string) {
+  const matches = Effect.fnUntraced(function* (typed: string) {
     if (/^(?:~|\.\.)?\//.test(typed)) return yield* outside(typed)
     const best = ({ candidates }: Listing): ReadonlyArray<string> =>
       bestMatches(candidates, typed.replace(/^\.\//, ""), MAX_COMPLETIONS)
@@ -113,6 +113,14 @@ export const makeProjectFiles = Effect.fnUntraced(function* (
     return yield* older.length === 0
       ? fresh
       : Effect.timeoutOrElse(fresh, { duration: REFRESH_WAIT_MS, orElse: () => Effect.succeed(older) })
+  })
+
+  /** A file that is named in full comes first as it was typed, even one that git ignores. */
+  const complete = Effect.fnUntraced(function* (typed: string) {
+    const path = absolute(typed, (yield* CurrentSession).cwd, (yield* Host).home)
+    const isNamed = (yield* (yield* Disk).stat(path))?.type === "file" && (yield* decideRead(path))._tag !== "Deny"
+    const found = yield* matches(typed)
+    return isNamed ? [...new Set([typed, ...found])].slice(0, MAX_COMPLETIONS) : found
   })
 
   const attach = Effect.fnUntraced(function* (text: string) {
