@@ -1,9 +1,22 @@
 /**
  * Where one client departs from the protocol, and what it means by that. Each correction applies only to its own
  * client, which is known by the name in its `clientInfo` or by a mark in the message that no other client makes.
+ * The two long ones have files of their own: `quirks-avante.ts` and `quirks-markdown.ts`.
  */
 import { Predicate } from "effect"
 import type { Prompt, PromptBlock } from "../domain/prompt.ts"
+
+const EARLIER = "message:earlier"
+
+/** A message that a client sent along with a later one, as an attachment. */
+export const earlierMessage = (text: string): PromptBlock => ({ type: "resource", resource: { uri: EARLIER, text } })
+
+export const earlierTextIn = (block: PromptBlock): string | undefined =>
+  block.type === "resource" && block.resource.uri === EARLIER && "text" in block.resource
+    ? block.resource.text
+    : undefined
+
+export const isCommand = (text: string): boolean => /^\/[\w:-]+(?:\s|$)/.test(text)
 
 // CodeCompanion
 
@@ -31,11 +44,9 @@ const commandFirst = (prompt: Prompt): Prompt => {
   const [before, last] = [prompt.at(-2), prompt.at(-1)]
   // Text that ends in white space is no message of its own, but the start of a sentence that `last` goes on with.
   const isOwnMessage = before?.type === "text" && before.text === before.text.trimEnd()
-  if (!isOwnMessage || last?.type !== "text" || !/^\/[\w:-]+(?:\s|$)/.test(last.text)) return prompt
+  if (!isOwnMessage || last?.type !== "text" || !isCommand(last.text)) return prompt
   const attach = (block: PromptBlock): PromptBlock =>
-    block.type === "text"
-      ? (asAttachment(block) ?? { type: "resource", resource: { uri: "message:earlier", text: block.text } })
-      : block
+    block.type === "text" ? (asAttachment(block) ?? earlierMessage(block.text)) : block
   return [last, ...prompt.slice(0, -1).map(attach)]
 }
 
@@ -51,6 +62,20 @@ export const correctPrompt = (clientName: string | undefined, prompt: Prompt): P
 
 /** It refuses a path outside its folder with no error code of its own. The sentence is its mark. */
 export const isOutsideClientFolder = (errorText: string): boolean => errorText.includes("outside allowed cwd subtree")
+
+// agent-shell
+
+/** Outside a load, it calls a `user_message_chunk` the agent's bug, or drops it. */
+export const showsLivePrompts = (clientName: string | undefined): boolean => clientName !== "agent-shell"
+
+// Harbor
+
+/**
+ * It sets a model only if the session offers it, and otherwise runs the task on the default one without a word. Its
+ * variable, which holds `PROVIDER/ID`, is its mark.
+ */
+export const harborModel = (env: Readonly<Record<string, string | undefined>>): string | undefined =>
+  env.HARBOR_ACP_REQUESTED_MODEL?.trim().replace(/^anthropic\//, "") || undefined
 
 // avante
 

@@ -35,6 +35,9 @@ interface Versions {
   readonly stale: boolean
 }
 
+/** How often the disk is looked at while an editor has not answered a write, and how long it then has to answer. */
+const WATCH_WRITE_MS = 500
+
 const NEW_FILE: TextFile = { text: "", encoding: UTF8, bom: false }
 
 const encode = (file: TextFile): Effect.Effect<Uint8Array, FileError> =>
@@ -119,7 +122,13 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
   })
 
   /** Looks at what the editor saved, if it did, and puts back what it lost on the way. */
-  const review = Effect.fnUntraced(function* (path: string, before: Look, wanted: TextFile, sent: string) {
+  const review = Effect.fnUntraced(function* (
+    path: string,
+    before: Look,
+    wanted: TextFile,
+    sent: string,
+    wasAnswered: boolean,
+  ) {
     let bytes = yield* disk.read(path, MAX_EDIT_BYTES)
     const saved = bytes && versionOf(bytes) !== versionOf(before.bytes) ? decodeText(bytes) : undefined
     const text = saved ? afterSave(saved.text, wanted.text, before.file?.text) : wanted.text
@@ -129,11 +138,43 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
     }
     // avante writes past its buffer, whose old text would then pass for the user's unsaved work.
     const versions = yield* sessionVersions
-    const reading = saved && before.served !== undefined ? (yield* currentLender)?.readFile?.(path) : undefined
+    const isWorthAsking = wasAnswered && saved && before.served !== undefined
+    const reading = isWorthAsking ? (yield* currentLender)?.readFile?.(path) : undefined
     const served = reading && (yield* Effect.orElseSucceed(reading, () => undefined))
-    const buffer = bufferVersion(served ?? saved?.text ?? sent)
+    const buffer = bufferVersion((wasAnswered ? served : before.served) ?? saved?.text ?? sent)
     versions.set(path, { disk: versionOf(bytes), buffer, stale: !!saved && buffer !== bufferVersion(text) })
     return text
+  })
+
+  /**
+   * Has the editor write, and gives whether it answered. A write counts as made without an answer once the disk has
+   * its text: avante saves and then fails in silence when the buffer has unsaved text.
+   */
+  const push = Effect.fnUntraced(function* (
+    path: string,
+    before: Look,
+    wanted: TextFile,
+    request: Effect.Effect<void, EditorError>,
+  ): Effect.fn.Return<boolean, EditorError> {
+    const modifiedMs = Effect.map(disk.stat(path), (stat) => stat?.modifiedMs)
+    const earlierMs = yield* modifiedMs
+    const isOnDisk = Effect.gen(function* () {
+      const bytes = yield* disk.read(path, MAX_EDIT_BYTES)
+      const saved = bytes && decodeText(bytes)
+      if (!saved || afterSave(saved.text, wanted.text, before.file?.text) !== wanted.text) return false
+      // A change that only takes back unsaved text leaves the same bytes.
+      return versionOf(bytes) !== versionOf(before.bytes) || (yield* modifiedMs) !== earlierMs
+    }).pipe(Effect.orElseSucceed(() => false))
+    const found = Effect.delay(isOnDisk, WATCH_WRITE_MS).pipe(
+      Effect.repeat({ until: (isThere) => isThere }),
+      Effect.andThen(Effect.sleep(WATCH_WRITE_MS)),
+    )
+    return yield* Effect.raceFirst(Effect.as(request, true), Effect.as(found, false)).pipe(
+      Effect.catchIf(
+        ({ silent }) => silent === true,
+        (error) => Effect.flatMap(isOnDisk, (isThere) => (isThere ? Effect.succeed(false) : Effect.fail(error))),
+      ),
+    )
   })
 
   /** Undefined if another process wrote in between. */
@@ -144,8 +185,9 @@ const make = Effect.fnUntraced(function* (currentLender: Lender) {
       const sent = toBuffer(wanted.text, before.served, before.file)
       // avante makes no folders.
       yield* disk.makeFolder(dirname(path))
-      const written = yield* Effect.result(before.writeFile(path, sent))
-      if (Result.isSuccess(written)) return { ...done, saved: yield* review(path, before, wanted, sent) }
+      const written = yield* Effect.result(push(path, before, wanted, before.writeFile(path, sent)))
+      if (Result.isSuccess(written))
+        return { ...done, saved: yield* review(path, before, wanted, sent, written.success) }
       // Zed and acpx write nothing outside the project, which a folder from the settings may be.
       if (!before.mayBeForeign) return yield* written.failure
     }

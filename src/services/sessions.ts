@@ -1,7 +1,7 @@
 import { Context, type Effect, type Scope } from "effect"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import type { Prompt } from "../domain/prompt.ts"
-import type { StopReason } from "../domain/session/events.ts"
+import type { ClientPrompt, StopReason } from "../domain/session/events.ts"
 import type { ForkOptions } from "../domain/session/fork.ts"
 import type { ModelChoice, Options } from "../domain/session/options.ts"
 import type { CommandInfo } from "../domain/skill-catalog.ts"
@@ -26,6 +26,8 @@ export interface Setup {
   readonly worktree?: string | undefined
   readonly directories: ReadonlyArray<string>
   readonly servers: ReadonlyArray<McpServerConfig>
+  /** Without one, the session keeps the one that it has. */
+  readonly systemPrompt?: ClientPrompt | undefined
   /** What was wrong with it, to be told at the next prompt. */
   readonly warnings: ReadonlyArray<string>
 }
@@ -62,6 +64,8 @@ export interface Session {
   readonly journal: Pick<Journal["Service"], "events" | "state" | "reach" | "withContents">
   /** The positions of the events that this opening added in mending the log. They are news even in a replay. */
   readonly recovery: { readonly from: number; readonly to: number }
+  /** A text as the log would store it, with secrets blanked. */
+  readonly redact: (text: string) => string
   readonly frontEnds: Pick<FrontEnds["Service"], "join">
   readonly models: Effect.Effect<ReadonlyArray<ModelChoice>>
   /** Whether the id is `PROVIDER/ID` for a provider that there is. Such a model can be chosen though it is not offered. */
@@ -69,7 +73,7 @@ export interface Session {
   readonly commands: Effect.Effect<ReadonlyArray<CommandInfo>>
   readonly files: ProjectFiles
   readonly serversStarted: Effect.Effect<void>
-  readonly addClientSetup: (setup: Setup) => Effect.Effect<void>
+  readonly addClientSetup: (setup: Setup) => Effect.Effect<void, StoreError>
   /**
    * Queues a turn, which runs with the span and the references of the caller. Once this returns, a cancel will find it.
    * With `shellLine`, the turn runs that as the user's own command, and the model is not asked.
@@ -82,6 +86,7 @@ export interface Session {
   /** Stops the turns of `by`, and archives the session if nobody else is attached. */
   readonly close: (by: FrontEnd) => Effect.Effect<void, StoreError>
   readonly configure: (change: Partial<Options>) => Effect.Effect<void, StoreError>
+  readonly setTitle: (title: string) => Effect.Effect<void, StoreError>
   /** Waits until the session is deleted, or this process lets go of it. */
   readonly ended: Effect.Effect<void>
 }
@@ -122,6 +127,8 @@ export class Sessions extends Context.Service<
       options: ForkOptions & { readonly cwd: string },
     ) => Effect.Effect<string, OpenError | HeldElsewhere>
     readonly remove: (id: string) => Effect.Effect<void, SessionError | StoreError | HeldElsewhere>
+    /** The session need not be open, and none of its servers is started. */
+    readonly setTitle: (id: string, title: string) => Effect.Effect<void, SessionError | StoreError | HeldElsewhere>
     /** `folder` may be spelt in any way. */
     readonly list: (query: SessionQuery) => Effect.Effect<FoundPage, StoreError>
   }

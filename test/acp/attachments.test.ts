@@ -35,7 +35,7 @@ const endlessReply = Effect.map(Deferred.make(), (asked) => ({
 it.effect("a relay's prompt runs in the holder, and both clients hear the answer", () =>
   Effect.gen(function* () {
     const { sessionId, owner, visitor } = yield* sharedSession(["From the first."])
-    expect(yield* visitor.prompt(sessionId, "Go.")).toEqual({ stopReason: "end_turn" })
+    expect(yield* visitor.prompt(sessionId, "Go.")).toMatchObject({ stopReason: "end_turn" })
     yield* owner.hears("From the first.")
     expect([visitor.text(), owner.text("user_message_chunk")]).toEqual(["From the first.", "Go."])
   }),
@@ -101,7 +101,7 @@ it.effect("a holder whose turn is quiet is not silent, since it answers pings", 
     yield* asked
     yield* asTimePasses(Effect.sleep(10 * HOLDER_SILENCE_MS))
     yield* visitor.peer.notify("session/cancel", [{ sessionId }])
-    expect(yield* Fiber.join(turn)).toEqual({ stopReason: "cancelled" })
+    expect(yield* Fiber.join(turn)).toMatchObject({ stopReason: "cancelled" })
   }),
 )
 
@@ -120,7 +120,7 @@ it.effect("a holder that cannot be reached is named as held_elsewhere, until it 
     }
     yield* remote.exit
     yield* client.request("session/resume", { sessionId, cwd })
-    expect(yield* client.prompt(sessionId, "Go.")).toEqual({ stopReason: "end_turn" })
+    expect(yield* client.prompt(sessionId, "Go.")).toMatchObject({ stopReason: "end_turn" })
   }),
 )
 

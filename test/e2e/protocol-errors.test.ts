@@ -88,7 +88,7 @@ test("an id in flight is refused without settling its request, which $/cancel_re
   const cancel = request(undefined, "$/cancel_request", { requestId: 7 })
   wire.send(cancel, cancel)
   await wire.reply(7)
-  expect((await wire.ask("session/prompt", params)).result).toEqual({ stopReason: "end_turn" })
+  expect((await wire.ask("session/prompt", params)).result).toMatchObject({ stopReason: "end_turn" })
   expect(wire.replies().filter(({ id }) => id === 7)).toMatchObject([{ result: { stopReason: "cancelled" } }])
 })
 

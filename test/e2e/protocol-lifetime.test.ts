@@ -44,7 +44,7 @@ for (const [ending, end] of Object.entries(endings)) {
     expect(await wire.agent.ended).toBe(0)
     await death(pid)
     expect(box.model.requests).toHaveLength(1)
-    if (ending !== "a closed stdout") expect((await wire.reply(1)).result).toEqual({ stopReason: "cancelled" })
+    if (ending !== "a closed stdout") expect((await wire.reply(1)).result.stopReason).toBe("cancelled")
   })
 }
 
@@ -124,7 +124,7 @@ test("stdout holds only protocol when other code logs, throws or writes at exit"
   )
   const wire = openWire(box, { NODE_OPTIONS: `--require ${box.path("noisy.cjs")}`, ANTHROPIC_LOG: "debug" })
   box.model.will(async () => (wire.agent.kill("SIGUSR2"), await pidIn(box, "logged"), "Done."))
-  expect((await wire.ask("session/prompt", await wire.start())).result).toEqual({ stopReason: "end_turn" })
+  expect((await wire.ask("session/prompt", await wire.start())).result).toMatchObject({ stopReason: "end_turn" })
   wire.agent.stdin.end()
 
   expect(await wire.agent.ended).toBe(0)

@@ -50,8 +50,9 @@ export class Editor extends EventEmitter {
     return result
   }
 
-  async initialize(clientCapabilities: object = {}) {
-    return (this.info = await this.request("initialize", { protocolVersion: 1, clientCapabilities }))
+  async initialize(clientCapabilities: object = {}, name?: string) {
+    const clientInfo = name && { name, version: "1" }
+    return (this.info = await this.request("initialize", { protocolVersion: 1, clientCapabilities, clientInfo }))
   }
 
   /** Opens a session and makes it the current one. */

@@ -20,6 +20,8 @@ export interface EditorOptions {
   args?: Array<string>
   env?: Env
   capabilities?: object
+  /** The name in its `clientInfo`. */
+  name?: string
   /** Unsaved text by absolute path. With it the editor lends its files, and writes land here. */
   buffers?: Record<string, string>
   /** More params for the request that opens the session. With `sessionId` it is loaded. */
@@ -132,7 +134,7 @@ export class Sandbox {
   }
 
   /** An editor with a session open in the project. */
-  async editor({ capabilities, buffers, session, ...options }: EditorOptions = {}) {
+  async editor({ capabilities, name, buffers, session, ...options }: EditorOptions = {}) {
     const editor = this.connect(options)
     if (buffers) {
       editor.answers["fs/write_text_file"] = ({ path, content }) => ((buffers[path] = content), {})
@@ -141,7 +143,10 @@ export class Sandbox {
         return { content: buffers[path] ?? fs.readFileSync(path, "utf8") }
       }
     }
-    await editor.initialize({ ...(buffers && { fs: { readTextFile: true, writeTextFile: true } }), ...capabilities })
+    await editor.initialize(
+      { ...(buffers && { fs: { readTextFile: true, writeTextFile: true } }), ...capabilities },
+      name,
+    )
     await editor.open({ cwd: this.cwd, ...session })
     return editor
   }

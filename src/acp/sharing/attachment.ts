@@ -2,6 +2,7 @@
 import type { Effect } from "effect"
 import type { FrontEnd } from "../../services/front-end.ts"
 import type { Session, Setup } from "../../services/sessions.ts"
+import type { UnwrapPrompt } from "../quirks-avante.ts"
 import type { RequestError } from "../rpc/errors.ts"
 import type { Admission, Incoming } from "../rpc/peer.ts"
 import type { CommandList } from "../v1/command-list.ts"
@@ -40,6 +41,7 @@ export interface HeldSession {
   readonly frontEnd: FrontEnd
   readonly feed: Feed
   readonly commands: CommandList
+  readonly unwrap: UnwrapPrompt
   /** The session's options and the client's position, as they are now. */
   readonly greeting: () => SessionGreeting
   readonly setOption: (id: string, value: string | boolean) => Effect.Effect<void, RequestError>

@@ -98,6 +98,22 @@ export const copySession = (
     retryWhileHolderDies,
   )
 
+/** Gives a session a title, or has its holder do so. The client need not be attached to it. */
+export const retitleSession = (
+  client: Client,
+  sessionId: string,
+  title: string,
+): Effect.Effect<unknown, RequestError, AttachmentServices> =>
+  Sessions.use((sessions) => sessions.setTitle(sessionId, title)).pipe(
+    Effect.catchTag("HeldElsewhere", (held) =>
+      Effect.flatMap(linkToHolder(held, sessionId, client), (link) =>
+        link.request("session/set_title", { sessionId, title }),
+      ),
+    ),
+    Effect.scoped,
+    retryWhileHolderDies,
+  )
+
 const isSessionGone = (error: RequestError): boolean =>
   (error._tag === "SessionError" && error.reason === "unknown_session") ||
   (error._tag === "RemoteError" && error.code === RPC_CODE.not_found)

@@ -2,6 +2,9 @@
 import { Effect, Predicate, type Scope } from "effect"
 import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { Session } from "../../services/sessions.ts"
+import { avanteUnwrapper } from "../quirks-avante.ts"
+import { markupFor } from "../quirks-markdown.ts"
+import { showsLivePrompts } from "../quirks.ts"
 import { invalidParams } from "../rpc/errors.ts"
 import { announceCommands } from "../v1/command-list.ts"
 import { changeFor, configOptionsOf, modesOf } from "../v1/config-options.ts"
@@ -24,6 +27,8 @@ export const heldAttachment = Effect.fnUntraced(function* (
     halfDuplex: client.halfDuplex,
     cwd: state().cwd ?? "/",
     models: () => models,
+    markup: markupFor(client.info?.name),
+    quotesPrompts: !showsLivePrompts(client.info?.name),
   }
   const feed = yield* makeFeed(session, client.peer, viewer, start)
   const frontEnd = frontEndFor({
@@ -33,6 +38,7 @@ export const heldAttachment = Effect.fnUntraced(function* (
     unattended: client.yes && (client.isRelay || !session.startedHere),
     fileTimeoutMs: timeouts.fileMs,
     flush: feed.flush,
+    openCalls: () => state().openCalls,
   })
 
   const greeting: HeldSession["greeting"] = () => ({
@@ -53,7 +59,16 @@ export const heldAttachment = Effect.fnUntraced(function* (
   yield* session.frontEnds.join(frontEnd)
   yield* feed.flush
   const commands = yield* announceCommands(session, client)
-  const held: HeldSession = { session, client, frontEnd, feed, commands, greeting, setOption }
+  const held: HeldSession = {
+    session,
+    client,
+    frontEnd,
+    feed,
+    commands,
+    greeting,
+    setOption,
+    unwrap: avanteUnwrapper(session),
+  }
   return {
     sessionId: session.id,
     greeting: greeting(),

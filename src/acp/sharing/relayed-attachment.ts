@@ -21,7 +21,11 @@ export const relayedAttachment = Effect.fnUntraced(function* (
     if (position) onPosition(position)
   })
   // The holder keeps its own servers and folders. This client's are used if it takes over.
-  const params = { sessionId, cwd: setup.cwd, _meta: { tandem: { after } } }
+  const systemPrompt = setup.systemPrompt && {
+    mode: setup.systemPrompt.mode,
+    content: [{ type: "text", text: setup.systemPrompt.text }],
+  }
+  const params = { sessionId, cwd: setup.cwd, systemPrompt, _meta: { tandem: { after } } }
   const greeting = yield* link.request(reopen ? "session/load" : "session/resume", params)
   position ??= positionIn(greeting)
   const holderLost = new SessionError({

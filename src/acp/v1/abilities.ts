@@ -9,6 +9,9 @@ export interface Abilities {
   /** Zed's display-only terminal. */
   readonly terminalOutput: boolean
   readonly notices: boolean
+  readonly compactions: boolean
+  /** It shows a subagent as a session of its own. */
+  readonly subagents: boolean
   readonly forms: boolean
   /** It can ask the user to open a web page. */
   readonly links: boolean
@@ -28,7 +31,8 @@ const Offered = lenient(Schema.Union([Schema.Literal(true), Schema.ObjectKeyword
 const Capabilities = Schema.Struct({
   fs: lenient(Schema.Struct({ readTextFile: Offered, writeTextFile: Offered })),
   terminal: Offered,
-  session: lenient(Schema.Struct({ notices: Offered })),
+  session: lenient(Schema.Struct({ notices: Offered, compaction: Offered })),
+  subagents: Offered,
   elicitation: lenient(Schema.Struct({ form: Offered, url: Offered })),
   auth: lenient(Schema.Struct({ terminal: Schema.Literal(true) })),
   _meta: lenient(
@@ -52,6 +56,9 @@ export const abilitiesIn = (capabilities: unknown, halfDuplex: boolean): Abiliti
     links: Boolean(callable?.elicitation?.url),
     terminalOutput: Boolean(offered?._meta?.terminal_output),
     notices: Boolean(offered?.session?.notices),
+    compactions: Boolean(offered?.session?.compaction),
+    // Over HTTP only the updates of the session that a request names are given back.
+    subagents: Boolean(callable?.subagents),
     followsTurns: Boolean(offered?._meta?.tandem?.turns),
     echoes: Boolean(offered?._meta?.tandem?.echo),
     loginByArguments: Boolean(offered?.auth?.terminal),

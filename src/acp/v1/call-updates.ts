@@ -1,7 +1,8 @@
 /** A tool call's events as updates to its card. */
-import type { Diff, EventOf } from "../../domain/session/events.ts"
+import type { Diff, EventOf, ToolKind } from "../../domain/session/events.ts"
 import { LIVE_TAIL_CHARS } from "../../domain/session/state.ts"
 import { tail } from "../../domain/text.ts"
+import type { Markup } from "../quirks-markdown.ts"
 import type { SessionUpdate, ToolCall, ToolContent } from "./wire.ts"
 
 export type CallEvent = EventOf<
@@ -17,8 +18,9 @@ export type CallEvent = EventOf<
 
 export const textContent = (text: string): ToolContent => ({ type: "content", content: { type: "text", text } })
 
-export const cardOf = ({ id, title, kind, input, paths }: EventOf<"CallStarted">): ToolCall => ({
+export const cardOf = ({ id, name, title, kind, input, paths }: EventOf<"CallStarted">): ToolCall => ({
   toolCallId: id,
+  name,
   title,
   kind,
   status: "pending",
@@ -38,6 +40,7 @@ export const showDiff = (
 interface OpenCard {
   output: string
   title?: string
+  kind?: ToolKind
   /** A terminal that this client knows of. Zed drops a whole update that names any other. */
   terminal?: { readonly id: string; readonly displayOnly: boolean }
 }
@@ -46,6 +49,8 @@ export interface CardViewer {
   readonly id: string
   readonly cwd: string
   readonly terminalOutput: boolean
+  readonly subagents?: boolean
+  readonly markup?: Markup
 }
 
 export const callProjector = (
@@ -79,8 +84,9 @@ export const callProjector = (
 
   return (event, live) => {
     const card = cards.get(event.id) ?? { output: "" }
+    // The kind goes with each text, since it decides how that is marked up.
     const change = (fields: Omit<ToolCall, "toolCallId">): ReadonlyArray<SessionUpdate> => [
-      { sessionUpdate: "tool_call_update", toolCallId: event.id, ...fields },
+      { sessionUpdate: "tool_call_update", toolCallId: event.id, kind: viewer.markup && card.kind, ...fields },
     ]
     const announce = (call: ToolCall, tool: string): ReadonlyArray<SessionUpdate> => {
       const byUser = event._tag === "CallStarted" ? event.byUser : undefined
@@ -95,9 +101,13 @@ export const callProjector = (
     cards.set(event.id, card)
     switch (event._tag) {
       case "CallArriving":
-        return announce({ toolCallId: event.id, title: `${event.name}…`, status: "pending" }, event.name)
+        return announce(
+          { toolCallId: event.id, name: event.name, title: `${event.name}…`, status: "pending" },
+          event.name,
+        )
       case "CallStarted":
         card.title = event.title
+        card.kind = event.kind
         return isKnown ? change(cardOf(event)) : announce(cardOf(event), event.name)
       case "CallPreviewed":
         return change(showDiff(event.diff))
@@ -111,6 +121,8 @@ export const callProjector = (
         })
       case "CallHosted":
         if (!live || event.frontEnd !== viewer.id) return []
+        // The terminal belongs to the parent's session, and the card to the child's.
+        if (viewer.subagents && event.parentCall !== undefined) return []
         card.terminal = { id: event.terminal, displayOnly: false }
         return change({ content: [{ type: "terminal", terminalId: event.terminal }] })
       case "CallOutput":

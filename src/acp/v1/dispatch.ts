@@ -6,6 +6,7 @@ import { Effect, Ref, type Schema } from "effect"
 import type { Credentials } from "../../services/credentials.ts"
 import type { Disk } from "../../services/disk.ts"
 import type { Host } from "../../services/host.ts"
+import type { Redactor } from "../../services/redactor.ts"
 import { notInitialized, type ProtocolError, type RequestError } from "../rpc/errors.ts"
 import type { KeyedQueue } from "../rpc/keyed-queue.ts"
 import { type Admission, type Answer, answerFirst, type Incoming, unlessWithdrawn } from "../rpc/peer.ts"
@@ -14,7 +15,7 @@ import type { Attachments, AttachmentServices } from "../sharing/attachments.ts"
 import type { Caller, Client } from "./handshake.ts"
 import { decodeParams, InSession, NoParams } from "./params.ts"
 
-export type ConnectionServices = AttachmentServices | Credentials | Disk | Host
+export type ConnectionServices = AttachmentServices | Credentials | Disk | Host | Redactor
 
 /** What the methods of one connection share. */
 export interface Connection extends Caller {

@@ -4,6 +4,7 @@ import { referencedChars, withContents } from "../../domain/session/content.ts"
 import { isDelta, type SessionEvent } from "../../domain/session/events.ts"
 import type { Session } from "../../services/sessions.ts"
 import type { Peer } from "../rpc/peer.ts"
+import { type ChildRouter, childRouter } from "./child-sessions.ts"
 import { projector, type Viewer } from "./updates.ts"
 import type { Position, SessionNotification } from "./wire.ts"
 
@@ -13,8 +14,17 @@ const BATCH_CONTENT_CHARS = 1_000_000
 const MERGED_CHARS = 64_000
 const AFTER_EVERY_PART = 1_000_000
 
-/** What a projection must have seen, even unsent: the running cost, whose turn it is, and open calls' output. */
-const CARRIED_OVER = new Set<SessionEvent["_tag"]>(["Metered", "Prompted", "CallOutput", "CallEnded"])
+/** What a projection must have seen, even unsent: the running cost, whose turn it is, open calls' output, and compactions. */
+const CARRIED_OVER = new Set<SessionEvent["_tag"]>([
+  "Metered",
+  "Prompted",
+  "CallOutput",
+  "CallEnded",
+  "CompactionStarted",
+  "Compacted",
+  "CompactionEnded",
+  "TurnEnded",
+])
 
 /** Where a client joins: with a replay of everything, with only what is new, or where it left off. */
 export type Start = "replay" | "now" | Position
@@ -35,12 +45,14 @@ export const makeFeed = Effect.fnUntraced(function* (
   const { events } = journal
   const lock = yield* Semaphore.make(1)
   let project = projector(viewer)
+  let routeChildren: ChildRouter | undefined
   let next = 0
   let partsSent = 0
   let replayEnd = 0
 
   const seek = (to: Start): void => {
     project = projector(viewer)
+    routeChildren = viewer.subagents ? childRouter(sessionId, events) : undefined
     replayEnd = to === "replay" ? events.length : 0
     if (to === "replay") next = 0
     else next = to === "now" ? events.length : Math.min(to[0], events.length)
@@ -67,13 +79,14 @@ export const makeFeed = Effect.fnUntraced(function* (
     const live = index >= replayEnd
     const isJoined = !live && isDelta(event)
     const turn = viewer.followsTurns || viewer.halfDuplex ? event.turnId : undefined
-    return project(event, live, live || (index >= recovery.from && index < recovery.to))
+    const notifications = project(event, live, live || (index >= recovery.from && index < recovery.to))
       .map((update, part): SessionNotification => ({
         sessionId,
         update,
         _meta: { tandem: { at: [index, isJoined ? AFTER_EVERY_PART : part], turn } },
       }))
       .slice(partsSent)
+    return routeChildren ? routeChildren(event, notifications) : notifications
   }
 
   /** Only the content that is shown is read. If the store cannot give it, the rest of the thread is still sent. */
@@ -91,13 +104,17 @@ export const makeFeed = Effect.fnUntraced(function* (
     return Effect.orElseSucceed(journal.withContents(notifications), () => withContents(notifications, new Map()))
   }
 
+  const { markup } = viewer
+  const markedUp = (notifications: ReadonlyArray<SessionNotification>): ReadonlyArray<SessionNotification> =>
+    markup ? notifications.map((one) => ({ ...one, update: markup.update(one.update) })) : notifications
+
   const sendUpTo = Effect.fnUntraced(function* (end: number) {
     while (next < end) {
       yield* peer.drained
       yield* Effect.uninterruptible(
         Effect.flatMap(
           Effect.suspend(() => batch(end)),
-          (notifications) => peer.notify("session/update", notifications),
+          (notifications) => peer.notify("session/update", markedUp(notifications)),
         ),
       )
     }

@@ -4,6 +4,7 @@ import type { ElicitationAnswer } from "../../domain/elicitation.ts"
 import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
 import { maybe } from "../../domain/maybe.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
+import type { SessionState } from "../../domain/session/state.ts"
 import { oneLine } from "../../domain/text.ts"
 import {
   type Chosen,
@@ -15,9 +16,11 @@ import {
   type PermissionQuestion,
   type WholeForm,
 } from "../../services/front-end.ts"
+import { markupFor } from "../quirks-markdown.ts"
 import { isOutsideClientFolder, writeFailureIn } from "../quirks.ts"
 import type { ConnectionLost, RemoteError } from "../rpc/errors.ts"
 import { cardOf, showDiff, textContent } from "./call-updates.ts"
+import { childSessionId, childStateUpdate } from "./child-sessions.ts"
 import type { Client } from "./handshake.ts"
 import { hasMeta } from "./meta.ts"
 import type { PermissionRequest } from "./wire.ts"
@@ -33,6 +36,7 @@ export interface FrontEndOptions {
   readonly fileTimeoutMs: number
   /** Runs before a question, so that the client has seen what it is about. */
   readonly flush: Effect.Effect<void>
+  readonly openCalls: () => SessionState["openCalls"]
 }
 
 const hasTextData = Schema.is(Schema.Struct({ data: Schema.String }))
@@ -68,7 +72,14 @@ const causeOf = (error: { readonly message: string }): string => {
 const isUnknownFile = (error: RemoteError | ConnectionLost): boolean =>
   error._tag === "RemoteError" && (error.code === RPC_CODE.not_found || isOutsideClientFolder(causeOf(error)))
 
-export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flush }: FrontEndOptions): FrontEnd => {
+export const frontEndFor = ({
+  client,
+  sessionId,
+  unattended,
+  fileTimeoutMs,
+  flush,
+  openCalls,
+}: FrontEndOptions): FrontEnd => {
   const { peer, can } = client
   const request = (method: string, params: object): Effect.Effect<unknown, RemoteError | ConnectionLost> =>
     peer.request(method, { sessionId, ...params })
@@ -99,9 +110,30 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
   const call = <A>(method: string, params: object, schema: Schema.Decoder<A>): Effect.Effect<A, EditorError> =>
     inTime(method, checked(method, schema, request(method, params)))
 
+  /** A subagent's question is put in its own session, where its card is, and the client is told that it waits. */
+  const requestAbout = (
+    callId: string,
+    method: string,
+    params: object,
+  ): Effect.Effect<unknown, RemoteError | ConnectionLost> => {
+    const parentCall = can.subagents ? openCalls().find(({ id }) => id === callId)?.parentCall : undefined
+    if (parentCall === undefined) return request(method, params)
+    const report = (state: "running" | "requires_action"): Effect.Effect<void> =>
+      Effect.suspend(() =>
+        openCalls().some(({ id }) => id === parentCall)
+          ? peer.notify("session/update", [childStateUpdate(sessionId, parentCall, { state })])
+          : Effect.void,
+      )
+    return Effect.acquireUseRelease(
+      report("requires_action"),
+      () => request(method, { ...params, sessionId: childSessionId(sessionId, parentCall) }),
+      () => report("running"),
+    )
+  }
+
   /** A client that has gone gives no answer at all, so that its question stays open for the others. */
-  const question = (method: string, params: object): Effect.Effect<unknown> =>
-    Effect.andThen(flush, request(method, params)).pipe(
+  const question = (callId: string, method: string, params: object): Effect.Effect<unknown> =>
+    Effect.andThen(flush, () => requestAbout(callId, method, params)).pipe(
       Effect.catchTags({ RemoteError: () => Effect.undefined, ConnectionLost: () => Effect.never }),
     )
 
@@ -119,7 +151,8 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
         .map(({ id, name, kind }) => ({ optionId: id, name, kind })),
       _meta: takesReason && can.echoes ? { tandem: { takesReason } } : undefined,
     }
-    return Effect.map(question("session/request_permission", params), (reply) =>
+    const shown = markupFor(client.info?.name)?.question(params) ?? params
+    return Effect.map(question(started.id, "session/request_permission", shown), (reply) =>
       isSelection(reply)
         ? { id: reply.outcome.optionId, reason: hasReason(reply) ? reply._meta.tandem.reason : undefined }
         : undefined,
@@ -130,7 +163,7 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
     const answer = { type: "string", title: "Answer", ...(options.length > 0 && { enum: options }) }
     const requestedSchema = { type: "object", properties: { answer }, required: ["answer"] }
     return Effect.map(
-      question("elicitation/create", { mode: "form", toolCallId: callId, message, requestedSchema }),
+      question(callId, "elicitation/create", { mode: "form", toolCallId: callId, message, requestedSchema }),
       (reply) => {
         if (!isFormAnswer(reply)) return undefined
         return reply.action === "accept" ? reply.content.answer : ""
@@ -138,20 +171,20 @@ export const frontEndFor = ({ client, sessionId, unattended, fileTimeoutMs, flus
     )
   }
 
-  const elicit = (params: object): Effect.Effect<ElicitationAnswer | undefined> =>
-    Effect.map(question("elicitation/create", params), (reply) => {
+  const elicit = (toolCallId: string, params: object): Effect.Effect<ElicitationAnswer | undefined> =>
+    Effect.map(question(toolCallId, "elicitation/create", { toolCallId, ...params }), (reply) => {
       const answer = Option.getOrUndefined(Schema.decodeUnknownOption(ElicitationReply)(reply))
       return answer && { action: answer.action, content: answer.content ?? undefined }
     })
 
   const fillWhole = ({ callId, message, schema }: WholeForm): Effect.Effect<ElicitationAnswer | undefined> =>
-    elicit({ mode: "form", toolCallId: callId, message, requestedSchema: schema })
+    elicit(callId, { mode: "form", message, requestedSchema: schema })
 
   const openLinks = new Set<string>()
   const openLink = ({ callId, id, message, url }: Link): Effect.Effect<ElicitationAnswer | undefined> =>
     Effect.suspend(() => {
       openLinks.add(id)
-      return elicit({ mode: "url", toolCallId: callId, elicitationId: id, message, url })
+      return elicit(callId, { mode: "url", elicitationId: id, message, url })
     })
   const closeLink = (id: string): Effect.Effect<void> =>
     Effect.suspend(() =>

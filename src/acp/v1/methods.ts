@@ -1,14 +1,16 @@
 /** Every method that a client can call, with its params and its handler. `dispatch.ts` explains the kinds. */
 import { Effect, Ref, Schema } from "effect"
 import { MAX_COMMAND_CHARS } from "../../domain/limits.ts"
-import type { Prompt } from "../../domain/prompt.ts"
+import { type Prompt, titleOf } from "../../domain/prompt.ts"
+import { newId } from "../../domain/random.ts"
 import { Credentials } from "../../services/credentials.ts"
+import { Redactor } from "../../services/redactor.ts"
 import { TurnLimits } from "../../services/turn-limits.ts"
 import { correctPrompt } from "../quirks.ts"
 import { invalidParams, type RequestError } from "../rpc/errors.ts"
 import { type Admission, answerFirst, unlessWithdrawn } from "../rpc/peer.ts"
 import type { HeldSession } from "../sharing/attachment.ts"
-import { COPY, copySession, removeSession } from "../sharing/attachments.ts"
+import { COPY, copySession, removeSession, retitleSession } from "../sharing/attachments.ts"
 import { PING } from "../sharing/holder-link.ts"
 import { COMPOSING_METHODS } from "./composing.ts"
 import {
@@ -27,6 +29,7 @@ import { ListParams, listSessions } from "./listing.ts"
 import { limitsIn, resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
 import { InSession, NoParams, PromptBlocks } from "./params.ts"
 import { checkSetup, SetupParams, worktreeIn } from "./setup.ts"
+import { turnUsage } from "./turn-usage.ts"
 
 const PromptParams = Schema.Struct({ prompt: PromptBlocks })
 const ShellParams = Schema.Struct({
@@ -60,18 +63,22 @@ const afterUpdates = ({ feed }: HeldSession, result: object): Admission => Effec
 /** Is answered when the turn has ended. */
 const startTurn = ({ call, atHolder }: SessionRequest, prompt: Prompt, shellLine?: string): Admission =>
   atHolder(
-    Effect.fnUntraced(function* ({ session, client, frontEnd, feed, commands }) {
+    Effect.fnUntraced(function* ({ session, client, frontEnd, feed, commands, unwrap }) {
       yield* commands.beforePrompt
+      const { events } = session.journal
+      const from = events.length
+      const turnId = turnIdIn(call.params) ?? (yield* newId)
+      const meant = yield* unwrap(correctPrompt(client.info?.name, prompt))
       const limits = limitsIn(call.params, yield* TurnLimits)
       const turn = yield* session
-        .submit(correctPrompt(client.info?.name, prompt), frontEnd, turnIdIn(call.params), shellLine)
+        .submit(meant, frontEnd, turnId, shellLine)
         .pipe(Effect.provideService(TurnLimits, limits))
       const stopIfWithdrawn = Effect.flatMap(call.withdrawn, (why) => (why === "asked" ? turn.cancel : turn.abandon))
       return Effect.exit(Effect.raceFirst(turn.result, Effect.andThen(stopIfWithdrawn, Effect.never))).pipe(
         Effect.tap(feed.flush),
         Effect.tap(commands.ifChanged),
         Effect.flatten,
-        Effect.map((stopReason) => ({ stopReason })),
+        Effect.map((stopReason) => ({ stopReason, usage: turnUsage(events.slice(from), turnId) })),
       )
     }),
   )
@@ -156,6 +163,19 @@ export const METHODS: ReadonlyArray<Method> = [
     Effect.flatMap(held.session.steer(correctPrompt(held.client.info?.name, prompt), held.frontEnd), (isInjected) =>
       afterUpdates(held, { outcome: isInjected ? "injected" : "promptRequired" }),
     ),
+  ),
+
+  sessionMethod(
+    "session/set_title",
+    Schema.Struct({ title: Schema.String }),
+    Effect.fnUntraced(function* (params, { client, sessionId, attachments, atHolder }) {
+      if (params.title.trim() === "") return yield* invalidParams("A title cannot be empty.")
+      // Half a key would no longer be recognised, so it is blanked before the title is cut short.
+      const title = titleOf([{ type: "text", text: (yield* Redactor).redact(params.title) }])
+      if (!attachments.has(sessionId))
+        return yield* answerFirst(Effect.as(retitleSession(client, sessionId, title), { title }))
+      return yield* atHolder((held) => Effect.andThen(held.session.setTitle(title), afterUpdates(held, { title })))
+    }),
   ),
 
   holderMethod("session/set_mode", Schema.Struct({ modeId: Schema.String }), ({ modeId }, held) =>

@@ -1,8 +1,9 @@
-/** The folders and MCP servers that a client brings when it opens a session. */
+/** The folders, MCP servers and system prompt that a client brings when it opens a session. */
 import { Effect, Predicate, Result, Schema } from "effect"
 import { maybe } from "../../domain/maybe.ts"
 import { parseServer } from "../../domain/mcp.ts"
 import { isAbsolute, resolve } from "../../domain/path.ts"
+import { ClientPrompt } from "../../domain/session/events.ts"
 import { Disk } from "../../services/disk.ts"
 import { DefaultWorktree } from "../../services/flags.ts"
 import { SessionError } from "../../services/session-store.ts"
@@ -16,6 +17,12 @@ export const SetupParams = Schema.Struct({
   additionalDirectories: maybe(Schema.Array(Schema.String)),
   // Lua has one type for both, so Neovim's clients send an empty list as {}.
   mcpServers: maybe(Schema.Union([Schema.Array(Schema.Unknown), Schema.Record(Schema.String, Schema.Never)])),
+  systemPrompt: maybe(
+    Schema.Struct({
+      mode: ClientPrompt.fields.mode,
+      content: Schema.Array(Schema.Struct({ type: Schema.Literal("text"), text: Schema.String })),
+    }),
+  ),
 })
 
 const isNamed = Schema.is(Schema.Struct({ name: Schema.String }))
@@ -52,6 +59,11 @@ export const checkSetup = Effect.fnUntraced(function* (
   const directories = given.additionalDirectories ?? []
   if (!directories.every(isAbsolute)) return yield* invalidParams("additionalDirectories must be absolute paths.")
 
+  const systemPrompt = given.systemPrompt
+    ? { mode: given.systemPrompt.mode, text: given.systemPrompt.content.map(({ text }) => text).join("\n\n") }
+    : undefined
+  if (systemPrompt?.text.trim() === "") return yield* invalidParams("systemPrompt has no text.")
+
   const warnings: Array<string> = []
   const servers = Object.values(given.mcpServers ?? []).flatMap((entry, index) => {
     const name = isNamed(entry) ? entry.name : `server${index + 1}`
@@ -59,5 +71,5 @@ export const checkSetup = Effect.fnUntraced(function* (
     if (Result.isFailure(server)) warnings.push(`The MCP server "${name}" was not started: ${server.failure}.`)
     return Result.isSuccess(server) ? [server.success] : []
   })
-  return { from, cwd, directories: directories.map((folder) => resolve(folder)), servers, warnings }
+  return { from, cwd, directories: directories.map((folder) => resolve(folder)), servers, systemPrompt, warnings }
 })

@@ -1,14 +1,19 @@
 /** The log as one client sees it. A replay and the live stream go through this same projection. */
 import { contextUsed } from "../../domain/model/message.ts"
 import { deltasOf, type EventOf, type SessionEvent } from "../../domain/session/events.ts"
+import { quotedPrompt } from "../../domain/session/markdown.ts"
 import type { ModelChoice } from "../../domain/session/options.ts"
 import { addCost } from "../../domain/session/state.ts"
 import { type CallEvent, callProjector, type CardViewer } from "./call-updates.ts"
+import { compactionProjector } from "./compaction-updates.ts"
 import { configOptionsOf } from "./config-options.ts"
 import type { SessionUpdate, TurnMark } from "./wire.ts"
 
 export interface Viewer extends CardViewer {
   readonly notices: boolean
+  readonly compactions?: boolean
+  /** It cannot show another front end's prompt as the user's, so it gets that as a quote. */
+  readonly quotesPrompts?: boolean
   readonly followsTurns: boolean
   readonly echoes?: boolean
   readonly halfDuplex?: boolean
@@ -20,6 +25,7 @@ export type Projector = (event: SessionEvent, live: boolean, isNews?: boolean) =
 
 export const projector = (viewer: Viewer): Projector => {
   const projectCall = callProjector(viewer)
+  const projectCompaction = viewer.compactions ? compactionProjector() : () => []
   let cost: number | undefined = 0
   let isOwnTurn = false
   const announced = new Set<string>()
@@ -38,6 +44,11 @@ export const projector = (viewer: Viewer): Projector => {
     content: { type: "text", text },
     messageId,
   })
+  const think = (text: string, messageId?: string): SessionUpdate => ({
+    sessionUpdate: "agent_thought_chunk",
+    content: { type: "text", text },
+    messageId,
+  })
   const tell = ({ severity, text }: Pick<EventOf<"Noticed">, "severity" | "text">, asNotice: boolean): SessionUpdate =>
     asNotice ? { sessionUpdate: "notice", severity, title: text } : say(`\n\n${text}\n\n`)
   const usage = (used: number, size: number): SessionUpdate => ({
@@ -48,10 +59,14 @@ export const projector = (viewer: Viewer): Projector => {
   })
   const mark = (tandem: TurnMark): ReadonlyArray<SessionUpdate> =>
     viewer.followsTurns ? [{ sessionUpdate: "session_info_update", _meta: { tandem } }] : []
-  const echo = ({ prompt, messageId }: EventOf<"Prompted" | "Steered">, isOwn: boolean): ReadonlyArray<SessionUpdate> =>
-    isOwn && !viewer.echoes
-      ? []
-      : prompt.map((content) => ({ sessionUpdate: "user_message_chunk", content, messageId }))
+  const echo = (
+    { prompt, messageId, from }: EventOf<"Prompted" | "Steered">,
+    live: boolean,
+  ): ReadonlyArray<SessionUpdate> => {
+    if (live && from === viewer.id && !viewer.echoes) return []
+    if (live && viewer.quotesPrompts) return [say(`From another front end:\n\n${quotedPrompt(prompt)}\n\n`, messageId)]
+    return prompt.map((content) => ({ sessionUpdate: "user_message_chunk", content, messageId }))
+  }
 
   return (event, live, isNews = live) => {
     // A notice is for the moment, and an editor would raise an old one as if it were new. Our own front ends show theirs in the thread.
@@ -62,16 +77,20 @@ export const projector = (viewer: Viewer): Projector => {
       case "Said":
         return [say(event.text, event.messageId)]
       case "Thought":
-        return deltasOf(event).map((text) => ({
-          sessionUpdate: "agent_thought_chunk",
-          content: { type: "text", text },
-          messageId: event.messageId,
-        }))
+        return deltasOf(event).map((text) => think(text, event.messageId))
+      case "SubagentText":
+        return viewer.subagents ? [say(event.text, event.messageId)] : []
+      case "SubagentThought":
+        return viewer.subagents ? [think(event.text, event.messageId)] : []
+      case "CompactionStarted":
+      case "Compacted":
+      case "CompactionEnded":
+        return projectCompaction(event)
       case "Prompted":
         isOwnTurn = live && event.from === viewer.id
-        return [...mark({ running: true, own: isOwnTurn }), ...echo(event, isOwnTurn)]
+        return [...mark({ running: true, own: isOwnTurn }), ...echo(event, live)]
       case "Steered":
-        return echo(event, live && event.from === viewer.id)
+        return echo(event, live)
       case "Planned":
         return [{ sessionUpdate: "plan", entries: event.entries }]
       case "TurnEnded": {
@@ -80,9 +99,14 @@ export const projector = (viewer: Viewer): Projector => {
           event.error === undefined || (isOwnTurn && !viewer.echoes)
             ? []
             : [tell({ severity: "error", text: event.error }, takesNotice)]
-        return [...told, ...mark({ running: false, stopReason: event.stop, error: event.error })]
+        return [
+          ...projectCompaction(event),
+          ...told,
+          ...mark({ running: false, stopReason: event.stop, error: event.error }),
+        ]
       }
       case "Noticed":
+        if (viewer.compactions && event.about === "compaction" && event.parentCall === undefined) return []
         return viewer.notices && !takesNotice ? [] : [tell(event, takesNotice)]
       case "Forked":
         return isOwnTurn && viewer.followsTurns

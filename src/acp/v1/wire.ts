@@ -9,9 +9,12 @@ export type ToolContent =
   | { readonly type: "content"; readonly content: Extract<PromptBlock, { type: "text" | "image" }> }
   | { readonly type: "diff"; readonly path: string; readonly oldText?: string; readonly newText: string }
   | { readonly type: "terminal"; readonly terminalId: string }
+  | { readonly type: "session"; readonly sessionId: string }
 
 export interface ToolCall {
   readonly toolCallId: string
+  /** The tool's, as the model knows it. */
+  readonly name?: string
   readonly title?: string
   readonly kind?: ToolKind
   readonly status?: "pending" | "in_progress" | "completed" | "failed"
@@ -45,7 +48,42 @@ export interface AvailableCommand {
   readonly input?: { readonly hint: string }
 }
 
+export interface CompactionUpdate {
+  readonly sessionUpdate: "compaction_update"
+  readonly compactionId: string
+  readonly status: "in_progress" | "completed" | "failed" | "cancelled"
+  readonly summary?: ReadonlyArray<PromptBlock>
+}
+
+/** What a subagent is doing. */
+export type WorkState =
+  | { readonly state: "running" | "requires_action" }
+  | { readonly state: "idle"; readonly stopReason: "end_turn" | "cancelled" | "error" }
+
+export interface TurnUsage {
+  readonly totalTokens: number
+  /** Those that were neither read from the cache nor written to it. */
+  readonly inputTokens: number
+  readonly outputTokens: number
+  readonly cachedReadTokens: number
+  readonly cachedWriteTokens: number
+}
+
 export type SessionUpdate =
+  | CompactionUpdate
+  | {
+      readonly sessionUpdate: "subagent_update"
+      readonly sessionId: string
+      readonly title?: string
+      readonly state: WorkState
+    }
+  | {
+      readonly sessionUpdate: "session_message"
+      readonly messageId: string
+      readonly senderSessionId: string
+      readonly recipientSessionId: string
+      readonly content: ReadonlyArray<PromptBlock>
+    }
   | { readonly sessionUpdate: "plan"; readonly entries: ReadonlyArray<PlanEntry> }
   | { readonly sessionUpdate: "available_commands_update"; readonly availableCommands: ReadonlyArray<AvailableCommand> }
   | {

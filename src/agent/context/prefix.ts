@@ -1,10 +1,12 @@
-/** The system prompt and the tools. They are stored at the first prompt, and again at any step at which the tools differ. */
+/** The system prompt and the tools. They are stored at the first prompt, and again when the tools or a client's prompt change. */
 import { Effect } from "effect"
+import { digest } from "../../domain/digest.ts"
 import { toJson } from "../../domain/json.ts"
 import type { ToolDefinition } from "../../domain/model/message.ts"
 import { offerOf } from "../../domain/model/tool-search.ts"
 import { Redactor } from "../../services/redactor.ts"
 import type { StoreError } from "../../services/session-store.ts"
+import { Journal } from "../../services/session/journal.ts"
 import { SystemPrompt } from "../../services/system-prompt.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
@@ -30,8 +32,13 @@ export const makeSettlePrefix = (): Effect.Effect<ReadonlyArray<string>, StoreEr
     const { redact } = yield* Redactor
     const asStored = (value: unknown): string => JSON.stringify(toJson(value, redact))
     const tools = withheld.length > 0 ? shown.filter((tool) => !withheld.includes(asStored(tool))) : shown
-    if (JSON.stringify(prefix?.tools) !== asStored(tools))
-      yield* record({ _tag: "Prefixed", system: prefix?.system ?? (yield* SystemPrompt)(promptFor(agent)), tools })
+    const { clientPrompt } = (yield* Journal).state()
+    const instructed = clientPrompt && digest(`${clientPrompt.mode} ${clientPrompt.text}`)
+    const kept = prefix?.instructed === instructed ? prefix : undefined
+    if (JSON.stringify(kept?.tools) !== asStored(tools)) {
+      const system = kept?.system ?? (yield* SystemPrompt)(promptFor(agent, clientPrompt))
+      yield* record({ _tag: "Prefixed", system, tools, instructed })
+    }
     settled = shown
     return onDemand
   })

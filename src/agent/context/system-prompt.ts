@@ -1,3 +1,4 @@
+import type { ClientPrompt } from "../../domain/session/events.ts"
 import type { Agent } from "../../domain/skill-catalog.ts"
 
 const LIMITS = `- When a call is rejected, do not look for another way to do the same thing. Go on without it, or ask.
@@ -23,6 +24,9 @@ How to answer
 
 ${REMINDERS}`
 
-/** An agent's own prompt takes the place of ours, but for the limits. */
-export const promptFor = (agent: Agent | undefined): string =>
-  agent ? `${agent.body}\n\nIn any case\n${LIMITS}\n\n${REMINDERS}` : SYSTEM_PROMPT
+/** An agent's own prompt takes the place of ours, but for the limits. A client's follows either, or replaces ours. */
+export const promptFor = (agent: Agent | undefined, client?: ClientPrompt): string => {
+  if (client?.mode === "override" && !agent) return client.text
+  const own = agent ? `${agent.body}\n\nIn any case\n${LIMITS}\n\n${REMINDERS}` : SYSTEM_PROMPT
+  return client ? `${own}\n\n${client.text}` : own
+}

@@ -85,7 +85,10 @@ const outcomeOf = (cause: Cause.Cause<unknown>): "cancelled" | "failed" =>
 
 export const compact = (options: CompactOptions, retell: Retell): Compaction<ModelError> =>
   Effect.acquireUseRelease(
-    record({ _tag: "CompactionStarted" }, notice("info", "Compacting the conversation.")),
+    record(
+      { _tag: "CompactionStarted" },
+      { _tag: "Noticed", severity: "info", text: "Compacting the conversation.", about: "compaction" },
+    ),
     () => summarised(options),
     (_, exit) =>
       Exit.isSuccess(exit)

@@ -1,8 +1,9 @@
 /** An open session as its front ends see it, over the services that were built for it. */
-import { Context, Deferred, Effect, type Scope } from "effect"
+import { Context, Deferred, Effect, Equal, type Scope } from "effect"
 import { Flags } from "../../services/flags.ts"
 import { ModelClient } from "../../services/model-client.ts"
-import { SessionStore } from "../../services/session-store.ts"
+import { Redactor } from "../../services/redactor.ts"
+import { SessionStore, type StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Forks } from "../../services/session/forks.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
@@ -52,6 +53,9 @@ const namesProvider = Effect.fnUntraced(function* (model: string) {
   return provider !== undefined && model.startsWith(`${provider}/`) && !model.endsWith("/")
 })
 
+export const recordTitle = (journal: Journal["Service"], title: string): Effect.Effect<void, StoreError> =>
+  Effect.andThen(journal.append([{ _tag: "Titled", title }]), journal.sync)
+
 /** `services` is what the session's turns run with, on top of what their prompters have. */
 export const openSession = Effect.fnUntraced(function* (
   { id, setup, fresh, retain }: Opening,
@@ -75,6 +79,11 @@ export const openSession = Effect.fnUntraced(function* (
     yield* journal.append([{ _tag: "Configured", options, modeChanged: false, provisional }])
   }
   const recovery = { from, to: journal.events.length }
+  const takeSystemPrompt = ({ systemPrompt }: Setup): Effect.Effect<void, StoreError> =>
+    systemPrompt && !Equal.equals(systemPrompt, journal.state().clientPrompt)
+      ? journal.append([{ _tag: "Instructed", ...systemPrompt }])
+      : Effect.void
+  yield* takeSystemPrompt(setup)
   yield* settings.addClientSetup(setup)
   if (model.warmUp) yield* Effect.forkScoped(Effect.delay(model.warmUp, WARM_UP_AFTER_MS))
 
@@ -88,11 +97,12 @@ export const openSession = Effect.fnUntraced(function* (
     worktree: (yield* CurrentSession).worktree,
     journal,
     recovery,
+    redact: Context.get(services, Redactor).redact,
     frontEnds,
     models: Effect.provideContext(modelChoices, services),
     namesProvider: (name) => Effect.provideService(namesProvider(name), ModelClient, model),
     // Settings that have broken since are reported by the next prompt.
-    addClientSetup: (next) => Effect.ignore(settings.addClientSetup(next)),
+    addClientSetup: (next) => Effect.andThen(takeSystemPrompt(next), Effect.ignore(settings.addClientSetup(next))),
     commands: Effect.map(skills.latest, (catalog) => commandsOf(catalog, servers.all())),
     serversStarted: servers.started,
     submit: turns.submit,
@@ -103,6 +113,7 @@ export const openSession = Effect.fnUntraced(function* (
       if (frontEnds.members().every((member) => member.id === by.id)) yield* store.setArchived(id, true)
     }),
     configure: (change) => Effect.provideService(configure(change), Journal, journal),
+    setTitle: (title) => recordTitle(journal, title),
     ended: Deferred.await(ended),
     fork: (yield* Forks).make,
     hasRunningJobs: () => jobs.running().length > 0,

@@ -53,6 +53,10 @@ export const PlanEntry = Schema.Struct({
 })
 export type PlanEntry = typeof PlanEntry.Type
 
+/** A system prompt that a client gives, to follow Tandem's own or to take its place. */
+export const ClientPrompt = Schema.Struct({ mode: Schema.Literals(["append", "override"]), text: Schema.String })
+export type ClientPrompt = typeof ClientPrompt.Type
+
 const id = Schema.String
 const text = Schema.String
 /** Deltas that arrived together are one event. These are their lengths. */
@@ -101,7 +105,8 @@ export const EventBody = Schema.TaggedUnion({
   CompactionEnded: { outcome: Schema.Literals(["done", "failed", "cancelled"]) },
   /** The context's estimated size, after something other than a request has changed it. */
   Resized: { used: Schema.Int, window: Schema.Int },
-  Noticed: { severity: Schema.Literals(["info", "warning", "error"]), text },
+  /** `about` marks one that only repeats the event before it, for a front end that cannot show that. */
+  Noticed: { severity: Schema.Literals(["info", "warning", "error"]), text, about: Schema.optional(Schema.String) },
   /** `note` is all that the model keeps of a refused turn. */
   TurnEnded: {
     stop: Schema.optional(StopReason),
@@ -110,7 +115,10 @@ export const EventBody = Schema.TaggedUnion({
   },
 
   // What the model reads and the user does not.
-  Prefixed: { system: Schema.String, tools: Schema.Array(ToolDefinition) },
+  /** A client's own system prompt, which holds from the next request on. */
+  Instructed: ClientPrompt.fields,
+  /** `instructed` is the digest of the client's prompt that `system` was made with. */
+  Prefixed: { system: Schema.String, tools: Schema.Array(ToolDefinition), instructed: Schema.optional(Schema.String) },
   /** The state of something that can change, such as the date or the mode. Sent only when it has. */
   Informed: { topic: Schema.String, text },
   /** `request` marks the user's own words, which survive a compaction of their turn. */

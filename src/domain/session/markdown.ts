@@ -25,6 +25,9 @@ const promptPart = (block: PromptBlock): string => {
   return code(block.type === "resource" ? block.resource.uri : block.uri)
 }
 
+export const quotedPrompt = (prompt: ReadonlyArray<PromptBlock>): string =>
+  prompt.map(promptPart).join(" ").trim().replace(/^/gm, "> ")
+
 const outcome = ({ diff, text }: EventOf<"CallEnded">): string => {
   const edits = diff && diffLines(diff.oldText ?? "", diff.newText)
   return edits ? fenced(TextDiff.unified(edits, { fromFile: diff.path, toFile: diff.path }), "diff") : fenced(text)

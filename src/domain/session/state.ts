@@ -4,7 +4,7 @@ import { NO_USAGE, reminder, type Usage } from "../model/message.ts"
 import { titleOf } from "../prompt.ts"
 import { tail } from "../text.ts"
 import { type Changes, NO_CHANGES } from "./changes.ts"
-import type { EventOf, PlanEntry, SessionEvent } from "./events.ts"
+import type { ClientPrompt, EventOf, PlanEntry, SessionEvent } from "./events.ts"
 import type { Options } from "./options.ts"
 import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withChanges, withTurn } from "./timeline.ts"
 import { extendTranscript } from "./transcript-events.ts"
@@ -44,6 +44,7 @@ export interface SessionState {
   readonly isModelProvisional: boolean
   readonly modelsUsed: ReadonlySet<string>
   readonly remembered: ReadonlyArray<EventOf<"Remembered">>
+  readonly clientPrompt: ClientPrompt | undefined
   readonly lost: number
   readonly transcript: Transcript
   readonly plan: ReadonlyArray<PlanEntry>
@@ -67,6 +68,7 @@ export const initialState: SessionState = {
   isModelProvisional: false,
   modelsUsed: new Set(),
   remembered: [],
+  clientPrompt: undefined,
   lost: 0,
   transcript: emptyTranscript,
   plan: [],
@@ -110,6 +112,8 @@ const changes = (state: SessionState, event: SessionEvent): Partial<SessionState
       return { remembered: [...state.remembered.filter(({ rule }) => rule !== event.rule), event] }
     case "Forgot":
       return { remembered: state.remembered.filter(({ rule }) => rule !== event.rule) }
+    case "Instructed":
+      return { clientPrompt: { mode: event.mode, text: event.text } }
     case "Recovered":
       return { lost: event.lost }
     case "Prompted": {

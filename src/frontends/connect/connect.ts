@@ -12,6 +12,7 @@ import {
   makePeer,
   type Peer,
 } from "../../acp/rpc/peer.ts"
+import { rootSessionId } from "../../acp/v1/child-sessions.ts"
 import { fieldsOf, turnIdIn, withMeta } from "../../acp/v1/meta.ts"
 import { sessionIdIn } from "../../acp/v1/params.ts"
 import { randomHex } from "../../domain/random.ts"
@@ -57,7 +58,7 @@ export const connectEditor = Effect.fnUntraced(function* (
   const initialize = Effect.fnUntraced(function* (params: unknown) {
     const showsMarks = wantsTurnMarks(params)
     const toEditor = forwardTo(editor, (notification) => {
-      sessions.get(sessionIdIn(notification))?.onUpdate(notification)
+      sessions.get(rootSessionId(sessionIdIn(notification) ?? ""))?.onUpdate(notification)
       return showsMarks || turnMarkIn(notification) === undefined
     })
     const ownParams = withMeta(askingForTurnMarks(params), { client: clientId })

@@ -2,7 +2,9 @@
 import { Context, Effect, Exit, Layer, Scope, Tracer } from "effect"
 import { serveConnection } from "../../acp/v1/connection.ts"
 import { folderOf } from "../../agent/session/current-session.ts"
+import { storedJournal } from "../../agent/session/journal.ts"
 import type { OpenSession } from "../../agent/session/session.ts"
+import { recordTitle } from "../../agent/session/session.ts"
 import { type StartingOptions, startingOptions } from "../../agent/session/starting-options.ts"
 import { listedFolder } from "../../agent/session/worktree-places.ts"
 import { Disk } from "../../services/disk.ts"
@@ -10,6 +12,7 @@ import { Host } from "../../services/host.ts"
 import { RpcCodec } from "../../services/rpc-codec.ts"
 import { heldElsewhere, HeldElsewhere, type Link, SessionLocks } from "../../services/session-locks.ts"
 import { SessionStore, unknownSession } from "../../services/session-store.ts"
+import { Journal } from "../../services/session/journal.ts"
 import { type OpenError, Sessions, type Setup } from "../../services/sessions.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Transport } from "../../services/transport.ts"
@@ -112,6 +115,23 @@ const make = Effect.gen(function* () {
       }
       if (holding) yield* holding.gone
       yield* Effect.andThen(locks.claim(id), removeStored(id))
+    }, Effect.scoped),
+    setTitle: Effect.fnUntraced(function* (id, title) {
+      const holding = holdings.get(id)
+      if (holding && !holding.isClosing()) {
+        yield* holding.users.retained
+        const session = yield* Effect.exit(holding.ready)
+        if (Exit.isSuccess(session) && !holding.isClosing()) return yield* session.value.setTitle(title)
+      }
+      if (holding) yield* holding.gone
+      yield* locks.claim(id)
+      yield* inLayer(
+        Effect.provide(
+          Journal.use((journal) => recordTitle(journal, title)),
+          storedJournal(id),
+          { local: true },
+        ),
+      )
     }, Effect.scoped),
     list: (query) => inLayer(findSessions(query)),
   }

@@ -1,8 +1,9 @@
+import { Array as Arr } from "effect"
+import { harborModel } from "../../acp/quirks.ts"
 /**
  * Makes one configuration of the files. Deny and ask rules always hold. What a project would grant, and what the user's
  * files for Claude Code would, is kept apart until each is trusted.
  */
-import { Array as Arr } from "effect"
 import { isSwitchedOff } from "../../domain/mcp.ts"
 import { type Providers, routeOf } from "../../domain/model/provider.ts"
 import type { Mode } from "../../domain/session/options.ts"
@@ -59,7 +60,7 @@ export const configurationOf = (
   const model = sources.project.findLast(({ content }) => content.model)?.content.model || ownModel
   const { provider } = routeOf(model ?? "", providers)
   const changesProvider = provider !== routeOf(ownModel ?? "", providers).provider
-  const forced = host.env.ANTHROPIC_MODEL || undefined
+  const forced = harborModel(host.env) ?? (host.env.ANTHROPIC_MODEL || undefined)
 
   const ownMode = lastMode(own)
   const projectMode = lastMode(project)

@@ -48,7 +48,8 @@ export const namesIn = (folder: string): Names => {
     ? fs.readdirSync(onDisk(folder), { withFileTypes: true, encoding: "buffer" })
     : plain
   const names = { files: Array<string>(), folders: Array<string>() }
-  for (const child of children)
+  // Emacs marks a buffer with unsaved text by a link beside its file. One that was put back would lock the file.
+  for (const child of children.filter((one) => !(one.isSymbolicLink() && String(one.name).startsWith(".#"))))
     (child.isDirectory() ? names.folders : names.files).push(
       typeof child.name === "string" ? child.name : escaped(child.name),
     )

@@ -29,7 +29,7 @@ test.for([
   box.settings({ modelSilenceSeconds: STALL_MS / 1000 })
   const layer = tandemLayer({ env: box.env })
 
-  expect(await Effect.runPromise(Effect.provide(Effect.scoped(turn), layer))).toEqual({ stopReason: "end_turn" })
+  expect(await Effect.runPromise(Effect.provide(Effect.scoped(turn), layer))).toMatchObject({ stopReason: "end_turn" })
   expect(updates.find(({ sessionUpdate }) => sessionUpdate === "notice").title).toMatch(/silent for 0\.5 s\. Retrying/)
   expect(updates.findLast(({ content }) => content).content.text).toBe("Done.")
 })
