@@ -1,4 +1,5 @@
 import { Context, Data, type Effect, type Scope, Stream } from "effect"
+import type { Progress } from "../domain/session/activity.ts"
 
 export class StoreError extends Data.TaggedError("StoreError")<{ readonly message: string }> {}
 
@@ -41,6 +42,11 @@ export interface SessionPage {
   readonly more: boolean
 }
 
+export type SessionChange<Entry = SessionEntry> =
+  | ({ readonly _tag: "Listed"; readonly entry: Entry } & Progress)
+  | { readonly _tag: "Unreadable"; readonly id: string; readonly path: string }
+  | { readonly _tag: "Removed"; readonly id: string }
+
 export interface ListQuery {
   /** With its links resolved. */
   readonly folder?: string
@@ -72,8 +78,8 @@ export interface SessionLog {
   readonly content: (digest: string) => Effect.Effect<string | undefined, StoreError>
   /** Once this returns, all that was appended survives a power cut. */
   readonly sync: Effect.Effect<void, StoreError>
-  /** Publishes what the session is doing, for lists. */
-  readonly report: (activity: Activity) => Effect.Effect<void>
+  /** Publishes what the session is doing, for lists. Only a store with `changes` has a use for `progress`. */
+  readonly report: (activity: Activity, progress?: Progress) => Effect.Effect<void>
 }
 
 /** Session logs. It takes no locks: the caller of `open` and `remove` must hold the session. */
@@ -99,5 +105,14 @@ export class SessionStore extends Context.Service<
      * Without this a search reads only titles.
      */
     readonly said?: (id: string) => Effect.Effect<ReadonlyArray<string>, StoreError>
+    /** Where a session works, even one that has no heading yet. Without this the list is searched. */
+    readonly cwdOf?: (id: string) => Effect.Effect<string | undefined, StoreError>
+    /** Lists a session under another `folder` than it was created in. Without this it stays under the first. */
+    readonly move?: (id: string, folder: string) => Effect.Effect<void, StoreError>
+    /**
+     * First the sessions at work, and then each session's latest state whenever that has changed, whoever holds it.
+     * Without this, clients cannot watch the list.
+     */
+    readonly changes?: Stream.Stream<ReadonlyArray<SessionChange>>
   }
 >()("tandem/SessionStore") {}

@@ -1,4 +1,4 @@
-import { Context, type Effect, type Scope } from "effect"
+import { Context, type Effect, type Scope, type Stream } from "effect"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import type { Prompt } from "../domain/prompt.ts"
 import type { ClientPrompt, StopReason } from "../domain/session/events.ts"
@@ -9,7 +9,7 @@ import type { Worktree } from "../domain/worktree.ts"
 import type { FrontEnd } from "./front-end.ts"
 import type { ModelError } from "./model-client.ts"
 import type { HeldElsewhere } from "./session-locks.ts"
-import type { ListQuery, SessionEntry, SessionError, SessionPage, StoreError } from "./session-store.ts"
+import type { ListQuery, SessionChange, SessionEntry, SessionError, SessionPage, StoreError } from "./session-store.ts"
 import { FrontEnds } from "./session/front-ends.ts"
 import { Journal } from "./session/journal.ts"
 import type { SettingsError } from "./settings.ts"
@@ -110,6 +110,12 @@ export interface FoundPage extends SessionPage {
   readonly entries: ReadonlyArray<FoundSession>
 }
 
+export interface Location {
+  readonly cwd: string
+  /** False once the folder has been moved or removed. */
+  readonly exists: boolean
+}
+
 /** A session stays open while a scope that opened it does, or a turn runs in it. */
 export class Sessions extends Context.Service<
   Sessions,
@@ -131,5 +137,9 @@ export class Sessions extends Context.Service<
     readonly setTitle: (id: string, title: string) => Effect.Effect<void, SessionError | StoreError | HeldElsewhere>
     /** `folder` may be spelt in any way. */
     readonly list: (query: SessionQuery) => Effect.Effect<FoundPage, StoreError>
+    /** Where a session works. It need not be listed yet. */
+    readonly locate: (id: string) => Effect.Effect<Location, SessionError | StoreError>
+    /** As the store's, with entries as `list` gives them. It fails if the store has none. */
+    readonly changes: Stream.Stream<ReadonlyArray<SessionChange<FoundSession>>, StoreError>
   }
 >()("tandem/Sessions") {}

@@ -20,7 +20,7 @@ export const ask = defineTool({
     const frontEnds = yield* FrontEnds
     const { prompter } = yield* TurnConfig
     const form = { callId: started.id, question, options: [...new Set(options)] }
-    const answer = yield* frontEnds.oneAtATime(frontEnds.poll(prompter, ({ fill }) => fill?.(form)))
+    const answer = yield* frontEnds.oneAtATime(frontEnds.poll(prompter, question, ({ fill }) => fill?.(form)))
     if (answer === undefined) return { text: IN_WORDS }
     return { text: answer === "" ? "The user declined to answer." : `The user answered: ${answer}` }
   }),

@@ -60,7 +60,7 @@ test("a question that waits while the page is in the background is a notificatio
   const notifications = () =>
     expect.poll(() =>
       page.evaluate(async () =>
-        (await (await navigator.serviceWorker.ready).getNotifications()).map(({ body }) => body),
+        (await (await navigator.serviceWorker.ready).getNotifications()).map(({ title }) => title),
       ),
     )
   box.model.will(call("bash", { command: "touch made" }))

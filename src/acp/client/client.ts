@@ -3,7 +3,7 @@ import { Effect, Fiber, type Scope } from "effect"
 import type { Prompt } from "../../domain/prompt.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
-import type { Attached } from "../../services/sessions.ts"
+import type { Attached, Location } from "../../services/sessions.ts"
 import type { Transport } from "../../services/transport.ts"
 import type { TurnLimitValues } from "../../services/turn-limits.ts"
 import { type ConnectionLost, methodNotFound, type RemoteError } from "../rpc/errors.ts"
@@ -63,6 +63,9 @@ export interface AgentMethods {
   readonly "_tandem/files": [InSession & { readonly query: string }, { readonly paths: ReadonlyArray<string> }]
   readonly "_tandem/attach": [InSession & { readonly text: string }, Attached]
   readonly "_tandem/turns": [InSession, { readonly turns: ReadonlyArray<PastPrompt> }]
+  readonly "_tandem/watch": [object, object]
+  readonly "_tandem/locate": [InSession, Location]
+  readonly "_tandem/read": [InSession, object]
   readonly "session/set_mode": [InSession & { readonly modeId: string }, object]
   readonly "session/set_config_option": [
     InSession & { readonly configId: string; readonly value: string },

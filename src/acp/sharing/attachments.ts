@@ -6,12 +6,12 @@ import { Deferred, Effect, Exit, FiberMap, Schedule, Scope } from "effect"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
-import { unknownSession } from "../../services/session-store.ts"
+import { SessionError, unknownSession } from "../../services/session-store.ts"
 import { Sessions, type Setup } from "../../services/sessions.ts"
 import type { RequestError } from "../rpc/errors.ts"
 import type { Client } from "../v1/handshake.ts"
 import { decodeParams, InSession } from "../v1/params.ts"
-import type { Position } from "../v1/wire.ts"
+import type { Position, SessionUpdate } from "../v1/wire.ts"
 import type { Attachment, Opening } from "./attachment.ts"
 import { heldAttachment } from "./held-attachment.ts"
 import { linkToHolder } from "./holder-link.ts"
@@ -29,6 +29,8 @@ export interface Attachments {
   /** During a take-over, this waits for its outcome. */
   readonly get: (sessionId: string) => Effect.Effect<Attachment, RequestError>
   readonly leave: (sessionId: string) => Effect.Effect<void>
+  /** Deletes a session, attached or not. Its other clients are told. */
+  readonly remove: (client: Client, sessionId: string) => Effect.Effect<unknown, RequestError, AttachmentServices>
 }
 
 /** Makes an attachment that lasts as long as its scope. */
@@ -65,10 +67,7 @@ const attach = (opening: Opening): Attach => {
 }
 
 /** Deletes a session, or has its holder do so. The client need not be attached to it. */
-export const removeSession = (
-  client: Client,
-  sessionId: string,
-): Effect.Effect<unknown, RequestError, AttachmentServices> =>
+const removeSession = (client: Client, sessionId: string): Effect.Effect<unknown, RequestError, AttachmentServices> =>
   Sessions.use((sessions) => sessions.remove(sessionId)).pipe(
     Effect.catchTag("HeldElsewhere", (held) =>
       Effect.flatMap(linkToHolder(held, sessionId, client), (link) => link.request("session/delete", { sessionId })),
@@ -114,6 +113,36 @@ export const retitleSession = (
     retryWhileHolderDies,
   )
 
+export const READ = "_tandem/read"
+
+/** Replays a session where it is, or has its holder do so, and lets go of it. Its folder need not exist. */
+export const readSession = (
+  client: Client,
+  sessionId: string,
+): Effect.Effect<unknown, RequestError, AttachmentServices> =>
+  Effect.gen(function* () {
+    const sessions = yield* Sessions
+    const { cwd } = yield* sessions.locate(sessionId)
+    const setup = { from: client.id, cwd, directories: [], servers: [], warnings: [] }
+    return (yield* heldAttachment(yield* sessions.open(sessionId, setup, true), client, "replay")).greeting
+  }).pipe(
+    Effect.catchTag("HeldElsewhere", (held) =>
+      Effect.flatMap(linkToHolder(held, sessionId, client), (link) => link.request(READ, { sessionId })),
+    ),
+    Effect.scoped,
+    retryWhileHolderDies,
+  )
+
+const DELETED = "This session was deleted."
+
+/** A relay finds out for itself, and tells its own client. */
+const tellOfDeletion = ({ peer, can, isRelay, halfDuplex }: Client, sessionId: string): Effect.Effect<void> => {
+  const update: SessionUpdate = can.notices
+    ? { sessionUpdate: "notice", severity: "warning", title: DELETED }
+    : { sessionUpdate: "agent_message_chunk", content: { type: "text", text: `\n\n${DELETED}\n\n` } }
+  return isRelay || halfDuplex ? Effect.void : peer.notify("session/update", [{ sessionId, update }])
+}
+
 const isSessionGone = (error: RequestError): boolean =>
   (error._tag === "SessionError" && error.reason === "unknown_session") ||
   (error._tag === "RemoteError" && error.code === RPC_CODE.not_found)
@@ -123,6 +152,15 @@ export const makeAttachments: Effect.Effect<Attachments, never, Scope.Scope> = E
   const fibers = yield* FiberMap.make<string>()
   const current = new Map<string, Deferred.Deferred<Attachment, RequestError>>()
   const setups = new Map<string, Setup>()
+  /** The sessions that this client is deleting or has deleted, and those that another deleted under it. */
+  const [removing, deleted] = [new Set<string>(), new Set<string>()]
+
+  /** A session is also gone for a client when it was closed, so the store is asked whether it is still there. */
+  const noteIfDeleted = Effect.fnUntraced(function* (client: Client, sessionId: string) {
+    if (removing.has(sessionId) || (yield* Effect.isSuccess((yield* Sessions).locate(sessionId)))) return
+    deleted.add(sessionId)
+    yield* tellOfDeletion(client, sessionId)
+  })
 
   /** Tells the requests that wait for a session's attachment how it went. */
   const settle = (sessionId: string, outcome: Exit.Exit<Attachment, RequestError>): Effect.Effect<unknown> =>
@@ -173,6 +211,7 @@ export const makeAttachments: Effect.Effect<Attachments, never, Scope.Scope> = E
           reopen: false,
         })
     }).pipe(
+      Effect.tapError(() => noteIfDeleted(client, sessionId)),
       Effect.onError((cause) => Effect.map(settle(sessionId, Exit.failCause(cause)), () => current.delete(sessionId))),
     )
     setups.delete(sessionId)
@@ -199,8 +238,15 @@ export const makeAttachments: Effect.Effect<Attachments, never, Scope.Scope> = E
     get: (sessionId) =>
       Effect.suspend(() => {
         const attachment = current.get(sessionId)
+        if (deleted.has(sessionId))
+          return Effect.fail(new SessionError({ reason: "unknown_session", sessionId, message: DELETED }))
         return attachment ? Deferred.await(attachment) : Effect.fail(unknownSession(sessionId))
       }),
     leave: (sessionId) => FiberMap.remove(fibers, sessionId),
+    remove: (client, sessionId) =>
+      Effect.suspend(() => {
+        if (current.has(sessionId)) removing.add(sessionId)
+        return Effect.onError(removeSession(client, sessionId), () => Effect.sync(() => removing.delete(sessionId)))
+      }),
   }
 })

@@ -2,11 +2,12 @@
 import { DateTime, Effect, Schema } from "effect"
 import { SESSIONS_PER_PAGE } from "../../domain/limits.ts"
 import { maybe } from "../../domain/maybe.ts"
-import { Sessions } from "../../services/sessions.ts"
+import type { OpenQuestion } from "../../domain/session/activity.ts"
+import { type FoundSession, Sessions } from "../../services/sessions.ts"
 import { type RequestError, invalidParams } from "../rpc/errors.ts"
 import { hasMeta } from "./meta.ts"
 import { absoluteFolder } from "./setup.ts"
-import type { SessionList } from "./wire.ts"
+import type { SessionInfo, SessionList } from "./wire.ts"
 
 export const ListParams = Schema.Struct({
   cwd: maybe(Schema.String),
@@ -17,6 +18,14 @@ export const ListParams = Schema.Struct({
 const hasQuery = hasMeta({ query: Schema.String })
 const hasWorktree = hasMeta({ worktree: Schema.String })
 const hasIdPrefix = hasMeta({ idPrefix: Schema.String })
+
+export const infoOf = (entry: FoundSession, question?: OpenQuestion): SessionInfo => ({
+  sessionId: entry.id,
+  cwd: entry.cwd,
+  title: entry.title,
+  updatedAt: DateTime.formatIso(DateTime.makeUnsafe(entry.updatedMs)),
+  _meta: { tandem: { activity: entry.activity, question, excerpt: entry.excerpt, worktree: entry.worktree } },
+})
 
 export const listSessions = Effect.fnUntraced(function* (
   params: typeof ListParams.Type,
@@ -37,13 +46,7 @@ export const listSessions = Effect.fnUntraced(function* (
   for (const path of unreadable) yield* Effect.logError(`The session log ${path} cannot be read, so it is not listed.`)
   const last = entries.at(-1)
   return {
-    sessions: entries.map((entry) => ({
-      sessionId: entry.id,
-      cwd: entry.cwd,
-      title: entry.title,
-      updatedAt: DateTime.formatIso(DateTime.makeUnsafe(entry.updatedMs)),
-      _meta: { tandem: { activity: entry.activity, excerpt: entry.excerpt, worktree: entry.worktree } },
-    })),
+    sessions: entries.map((entry) => infoOf(entry)),
     nextCursor: more && last ? `${last.updatedMs}/${last.id}` : undefined,
     _meta: unreadable.length > 0 ? { tandem: { unreadable } } : undefined,
   }

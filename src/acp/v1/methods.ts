@@ -10,7 +10,7 @@ import { correctPrompt } from "../quirks.ts"
 import { invalidParams, type RequestError } from "../rpc/errors.ts"
 import { type Admission, answerFirst, unlessWithdrawn } from "../rpc/peer.ts"
 import type { HeldSession } from "../sharing/attachment.ts"
-import { COPY, copySession, removeSession, retitleSession } from "../sharing/attachments.ts"
+import { COPY, copySession, retitleSession } from "../sharing/attachments.ts"
 import { PING } from "../sharing/holder-link.ts"
 import { COMPOSING_METHODS } from "./composing.ts"
 import {
@@ -24,6 +24,7 @@ import {
   type SessionRequest,
 } from "./dispatch.ts"
 import type { Start } from "./feed.ts"
+import { FINDING_METHODS } from "./finding.ts"
 import { identifyClient, InitializeParams, introduceAgent, LOGIN_METHOD } from "./handshake.ts"
 import { ListParams, listSessions } from "./listing.ts"
 import { limitsIn, resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
@@ -147,8 +148,8 @@ export const METHODS: ReadonlyArray<Method> = [
     ),
   ),
 
-  sessionMethod("session/delete", NoParams, (_, { client, sessionId }) =>
-    answerFirst(Effect.as(removeSession(client, sessionId), {})),
+  sessionMethod("session/delete", NoParams, (_, { client, sessionId, attachments }) =>
+    answerFirst(Effect.as(attachments.remove(client, sessionId), {})),
   ),
 
   sessionMethod("session/prompt", PromptParams, ({ prompt }, request) => startTurn(request, prompt)),
@@ -158,6 +159,7 @@ export const METHODS: ReadonlyArray<Method> = [
   ),
 
   ...COMPOSING_METHODS,
+  ...FINDING_METHODS,
 
   holderMethod("_session/steering", PromptParams, ({ prompt }, held) =>
     Effect.flatMap(held.session.steer(correctPrompt(held.client.info?.name, prompt), held.frontEnd), (isInjected) =>

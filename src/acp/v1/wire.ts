@@ -144,6 +144,8 @@ export interface SessionInfo {
   readonly _meta: {
     readonly tandem: {
       readonly activity: "idle" | "running" | "waiting"
+      /** In `_tandem/sessions`, what a waiting session asks. */
+      readonly question?: { readonly id: string; readonly title: string }
       /** In a search, where the words were said. */
       readonly excerpt?: string
       readonly worktree?: Worktree
@@ -155,6 +157,14 @@ export interface SessionList {
   readonly sessions: ReadonlyArray<SessionInfo>
   readonly nextCursor?: string
   readonly _meta?: { readonly tandem: { readonly unreadable: ReadonlyArray<string> } }
+}
+
+/** The params of `_tandem/sessions`. */
+export interface ListChanges {
+  readonly sessions: ReadonlyArray<SessionInfo>
+  /** The ids of those that are no longer listed. */
+  readonly removed: ReadonlyArray<string>
+  readonly unreadable: ReadonlyArray<string>
 }
 
 /** A turn that `/undo` could take back, from `_tandem/turns`. */

@@ -8,7 +8,7 @@ import { Host } from "../../services/host.ts"
 import { SessionStore, StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
-import { worktreeAt } from "./worktree-places.ts"
+import { listedFolder, worktreeAt } from "./worktree-places.ts"
 
 /** The folder of a session's files on this host. An id is a store's own, and need not be fit for a path. */
 export const folderOf = Effect.fnUntraced(function* (id: string): Effect.fn.Return<string, never, Host | SessionStore> {
@@ -18,10 +18,12 @@ export const folderOf = Effect.fnUntraced(function* (id: string): Effect.fn.Retu
 const make = Effect.fnUntraced(function* (id: string, offeredCwd: string) {
   const disk = yield* Disk
   const journal = yield* Journal
+  const store = yield* SessionStore
   // A session stays in its own folder, unless that has been moved away.
   const stored = journal.state().cwd
   const cwd = stored !== undefined && (yield* disk.stat(stored)) ? stored : offeredCwd
   if (cwd !== stored) yield* journal.append([{ _tag: "Opened", format: LOG_FORMAT, cwd }])
+  if (cwd !== stored && stored !== undefined && store.move) yield* store.move(id, yield* listedFolder(cwd))
   return CurrentSession.of({ id, cwd, worktree: yield* worktreeAt(cwd), folder: yield* folderOf(id) })
 })
 

@@ -1,5 +1,7 @@
 /** Who is attached to a session, and the questions that are open to them. */
 import { Deferred, Effect, FiberSet, Layer, type Scope, Semaphore } from "effect"
+import { newId } from "../../domain/random.ts"
+import type { OpenQuestion } from "../../domain/session/activity.ts"
 import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
@@ -12,18 +14,21 @@ const make = Effect.gen(function* () {
   /** Each member, with what completes when it leaves. */
   const members = new Map<FrontEnd, Deferred.Deferred<void>>()
   /** For each open question, how to put it to a newcomer. */
-  const openQuestions = new Set<(newcomer: FrontEnd) => Effect.Effect<void>>()
+  const openQuestions = new Map<OpenQuestion, (newcomer: FrontEnd) => Effect.Effect<void>>()
   const listeners = new Set<Effect.Effect<void>>()
 
   /** A background command's question can outlast its turn. */
-  const busy = (): "running" | "idle" => (state().turn ? "running" : "idle")
+  const reportActivity = Effect.suspend(() => {
+    const question = [...openQuestions.keys()].at(-1)
+    return question ? report("waiting", question) : report(state().turn ? "running" : "idle")
+  })
 
   const join = Effect.fnUntraced(function* (frontEnd: FrontEnd) {
     const left = yield* Deferred.make<void>()
     const missed = yield* Effect.acquireRelease(
       Effect.sync(() => {
         members.set(frontEnd, left)
-        return [...openQuestions]
+        return [...openQuestions.values()]
       }),
       () =>
         Effect.suspend(() => {
@@ -35,7 +40,12 @@ const make = Effect.gen(function* () {
   })
 
   const poll = Effect.fnUntraced(
-    function* <A>(prompter: FrontEnd, ask: (frontEnd: FrontEnd) => Effect.Effect<A | undefined> | undefined) {
+    function* <A>(
+      prompter: FrontEnd,
+      title: string,
+      ask: (frontEnd: FrontEnd) => Effect.Effect<A | undefined> | undefined,
+    ) {
+      const question = { id: yield* newId, title }
       const answer = yield* Deferred.make<A | undefined>()
       const undecided = yield* FiberSet.make()
 
@@ -55,16 +65,16 @@ const make = Effect.gen(function* () {
 
       const present = yield* Effect.acquireRelease(
         Effect.sync(() => {
-          openQuestions.add(put)
+          openQuestions.set(question, put)
           return [...members.keys()]
         }),
         () =>
-          Effect.suspend(() => {
-            openQuestions.delete(put)
-            return report(openQuestions.size > 0 ? "waiting" : busy())
-          }),
+          Effect.andThen(
+            Effect.sync(() => openQuestions.delete(question)),
+            reportActivity,
+          ),
       )
-      yield* report("waiting")
+      yield* reportActivity
       yield* Effect.forEach(present, put, { discard: true })
       yield* Effect.all(listeners, { discard: true })
       // A prompter that can be asked may only have lost its connection, so its question waits for whoever comes.

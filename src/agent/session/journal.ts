@@ -1,14 +1,18 @@
 /** Opens a session's log. A key can turn up in a prompt, a diff or a command's output, so every event is redacted here. */
 import { Clock, Effect, HashSet, Latch, Layer, Semaphore, Stream } from "effect"
 import { LARGE_CONTENT_CHARS } from "../../domain/limits.ts"
+import { latestTurn } from "../../domain/session/activity.ts"
 import { withReferences } from "../../domain/session/content.ts"
 import { LOG_FORMAT, type SessionEvent } from "../../domain/session/events.ts"
 import { emptyReading, readRecord, storable } from "../../domain/session/log-records.ts"
 import { advanceAll, initialState, type SessionState } from "../../domain/session/state.ts"
+import { oneLine } from "../../domain/text.ts"
 import { Redactor } from "../../services/redactor.ts"
-import { SessionError, type SessionLog, SessionStore, StoreError } from "../../services/session-store.ts"
+import { type LogBatch, SessionError, type SessionLog, SessionStore, StoreError } from "../../services/session-store.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { makeContentCache } from "./content-cache.ts"
+
+const QUESTION_TITLE_CHARS = 200
 
 /**
  * Format 1 has its large content in its records, and may have more of it than memory holds. The event is given back with
@@ -46,6 +50,14 @@ const readLog = Effect.fnUntraced(function* (sessionId: string, log: SessionLog)
 const upgrade = ({ format, cwd }: SessionState): ReadonlyArray<SessionEvent> =>
   format === LOG_FORMAT || cwd === undefined ? [] : [{ _tag: "Opened", format: LOG_FORMAT, cwd }]
 
+/** What lists show after `batch`, if it names the session or moves it. */
+const newHeading = (state: SessionState, batch: ReadonlyArray<SessionEvent>): LogBatch["heading"] => {
+  const cwd = batch.findLast((event) => event._tag === "Opened")?.cwd ?? state.cwd
+  const title =
+    batch.findLast((event) => event._tag === "Titled")?.title ?? (cwd === state.cwd ? undefined : state.title)
+  return title === undefined || cwd === undefined ? undefined : { cwd, title }
+}
+
 const make = Effect.fnUntraced(function* (sessionId: string) {
   const log = yield* (yield* SessionStore).open(sessionId)
   const { redact } = yield* Redactor
@@ -72,8 +84,7 @@ const make = Effect.fnUntraced(function* (sessionId: string) {
     const stored = [...upgrade(state), ...batch].map((event) =>
       withReferences(storable(event, redact, time, event.turnId ?? state.turn?.id), large),
     )
-    const title = stored.findLast((event) => event._tag === "Titled")?.title
-    const heading = title === undefined || state.cwd === undefined ? undefined : { cwd: state.cwd, title }
+    const heading = newHeading(state, stored)
     const records = stored.map((event) => JSON.stringify(event))
     return Effect.map(log.append({ records, contents: large, heading }), () => {
       contents.add(large)
@@ -104,7 +115,11 @@ const make = Effect.fnUntraced(function* (sessionId: string) {
         return isFree
       }),
     sync: log.sync,
-    report: log.report,
+    report: (activity, asked) =>
+      Effect.suspend(() => {
+        const question = asked && { id: asked.id, title: oneLine(redact(asked.title), QUESTION_TITLE_CHARS) }
+        return log.report(activity, { turn: latestTurn(events), question })
+      }),
   })
 })
 

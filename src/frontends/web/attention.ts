@@ -1,4 +1,5 @@
 /** Tells a user who is looking elsewhere that a question waits: in the tab's title, and by a notification. */
+import type { SessionInfo } from "../../acp/v1/wire.ts"
 import type { Directory } from "./directory.ts"
 import { hrefOf, type Navigation } from "./navigation.ts"
 
@@ -8,6 +9,7 @@ interface ScriptPolicy {
 declare const trustedTypes: { createPolicy: (name: string, rules: ScriptPolicy) => ScriptPolicy } | undefined
 
 const WORKER = "/worker.js"
+const ICON = "/icon-192.png"
 
 /** Phones show notifications only through a service worker, which needs TLS or loopback. */
 export const canNotify = "Notification" in window && "serviceWorker" in navigator
@@ -19,47 +21,58 @@ const register = (): Promise<unknown> =>
       : trustedTypes.createPolicy("worker", { createScriptURL: () => WORKER }).createScriptURL(WORKER),
   )
 
+/** A question's notification has the same tag whether the page or a push brings it, so it rings once. */
+const tagOf = ({ sessionId, _meta }: SessionInfo): string => `question ${sessionId} ${_meta.tandem.question?.id ?? ""}`
+
 export const drawAttention = ({ listing }: Directory, { place }: Navigation): void => {
-  const notified = new Set<string>()
+  let notified: ReadonlySet<string> | undefined
+  /** Chromium can forget a notification that it is putting up while it is asked for them all. */
+  let inOrder = Promise.resolve()
   if (canNotify) {
     register().catch(() => {})
     navigator.serviceWorker.onmessage = ({ data }) => (location.hash = String(data))
   }
 
-  const notify = async (waiting: ReadonlyMap<string, string>): Promise<void> => {
-    const settled = [...notified].filter((id) => !waiting.has(id))
-    const fresh = document.hasFocus() ? [] : [...waiting].filter(([id]) => !notified.has(id))
-    for (const id of settled) notified.delete(id)
-    for (const [id] of fresh) notified.add(id)
-    if (settled.length + fresh.length === 0) return
-    const worker = await navigator.serviceWorker.ready
-    for (const tag of settled) for (const shown of await worker.getNotifications({ tag })) shown.close()
-    for (const [tag, body] of fresh)
-      await worker.showNotification("Tandem needs an answer", { body, tag, icon: "/icon-192.png", data: hrefOf(tag) })
+  const waitingSessions = (): ReadonlyArray<SessionInfo> =>
+    listing.get().sessions?.filter(({ _meta }) => _meta.tandem.activity === "waiting") ?? []
+
+  const notify = (): void => {
+    if (!canNotify || Notification.permission !== "granted" || listing.get().status !== "online") return
+    const waiting = waitingSessions()
+    const tags = new Set(waiting.map(tagOf))
+    const fresh = waiting.filter((info) => !notified?.has(tagOf(info)))
+    if (fresh.length === 0 && tags.size === notified?.size) return
+    notified = tags
+    const unseen = document.hasFocus() ? [] : fresh
+    const show = async (): Promise<void> => {
+      const worker = await navigator.serviceWorker.ready
+      for (const shown of await worker.getNotifications())
+        if (shown.tag.startsWith("question ") && !tags.has(shown.tag)) shown.close()
+      for (const info of unseen) {
+        const body = `Needs an answer: ${info._meta.tandem.question?.title ?? "a question"}`
+        await worker.showNotification(info.title, { body, tag: tagOf(info), icon: ICON, data: hrefOf(info.sessionId) })
+      }
+    }
+    inOrder = inOrder.then(show).catch(() => {})
   }
 
   const update = (): void => {
     const open = place.get().session?.state.get()
-    const waiting = new Map(
-      listing
-        .get()
-        .sessions?.filter(({ _meta }) => _meta.tandem.activity === "waiting")
-        .map(({ sessionId, title }) => [sessionId, title]),
-    )
+    const waiting = new Set(waitingSessions().map(({ sessionId }) => sessionId))
     // The open session knows sooner than the list does.
     if (open?.id && open.status === "live") {
-      if (open.questions.length > 0) waiting.set(open.id, open.view.title ?? "Untitled")
+      if (open.questions.length > 0) waiting.add(open.id)
       else waiting.delete(open.id)
     }
     const title = [waiting.size > 0 && `(${waiting.size}) Needs an answer`, open?.view.title, "Tandem"]
       .filter(Boolean)
       .join(" · ")
     if (document.title !== title) document.title = title
-    if (canNotify && Notification.permission === "granted") notify(waiting).catch(() => {})
   }
 
   let unwatch = place.get().session?.state.watch(update)
   listing.watch(update)
+  listing.watch(notify)
   place.watch(() => {
     unwatch?.()
     unwatch = place.get().session?.state.watch(update)

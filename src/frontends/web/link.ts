@@ -13,7 +13,7 @@ export interface Link {
   readonly close: () => void
 }
 
-export interface LinkListener extends Pick<Listener, "ask" | "update"> {
+export interface LinkListener extends Pick<Listener, "ask" | "update" | "listChanged"> {
   /** Runs on each new connection. If it fails, the link starts over. */
   readonly up: (rpc: Rpc) => Promise<void>
   readonly down: () => void

@@ -11,7 +11,7 @@ export interface Navigation {
 
 export const hrefOf = (sessionId: string): string => `#${sessionId}`
 
-export const makeNavigation = ({ listing }: Directory): Navigation => {
+export const makeNavigation = ({ listing, removed }: Directory): Navigation => {
   const place = makeCell<{ readonly session: OpenSession | undefined }>({ session: undefined })
   const openId = (): string | undefined => place.get().session?.state.get().id
   const show = (session: OpenSession | undefined): void => {
@@ -25,13 +25,7 @@ export const makeNavigation = ({ listing }: Directory): Navigation => {
   addEventListener("hashchange", follow)
   follow()
 
-  // Nothing announces a deletion, but the session drops out of the list.
-  let listedId: string | undefined
-  listing.watch(() => {
-    const isListed = listing.get().sessions?.some(({ sessionId }) => sessionId === openId())
-    if (!isListed && listedId === openId()) place.get().session?.reconnect()
-    listedId = isListed ? openId() : undefined
-  })
+  removed.watch(() => removed.get().ids.includes(openId() ?? "") && place.get().session?.reconnect())
 
   return {
     place,

@@ -7,7 +7,6 @@ import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import { messageOf } from "../../domain/text.ts"
 import { applyUpdates, emptyView, type View, namesCommand } from "../view/view.ts"
 import { type Cell, makeCell } from "./cell.ts"
-import { listUntil } from "./directory.ts"
 import { openLink } from "./link.ts"
 import { type Asked, isRefusal, Refusal, type Rpc } from "./rpc.ts"
 import { recall, remember } from "./tab-memory.ts"
@@ -28,7 +27,7 @@ export interface Outgoing {
 export interface SessionState {
   readonly id: string | undefined
   readonly cwd: string | undefined
-  readonly status: "opening" | "live" | "reconnecting" | "failed"
+  readonly status: "opening" | "live" | "reconnecting" | "failed" | "folderMissing"
   readonly problem: string | undefined
   readonly view: View
   readonly questions: ReadonlyArray<Question>
@@ -41,6 +40,8 @@ export interface OpenSession {
   readonly discard: (outgoing: Outgoing) => void
   readonly stop: () => void
   readonly configure: (configId: string, value: string) => void
+  /** Gives a session whose folder is missing a new one. Rejects with why it cannot. */
+  readonly moveTo: (cwd: string) => Promise<void>
   /** Starts over on a new connection, which also finds out whether the session still exists. */
   readonly reconnect: () => void
   readonly leave: () => void
@@ -88,23 +89,20 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
     undrawn = []
   }
 
-  /** The list leaves out a session that has had no prompt, so the tab remembers where it started one. */
-  const folderOf = async (rpc: Rpc, id: string): Promise<string | undefined> => {
-    const isIt = ({ sessionId }: { readonly sessionId: string }): boolean => sessionId === id
-    return recall(`folder ${id}`) || (await listUntil(rpc, (all) => all.some(isIt))).sessions.find(isIt)?.cwd
-  }
-
-  const greet = async (rpc: Rpc): Promise<SessionGreeting> => {
+  /** Undefined if the session's folder is missing, in which case it is only read. */
+  const greet = async (rpc: Rpc): Promise<SessionGreeting | undefined> => {
     const { id } = state.get()
-    const cwd = state.get().cwd ?? (id && (await folderOf(rpc, id)))
-    if (cwd === undefined) throw GONE
     if (id === undefined) {
-      const greeting = await rpc.call("session/new", { cwd, mcpServers: [] })
-      remember(`folder ${greeting.sessionId}`, cwd)
+      const greeting = await rpc.call("session/new", { cwd: target.cwd ?? "", mcpServers: [] })
       state.set({ id: greeting.sessionId })
       return greeting
     }
+    const { cwd, exists } = await rpc.call("_tandem/locate", { sessionId: id })
     state.set({ cwd })
+    if (!exists) {
+      if (position === undefined) await rpc.call("_tandem/read", { sessionId: id })
+      return undefined
+    }
     const params = { sessionId: id, cwd, mcpServers: [], _meta: { tandem: { after: position } } } as const
     if (position === undefined) return rpc.call("session/load", params)
     // Only a load reopens a session that was archived meanwhile.
@@ -118,7 +116,12 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
   const link = openLink({
     up: async (rpc) => {
       try {
-        const { configOptions, _meta } = await greet(rpc)
+        const greeting = await greet(rpc)
+        if (greeting === undefined) {
+          draw()
+          return state.set({ status: "folderMissing", problem: undefined })
+        }
+        const { configOptions, _meta } = greeting
         position ??= _meta.tandem.at
         undrawn.push({ sessionUpdate: "config_option_update", configOptions })
         draw()
@@ -192,6 +195,14 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
         .rpc()
         .call("session/set_config_option", { sessionId: state.get().id ?? "", configId, value })
         .catch((error) => state.set({ problem: messageOf(error) })),
+    moveTo: async (cwd) => {
+      const [rpc, sessionId] = [link.rpc(), state.get().id ?? ""]
+      await rpc.call("session/load", { sessionId, cwd, mcpServers: [], _meta: { tandem: { after: position } } })
+      const { exists } = await rpc.call("_tandem/locate", { sessionId })
+      rpc.close()
+      if (!exists) throw new Error("The session is still open elsewhere, in its old folder. Close it there first.")
+      state.set({ status: "opening" })
+    },
     reconnect: () => link.rpc().close(),
     leave: link.close,
   }

@@ -1,6 +1,6 @@
 /** ACP over one WebSocket, for as long as it lasts. */
 import type { AgentMethods } from "../../acp/client/client.ts"
-import type { FormRequest, PermissionRequest, SessionNotification } from "../../acp/v1/wire.ts"
+import type { FormRequest, ListChanges, PermissionRequest, SessionNotification } from "../../acp/v1/wire.ts"
 import { PAGE_SILENCE_MS } from "../../domain/limits.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 
@@ -18,6 +18,7 @@ type Id = number | string
 type Message =
   | (Asked & { readonly id: Id })
   | { readonly method: "session/update"; readonly id?: undefined; readonly params: SessionNotification }
+  | { readonly method: "_tandem/sessions"; readonly id?: undefined; readonly params: ListChanges }
   | { readonly method: "$/cancel_request"; readonly id?: undefined; readonly params: { readonly requestId: Id } }
   | {
       readonly method?: undefined
@@ -39,6 +40,7 @@ export const isRefusal = (error: unknown, code: number): boolean => error instan
 
 export interface Listener {
   readonly update?: (notification: SessionNotification) => void
+  readonly listChanged?: (changes: ListChanges) => void
   /** Gives what to do if the question is withdrawn. */
   readonly ask?: (asked: Asked, answer: (result: object) => void) => () => void
   readonly opened: () => void
@@ -102,6 +104,7 @@ export const openRpc = (listener: Listener): Rpc => {
   const receive = (message: Message): void => {
     const { id } = message
     if (message.method === "session/update") return listener.update?.(message.params)
+    if (message.method === "_tandem/sessions") return listener.listChanged?.(message.params)
     if (message.method === "$/cancel_request") {
       const { requestId } = message.params
       withdrawals.get(requestId)?.()

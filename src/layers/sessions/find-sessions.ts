@@ -1,12 +1,19 @@
 /** A page of the session list, narrowed in ways that a store need know nothing of. Order and cursors are the store's. */
-import { Effect } from "effect"
+import { Effect, Stream } from "effect"
 import { listedFolder, worktreeAt } from "../../agent/session/worktree-places.ts"
 import { excerptOf, missingFrom, termsOf } from "../../domain/session/search.ts"
 import { inProject } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
 import type { Host } from "../../services/host.ts"
-import { type SessionEntry, SessionStore, type StoreError } from "../../services/session-store.ts"
-import type { FoundPage, FoundSession, SessionQuery } from "../../services/sessions.ts"
+import {
+  type SessionChange,
+  type SessionEntry,
+  type SessionError,
+  SessionStore,
+  StoreError,
+  unknownSession,
+} from "../../services/session-store.ts"
+import type { FoundPage, FoundSession, Location, SessionQuery } from "../../services/sessions.ts"
 
 /** Each page costs the file store a look at every session, so a search asks for large ones. */
 const SCANNED_PER_PAGE = 1000
@@ -62,3 +69,33 @@ export const findSessions = Effect.fnUntraced(function* ({
     after = { id: last.id, updatedMs: last.updatedMs }
   }
 })
+
+export const locateSession = Effect.fnUntraced(function* (
+  id: string,
+): Effect.fn.Return<Location, SessionError | StoreError, Disk | Host | SessionStore> {
+  const disk = yield* Disk
+  const store = yield* SessionStore
+  const own = store.cwdOf
+    ? yield* store.cwdOf(id)
+    : (yield* findSessions({ idPrefix: id, limit: 1 })).entries.find((entry) => entry.id === id)?.cwd
+  if (own === undefined) return yield* unknownSession(id)
+  // A session in a worktree is opened from its project, which makes the worktree again if it has been removed.
+  for (const cwd of (yield* worktreeAt(own)) ? [yield* listedFolder(own), own] : [own])
+    if ((yield* disk.stat(cwd))?.type === "folder") return { cwd, exists: true }
+  return { cwd: own, exists: false }
+})
+
+const locatedChange = (change: SessionChange): Effect.Effect<SessionChange<FoundSession>, never, Disk | Host> =>
+  change._tag === "Listed"
+    ? Effect.map(located(change.entry), (entry) => ({ ...change, entry }))
+    : Effect.succeed(change)
+
+export const sessionChanges: Stream.Stream<
+  ReadonlyArray<SessionChange<FoundSession>>,
+  StoreError,
+  Disk | Host | SessionStore
+> = Stream.unwrap(
+  SessionStore.useSync(
+    ({ changes }) => changes ?? Stream.fail(new StoreError({ message: "This store of sessions cannot be watched." })),
+  ),
+).pipe(Stream.mapEffect((changes) => Effect.forEach(changes, locatedChange)))

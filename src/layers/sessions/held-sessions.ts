@@ -1,5 +1,5 @@
 /** The sessions that this process holds, by id. Each is held once, however many front ends open it. */
-import { Context, Effect, Exit, Layer, Scope, Tracer } from "effect"
+import { Context, Effect, Exit, Layer, Scope, Stream, Tracer } from "effect"
 import { serveConnection } from "../../acp/v1/connection.ts"
 import { folderOf } from "../../agent/session/current-session.ts"
 import { storedJournal } from "../../agent/session/journal.ts"
@@ -17,7 +17,7 @@ import { type OpenError, Sessions, type Setup } from "../../services/sessions.ts
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Transport } from "../../services/transport.ts"
 import { snapshotsFolder } from "../undo/folders.ts"
-import { findSessions } from "./find-sessions.ts"
+import { findSessions, locateSession, sessionChanges } from "./find-sessions.ts"
 import { type Holding, makeHolding } from "./holding.ts"
 import { withWorktree } from "./in-worktree.ts"
 
@@ -134,6 +134,8 @@ const make = Effect.gen(function* () {
       )
     }, Effect.scoped),
     list: (query) => inLayer(findSessions(query)),
+    locate: (id) => inLayer(locateSession(id)),
+    changes: Stream.provideContext(sessionChanges, services),
   }
   return sessions
 })

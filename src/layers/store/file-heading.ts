@@ -1,10 +1,10 @@
-/** What a list shows of a stored session: the start of its log, unless it has been renamed since. */
+/** What a list shows of a stored session: the start of its log, unless it has been renamed or moved since. */
 import * as fs from "node:fs"
 import { Option, Schema } from "effect"
 import { join } from "../../domain/path.ts"
-import { titleIn } from "../../domain/session/list.ts"
+import { headingOf, titleIn } from "../../domain/session/list.ts"
 import { emptyReading, type Reading, readRecord } from "../../domain/session/log-records.ts"
-import { orUndefined, readHead } from "../system/syscalls.ts"
+import { orUndefined, readHead, statOf } from "../system/syscalls.ts"
 
 /** The title comes before the first prompt, so the first of these reads all but always finds it. */
 const HEAD_BYTES = [8192, 1024 * 1024]
@@ -38,10 +38,24 @@ export const laterHeading = (folder: string): Heading | undefined =>
       )
     : undefined
 
+const OPENED = '\n{"_tag":"Opened"'
+
+/** Where a session works. It leaves a folder only once that is gone, so only then is all of its log read. */
+export const cwdIn = (folder: string): string | undefined => {
+  const path = join(folder, "log.jsonl")
+  const { cwd } = laterHeading(folder) ?? headingOf(readToTitle(path).events)
+  if (cwd === undefined || statOf(cwd)) return cwd
+  const log = fs.readFileSync(path)
+  const start = log.lastIndexOf(OPENED) + 1
+  const reading = emptyReading()
+  readRecord(reading, log.toString("utf8", start, log.indexOf("\n", start)))
+  return headingOf(reading.events).cwd ?? cwd
+}
+
 /** Called once the log has the heading. The file only spares a list from reading all of the log, so a failure costs no more. */
 export const noteHeading = (folder: string, heading: Heading): void =>
   orUndefined(() => {
-    const isFirst = titleIn(readToTitle(join(folder, "log.jsonl")).events.at(-1)) === heading.title
-    if (!isFirst || fs.existsSync(laterFile(folder)))
+    const first = headingOf(readToTitle(join(folder, "log.jsonl")).events)
+    if (first.title !== heading.title || first.cwd !== heading.cwd || fs.existsSync(laterFile(folder)))
       fs.writeFileSync(laterFile(folder), JSON.stringify(heading), { mode: 0o600 })
   })

@@ -1,6 +1,6 @@
 /** A folder for each session under the data folder, private to the user. */
 import * as fs from "node:fs"
-import { Effect, Result } from "effect"
+import { Effect, Result, Stream } from "effect"
 import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
@@ -8,28 +8,25 @@ import { type Dated, headingOf, listOrder } from "../../domain/session/list.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import {
-  type Activity,
   type ListQuery,
   type LogBatch,
+  type SessionChange,
   type SessionEntry,
   type SessionPage,
   SessionStore,
   StoreError,
   unknownSession,
 } from "../../services/session-store.ts"
-import { signal } from "../system/platform.ts"
-import { codeOf, makePrivateFolder, orUndefined, statOf, withFile } from "../system/syscalls.ts"
+import { codeOf, makePrivateFolder, orUndefined, statOf } from "../system/syscalls.ts"
 import { snapshotsFolder } from "../undo/folders.ts"
+import { readActivity, readProgress, writeActivity } from "./file-activity.ts"
 import { fileContents } from "./file-contents.ts"
-import { laterHeading, noteHeading, readToTitle } from "./file-heading.ts"
+import { cwdIn, laterHeading, noteHeading, readToTitle } from "./file-heading.ts"
 import { openLog, storeError } from "./file-log.ts"
 import { saidIn } from "./file-said.ts"
 
 /** A write can fail for want of space with this much still free. */
 const SPARE_BYTES = 1024 * 1024
-
-/** Without truncating, which makes ext4 flush the file and costs more than all else around a question. */
-const OVERWRITE = fs.constants.O_WRONLY | fs.constants.O_CREAT
 
 /** An id ends in a hash of its session's folder, so that listing by folder opens no other folder's logs. */
 const folderTag = (folder: string): string => digest(folder).slice(0, 8)
@@ -51,8 +48,14 @@ export const makeFileStore = Effect.fnUntraced(function* (
   const snapshots = snapshotsFolder(host.dataDir)
   const folderOf = (id: string): string => `${root}/${id}`
   const logOf = (id: string): string => `${root}/${id}/log.jsonl`
-  const archiveMark = (id: string): string => `${fs.existsSync(folderOf(id)) ? root : shelf}/${id}/archived`
-  const activityMark = (id: string): string => `${root}/${id}/activity`
+  /** A file for each session that is no longer in the folder that its id names, with the tag of the folder that it is in. */
+  const moved = join(host.dataDir, "moved")
+  const placeOf = (id: string): string => `${fs.existsSync(folderOf(id)) ? root : shelf}/${id}`
+
+  const archiveMark = (id: string): string => `${placeOf(id)}/archived`
+
+  /** Tells those who watch the sessions to look at this one. */
+  const touch = (id: string): void => orUndefined(() => fs.utimesSync(folderOf(id), new Date(), new Date()))
 
   const requireLock = (id: string): void => {
     if (hasLost(id)) throw new Error("this process no longer holds the session")
@@ -66,14 +69,6 @@ export const makeFileStore = Effect.fnUntraced(function* (
     return Result.isSuccess(Result.try(() => fs.rmSync(snapshots, { recursive: true })))
   }
 
-  const activityOf = (id: string): Activity => {
-    const mark = fs.existsSync(activityMark(id))
-      ? orUndefined(() => fs.readFileSync(activityMark(id), "utf8"))
-      : undefined
-    const [activity, pid] = mark?.split(" ") ?? []
-    return (activity === "running" || activity === "waiting") && signal(Number(pid), 0) ? activity : "idle"
-  }
-
   /** `folder` stands in for a first record that is damaged. */
   const entryOf = ({ id, updatedMs }: Dated, folder: string | undefined): SessionEntry | "empty" | "unreadable" => {
     const head = orUndefined(() => readToTitle(logOf(id)))
@@ -82,7 +77,7 @@ export const makeFileStore = Effect.fnUntraced(function* (
     const { cwd = folder, title = hasMore ? "Untitled" : undefined } =
       laterHeading(folderOf(id)) ?? headingOf(head.events)
     if (title === undefined) return "empty"
-    return cwd === undefined ? "unreadable" : { id, cwd, title, updatedMs, activity: activityOf(id) }
+    return cwd === undefined ? "unreadable" : { id, cwd, title, updatedMs, activity: readActivity(folderOf(id)) }
   }
 
   /** A log that is there but out of reach is dated by its folder, so that some page reports it. */
@@ -94,11 +89,27 @@ export const makeFileStore = Effect.fnUntraced(function* (
     }
   }
 
+  const changeOf = (id: string): SessionChange | undefined => {
+    if (!fs.existsSync(folderOf(id))) return { _tag: "Removed", id }
+    const [dated] = dateOf(id)
+    const entry = dated ? entryOf(dated, undefined) : "empty"
+    if (entry === "empty") return undefined
+    if (entry === "unreadable") return { _tag: "Unreadable", id, path: logOf(id) }
+    const { activity, ...progress } = readProgress(folderOf(id))
+    return { _tag: "Listed", entry: { ...entry, activity }, ...progress }
+  }
+
+  const isIn = (folder: string): ((id: string) => boolean) => {
+    const tag = folderTag(folder)
+    const hasMoved = new Set(orUndefined(() => fs.readdirSync(moved)))
+    return (id) =>
+      hasMoved.has(id) ? orUndefined(() => fs.readFileSync(join(moved, id), "utf8")) === tag : id.endsWith(tag)
+  }
+
   const list = ({ folder, after, limit }: ListQuery): SessionPage => {
-    const tag = folder === undefined ? "" : folderTag(folder)
     const ids = orUndefined(() => fs.readdirSync(root))
     if (ids === undefined) return { entries: [], unreadable: fs.existsSync(root) ? [root] : [], more: false }
-    const dated = ids.filter((id) => id.endsWith(tag) && isSessionId(id)).flatMap(dateOf)
+    const dated = (folder === undefined ? ids : ids.filter(isIn(folder))).filter(isSessionId).flatMap(dateOf)
     const entries: Array<SessionEntry> = []
     const unreadable: Array<string> = []
     for (const candidate of listOrder(dated, after)) {
@@ -133,20 +144,15 @@ export const makeFileStore = Effect.fnUntraced(function* (
         disk,
       )
       const contents = fileContents(join(folderOf(id), "content"), disk)
-      const report = (activity: Activity): void =>
-        activity === "idle"
-          ? fs.unlinkSync(activityMark(id))
-          : withFile(
-              activityMark(id),
-              OVERWRITE,
-              (fd) => void fs.writeSync(fd, `${activity} ${process.pid}`.padEnd(20)),
-              0o600,
-            )
       // Content comes first, so that no record refers to what is not there.
       const append = ({ records, contents: large, heading }: LogBatch): Effect.Effect<void, StoreError> => {
         const written =
           large.size === 0 ? log.append(records) : Effect.andThen(contents.add(large), log.append(records))
-        return heading ? Effect.map(written, () => noteHeading(folderOf(id), heading)) : written
+        if (!heading) return written
+        return Effect.map(written, () => {
+          noteHeading(folderOf(id), heading)
+          touch(id)
+        })
       }
       return {
         records: log.records,
@@ -159,11 +165,27 @@ export const makeFileStore = Effect.fnUntraced(function* (
           ),
         content: contents.content,
         sync: Effect.andThen(contents.sync, log.sync),
-        report: (activity) => Effect.sync(() => orUndefined(() => report(activity))),
+        report: (activity, progress) =>
+          Effect.sync(() => {
+            orUndefined(() => writeActivity(folderOf(id), activity, progress))
+            touch(id)
+          }),
       }
     }),
     said: (id) => saidIn(logOf(id), fileContents(join(folderOf(id), "content"), disk).content),
     list: (query) => Effect.sync(() => list(query)),
+    cwdOf: (id) => Effect.sync(() => (isSessionId(id) ? orUndefined(() => cwdIn(placeOf(id))) : undefined)),
+    move: (id, folder) =>
+      Effect.mapError(
+        disk.writePrivate(join(moved, id), folderTag(folder)),
+        ({ message }) => new StoreError({ message }),
+      ),
+    changes: Stream.unwrap(
+      Effect.map(
+        Effect.promise(() => import("./file-watch.ts")),
+        ({ watchSessions }) => watchSessions({ root, isSessionId, read: changeOf }),
+      ),
+    ),
     // The folder goes out of sight first, so that nobody can claim a session that is half removed.
     remove: (id) =>
       Effect.try({
@@ -171,6 +193,7 @@ export const makeFileStore = Effect.fnUntraced(function* (
           requireLock(id)
           fs.renameSync(folderOf(id), `${folderOf(id)}.removed`)
           fs.rmSync(`${folderOf(id)}.removed`, { recursive: true, force: true })
+          fs.rmSync(join(moved, id), { force: true })
         },
         catch: storeError("remove", folderOf(id)),
       }),

@@ -11,10 +11,12 @@ export class FrontEnds extends Context.Service<
     readonly join: (frontEnd: FrontEnd) => Effect.Effect<void, never, Scope.Scope>
     /**
      * Asks everyone whom `ask` gives an effect for. The first answer wins and the other questions are
-     * withdrawn. Undefined when the prompter declines, nobody is left to ask, or time runs out.
+     * withdrawn. Undefined when the prompter declines, nobody is left to ask, or time runs out. `title` says what
+     * is asked, to a user who is not attached.
      */
     readonly poll: <A>(
       prompter: FrontEnd,
+      title: string,
       ask: (frontEnd: FrontEnd) => Effect.Effect<A | undefined> | undefined,
     ) => Effect.Effect<A | undefined>
     /** Runs `listener` whenever a question is put, until the scope closes. */

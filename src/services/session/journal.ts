@@ -1,12 +1,15 @@
 import { Context, type Effect } from "effect"
+import type { OpenQuestion } from "../../domain/session/activity.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import type { SessionState } from "../../domain/session/state.ts"
-import { type SessionLog, StoreError } from "../session-store.ts"
+import { type Activity, type SessionLog, StoreError } from "../session-store.ts"
 
 /** A session's log while it is open. An event is stored before it appears here. */
 export class Journal extends Context.Service<
   Journal,
-  Pick<SessionLog, "sync" | "report"> & {
+  Pick<SessionLog, "sync"> & {
+    /** Publishes what the session is doing, with its latest turn and the question that it waits on. */
+    readonly report: (activity: Activity, question?: OpenQuestion) => Effect.Effect<void>
     /** Only ever grows, so an index into it is a lasting position. It holds references in place of large content. */
     readonly events: ReadonlyArray<SessionEvent>
     readonly state: () => SessionState

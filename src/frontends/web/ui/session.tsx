@@ -9,6 +9,7 @@ import { Composer } from "./composer.tsx"
 import { Dialog } from "./dialog.tsx"
 import { hasKeyboard } from "./draft.ts"
 import { Icon, IconButton } from "./icon.tsx"
+import { MissingFolder } from "./missing-folder.tsx"
 import { Plan, Usage } from "./progress.tsx"
 import { QuestionPanel, spokenQuestion } from "./question.tsx"
 import { projectName } from "./sessions.tsx"
@@ -103,6 +104,7 @@ export const SessionScreen = ({ session, directory }: Props): VNode => {
           )}
         </p>
       )}
+      {status === "folderMissing" && <MissingFolder session={session} cwd={cwd} />}
       <Transcript items={view.items} askedId={question && callIdOf(question)} sent={sent}>
         {isEmpty && status === "opening" && <p class="working">Opening…</p>}
         {isEmpty && status === "live" && (

@@ -1,46 +1,45 @@
-/** Every session, grouped by project. */
+/** Every session: those that wait for an answer, and then the rest by project. Or else those that a search finds. */
 import type { VNode } from "preact"
-import { useState } from "preact/hooks"
+import { useEffect, useState } from "preact/hooks"
 import type { SessionInfo } from "../../../acp/v1/wire.ts"
+import { count } from "../../../domain/text.ts"
 import { canNotify } from "../attention.ts"
 import { useCell } from "../cell.ts"
 import type { Directory } from "../directory.ts"
-import { hrefOf, type Navigation } from "../navigation.ts"
+import type { Navigation } from "../navigation.ts"
+import { type Search, useSearch } from "../search.ts"
 import { Icon, IconButton } from "./icon.tsx"
 import { NewSession } from "./new-session.tsx"
+import { SessionRows } from "./session-rows.tsx"
 
 export const projectName = (cwd: string): string => cwd.split("/").findLast(Boolean) ?? cwd
 
-const DAY = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" })
+/** Ages are shown in minutes. */
+const AGE_TICK_MS = 30_000
 
-const ageOf = (time: string): string => {
-  const minutes = Math.floor((Date.now() - Date.parse(time)) / 60_000)
-  if (minutes < 60) return minutes < 1 ? "now" : `${minutes} min`
-  return minutes < 24 * 60 ? `${Math.floor(minutes / 60)} h` : DAY.format(Date.parse(time))
+const doing = (sessions: ReadonlyArray<SessionInfo>, activity: string): ReadonlyArray<SessionInfo> =>
+  sessions.filter(({ _meta }) => _meta.tandem.activity === activity)
+
+/** An order that does not change under a finger as turns go on. */
+const steadily = (sessions: ReadonlyArray<SessionInfo>): ReadonlyArray<SessionInfo> =>
+  sessions.toSorted((a, b) => a.sessionId.localeCompare(b.sessionId))
+
+const summaryOf = ({ found, problem }: Search): string => {
+  if (found === undefined) return problem ?? "Searching…"
+  if (found.nextCursor) return `The newest ${found.sessions.length} matches. Add a word to narrow them.`
+  return found.sessions.length === 0
+    ? "No session has those words."
+    : `${count(found.sessions.length, "session")} found`
 }
 
-/** Sessions at work come first, in an order that does not change under a finger as their turns go on. */
-const steadily = (sessions: ReadonlyArray<SessionInfo>): ReadonlyArray<SessionInfo> => {
-  const isIdle = ({ _meta }: SessionInfo): boolean => _meta.tandem.activity === "idle"
-  const atWork = sessions.filter((info) => !isIdle(info)).toSorted((a, b) => a.sessionId.localeCompare(b.sessionId))
-  return [...atWork, ...sessions.filter(isIdle)]
-}
-
-const Entry = ({ info, isOpen }: { readonly info: SessionInfo; readonly isOpen: boolean }): VNode => {
-  const { activity } = info._meta.tandem
-  return (
-    <li>
-      <a href={hrefOf(info.sessionId)} aria-current={isOpen && "page"} title={info.title}>
-        <span class="title">{info.title}</span>
-        {activity === "idle" ? (
-          <time dateTime={info.updatedAt}>{ageOf(info.updatedAt)}</time>
-        ) : (
-          <span class={`badge ${activity}`}>{activity === "waiting" ? "Needs answer" : "Running"}</span>
-        )}
-      </a>
-    </li>
-  )
-}
+const Unreadable = ({ paths }: { readonly paths: ReadonlyArray<string> }): VNode => (
+  <details class="unreadable">
+    <summary>{count(paths.length, "session")} cannot be read</summary>
+    {paths.map((path) => (
+      <code key={path}>{path}</code>
+    ))}
+  </details>
+)
 
 interface Props {
   readonly directory: Directory
@@ -48,13 +47,24 @@ interface Props {
 }
 
 export const Sessions = ({ directory, navigation }: Props): VNode => {
-  const { sessions, hasMore, status, problem } = useCell(directory.listing)
+  const { sessions, unreadable, hasMore, status, problem } = useCell(directory.listing)
   const openId = useCell(navigation.place).session?.state.get().id
   /** The folder that the dialog for a new session starts with, while that is open. */
   const [folder, setFolder] = useState<string>()
   const [mayAsk, setMayAsk] = useState(canNotify && Notification.permission === "default")
+  const [typed, setTyped] = useState("")
+  const query = typed.trim()
+  const search = useSearch(directory, query, status === "online")
+  const all = sessions ?? []
+  const waiting = steadily(doing(all, "waiting"))
   const projects = new Map<string, Array<SessionInfo>>()
-  for (const info of steadily(sessions ?? [])) projects.set(info.cwd, [...(projects.get(info.cwd) ?? []), info])
+  for (const info of [...steadily(doing(all, "running")), ...doing(all, "idle")])
+    projects.set(info.cwd, [...(projects.get(info.cwd) ?? []), info])
+  const [, setNow] = useState(0)
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), AGE_TICK_MS)
+    return () => clearInterval(timer)
+  }, [])
 
   const askToNotify = (): void => void Notification.requestPermission().then((given) => setMayAsk(given === "default"))
 
@@ -76,7 +86,47 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
       )}
       {problem && <p class="banner error">{problem}</p>}
       <div class="projects">
-        {[...projects].map(([cwd, infos]) => (
+        {(all.length > 0 || typed) && (
+          <div class="search" role="search">
+            <Icon name="search" />
+            <input
+              type="search"
+              aria-label="Search sessions"
+              placeholder="Search sessions"
+              autocapitalize="off"
+              value={typed}
+              onInput={(event) => setTyped(event.currentTarget.value)}
+            />
+          </div>
+        )}
+        {search.found && search.found.sessions.length > 0 && (
+          <section aria-label="Matches">
+            <SessionRows
+              sessions={search.found.sessions}
+              openId={openId}
+              detailsOf={({ cwd, _meta }) => [projectName(cwd), _meta.tandem.excerpt]}
+            />
+          </section>
+        )}
+        <p class="remark" aria-live="polite">
+          {query && summaryOf(search)}
+        </p>
+        {!query && waiting.length > 0 && (
+          <section class="asking" aria-label="Needs an answer">
+            <header>
+              <Icon name="alert" />
+              <h2>{waiting.length === 1 ? "1 needs" : `${waiting.length} need`} an answer</h2>
+            </header>
+            <SessionRows
+              sessions={waiting}
+              openId={openId}
+              detailsOf={({ cwd, _meta }) => [projectName(cwd), _meta.tandem.question?.title]}
+              hidesStatus
+            />
+          </section>
+        )}
+        {unreadable.length > 0 && <Unreadable paths={unreadable} />}
+        {(query ? [] : [...projects]).map(([cwd, infos]) => (
           <section key={cwd} aria-label={cwd}>
             <header>
               <Icon name="folder" />
@@ -86,11 +136,7 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
               </span>
               <IconButton icon="plus" label={`New session in ${projectName(cwd)}`} onClick={() => setFolder(cwd)} />
             </header>
-            <ul>
-              {infos.map((info) => (
-                <Entry key={info.sessionId} info={info} isOpen={info.sessionId === openId} />
-              ))}
-            </ul>
+            <SessionRows sessions={infos} openId={openId} detailsOf={() => []} />
           </section>
         ))}
         {sessions?.length === 0 && (
@@ -99,7 +145,7 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
             <p>Start one here, in your editor or in a terminal.</p>
           </div>
         )}
-        {hasMore && (
+        {hasMore && !query && (
           <button type="button" class="button more-items" onClick={directory.showMore}>
             Show older sessions
           </button>
