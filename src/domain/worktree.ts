@@ -33,4 +33,4 @@ export const describeMerge = ({ branch, project }: Worktree): string =>
   `To take its work, commit it there and run: ${spell(["git", "-C", project, "merge", branch])}`
 
 export const describeWorktree = (worktree: Worktree): string =>
-  `This session works in the worktree ${worktree.path}, which has nothing that is uncommitted in your own tree. ${describeMerge(worktree)}`
+  `This session works in the worktree ${worktree.path}, without the uncommitted changes of your own tree. ${describeMerge(worktree)}`

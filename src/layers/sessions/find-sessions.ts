@@ -15,8 +15,8 @@ import {
 } from "../../services/session-store.ts"
 import type { FoundPage, FoundSession, Location, SessionQuery } from "../../services/sessions.ts"
 
-/** Each page costs the file store a look at every session, so a search asks for large ones. */
-const SCANNED_PER_PAGE = 1000
+/** Each page costs the file store a look at every session, so a search that goes on asks for ever larger ones. */
+const GROWTH = 4
 
 const located = Effect.fnUntraced(function* (entry: SessionEntry): Effect.fn.Return<FoundSession, never, Disk | Host> {
   const worktree = yield* worktreeAt(entry.cwd)
@@ -56,8 +56,8 @@ export const findSessions = Effect.fnUntraced(function* ({
   const entries: Array<FoundSession> = []
   const unreadable = new Set<string>()
   let { after } = query
-  while (true) {
-    const page = yield* store.list({ folder, after, limit: SCANNED_PER_PAGE })
+  for (let size = limit + 1; ; size *= GROWTH) {
+    const page = yield* store.list({ folder, after, limit: size })
     for (const path of page.unreadable) unreadable.add(path)
     for (const entry of page.entries) {
       const found = yield* match(entry)
