@@ -129,6 +129,8 @@ export const MAX_PAGE_BYTES = 2 * MiB
 export const FETCH_TIMEOUT_MS = 30 * SECOND
 export const MAX_FETCH_REDIRECTS = 10
 
+export const MAX_FOLDER_COMPLETIONS = 200
+export const MAX_FOLDER_ENTRIES = 5000
 export const PAGE_SILENCE_MS = 5 * SECOND
 export const MAX_MARKDOWN_CHARS = 200_000
 export const MAX_HIGHLIGHT_CHARS = 20_000

@@ -85,7 +85,9 @@ test("a session is started, configured, prompted, stopped and deleted", async ({
   await texts(page.locator(".user p")).toEqual(["First.", "Second."])
 
   const log = box.logOf(new URL(page.url()).hash.slice(1))
-  await button(page, "Delete this session").tap()
+  await button(page, "Session menu").tap()
+  await button(page, "Delete").tap()
+  await page.getByRole("dialog", { name: "Delete this session?" }).waitFor()
   await button(page, "Delete").tap()
   await page.getByText("No sessions yet").waitFor()
   expect(box.exists(log)).toBe(false)

@@ -151,6 +151,19 @@ test("tandem devices names what is wrong, skips a damaged record, and signs out 
   expect([await isLetIn(gateway, cookie), await listed(box)]).toEqual([false, []])
 })
 
+test("a client is told which device it is, and only a gateway has devices", async ({ box }) => {
+  const gateway = await startGateway(box)
+  const phone = await gateway.client({}, { cookie: await gateway.pair(IPHONE) })
+  const program = await gateway.client()
+  const { devices, current } = await phone.send("_tandem/devices")
+  expect(devices[0]).toMatchObject({ id: current, name: "Safari on iPhone" })
+  expect(await program.send("_tandem/devices")).toEqual({ devices })
+
+  for (const id of [current, current, "../link"]) expect(await program.send("_tandem/sign_out", { id })).toEqual({})
+  expect(await listed(box)).toEqual(devices.slice(1))
+  await expect((await box.editor()).send("_tandem/devices")).rejects.toMatchObject({ code: -32601 })
+})
+
 test("a link and a device expire", ({ box }) =>
   Effect.gen(function* () {
     const link = yield* pairingLinkIn(box.path("devices"))

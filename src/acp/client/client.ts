@@ -10,6 +10,8 @@ import { type ConnectionLost, methodNotFound, type RemoteError } from "../rpc/er
 import { makePeer, unlessWithdrawn } from "../rpc/peer.ts"
 import type {
   ConfigOption,
+  DeviceList,
+  FolderCompletions,
   FormRequest,
   FormResponse,
   LinkRequest,
@@ -71,8 +73,12 @@ export interface AgentMethods {
     InSession & { readonly configId: string; readonly value: string },
     { readonly configOptions: ReadonlyArray<ConfigOption> },
   ]
+  readonly "session/set_title": [InSession & { readonly title: string }, { readonly title: string }]
   readonly "session/close": [InSession, object]
   readonly "session/delete": [InSession, object]
+  readonly "_tandem/folders": [{ readonly path: string }, FolderCompletions]
+  readonly "_tandem/devices": [object, DeviceList]
+  readonly "_tandem/sign_out": [{ readonly id: string }, object]
 }
 
 /** What the agent may ask. A handler is interrupted when its question is withdrawn. */

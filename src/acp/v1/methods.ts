@@ -13,6 +13,7 @@ import type { HeldSession } from "../sharing/attachment.ts"
 import { COPY, copySession, retitleSession } from "../sharing/attachments.ts"
 import { PING } from "../sharing/holder-link.ts"
 import { COMPOSING_METHODS } from "./composing.ts"
+import { DEVICE_METHODS } from "./devices.ts"
 import {
   connectionMethod,
   type ConnectionServices,
@@ -25,6 +26,7 @@ import {
 } from "./dispatch.ts"
 import type { Start } from "./feed.ts"
 import { FINDING_METHODS } from "./finding.ts"
+import { completeFolder, FoldersParams } from "./folders.ts"
 import { identifyClient, InitializeParams, introduceAgent, LOGIN_METHOD } from "./handshake.ts"
 import { ListParams, listSessions } from "./listing.ts"
 import { limitsIn, resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
@@ -160,6 +162,9 @@ export const METHODS: ReadonlyArray<Method> = [
 
   ...COMPOSING_METHODS,
   ...FINDING_METHODS,
+  ...DEVICE_METHODS,
+
+  connectionMethod("_tandem/folders", FoldersParams, completeFolder),
 
   holderMethod("_session/steering", PromptParams, ({ prompt }, held) =>
     Effect.flatMap(held.session.steer(correctPrompt(held.client.info?.name, prompt), held.frontEnd), (isInjected) =>

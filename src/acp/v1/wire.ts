@@ -225,3 +225,25 @@ export interface LinkResponse {
 export type FormResponse =
   | { readonly action: "accept"; readonly content: { readonly answer: string } }
   | { readonly action: "decline" | "cancel" }
+
+export interface FolderCompletions {
+  /** The absolute path of the folder that was looked in. */
+  readonly folder: string
+  readonly exists: boolean
+  readonly names: ReadonlyArray<string>
+  /** Some names were left out. */
+  readonly more: boolean
+}
+
+export interface DeviceInfo {
+  readonly id: string
+  readonly name: string
+  readonly pairedAt: string
+  readonly seenAt: string | null
+}
+
+export interface DeviceList {
+  readonly devices: ReadonlyArray<DeviceInfo>
+  /** The id of the one that asked. */
+  readonly current?: string
+}

@@ -1,5 +1,6 @@
 /** `tandem devices`: the paired browsers, and `tandem devices sign-out` for those that should no longer be. */
 import { Data, DateTime, Effect } from "effect"
+import { deviceInfoOf } from "../../acp/v1/devices.ts"
 import type { Device } from "../../services/devices.ts"
 import type { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
@@ -25,24 +26,20 @@ const allPaired = Effect.gen(function* () {
   return paired
 })
 
-const isoOf = (time: number): string => DateTime.formatIso(DateTime.makeUnsafe(time))
-
 const row = ({ id, name, pairedAt, seenAt }: Device, offsetMs: number): string => {
   const local = (time: number): string =>
-    isoOf(time + offsetMs)
+    DateTime.formatIso(DateTime.makeUnsafe(time + offsetMs))
       .slice(0, 16)
       .replace("T", " ")
   return `${id}  paired ${local(pairedAt)}  seen ${(seenAt === undefined ? "never" : local(seenAt)).padEnd(16)}  ${name}`
 }
 
-const json = ({ id, name, pairedAt, seenAt }: Device): string =>
-  JSON.stringify({ id, name, pairedAt: isoOf(pairedAt), seenAt: seenAt === undefined ? null : isoOf(seenAt) })
-
 const list = Effect.fnUntraced(function* (asJson: boolean) {
   const host = yield* Host
   const paired = yield* allPaired
   if (paired.length === 0) yield* err("No browser is paired.\n")
-  for (const { device } of paired) yield* out(`${asJson ? json(device) : row(device, host.utcOffsetMs())}\n`)
+  for (const { device } of paired)
+    yield* out(`${asJson ? JSON.stringify(deviceInfoOf(device)) : row(device, host.utcOffsetMs())}\n`)
   return EXIT.ok
 })
 

@@ -1,17 +1,51 @@
 /** Which session is open. The address holds its id, so that reload, Back and bookmarks work. */
 import { type Cell, makeCell } from "./cell.ts"
 import type { Directory } from "./directory.ts"
-import { type OpenSession, openSession } from "./open-session.ts"
+import { type Link, openLink } from "./link.ts"
+import { type OpenSession, openSession, type Target } from "./open-session.ts"
 
 export interface Navigation {
   readonly place: Cell<{ readonly session: OpenSession | undefined }>
-  /** Starts a session and goes to it. Rejects with why it could not start. */
-  readonly start: (cwd: string) => Promise<void>
+  /** Gives a new session, for `go`. It rejects with why there is none, or once `left` is aborted. */
+  readonly start: (where: Target, left: AbortSignal) => Promise<OpenSession>
+  /** The same, for a fork of `source`. */
+  readonly fork: (source: { readonly id: string; readonly cwd: string }, left: AbortSignal) => Promise<OpenSession>
+  readonly go: (session: OpenSession) => void
 }
 
 export const hrefOf = (sessionId: string): string => `#${sessionId}`
 
-export const makeNavigation = ({ listing, removed }: Directory): Navigation => {
+const start: Navigation["start"] = (where, left) =>
+  new Promise((resolve, reject) => {
+    left.throwIfAborted()
+    const session = openSession(where)
+    const settle = (): void => {
+      const { id, status, problem } = session.state.get()
+      if (status === "opening" && !left.aborted) return
+      unwatch()
+      left.removeEventListener("abort", settle)
+      if (id !== undefined && !left.aborted) return resolve(session)
+      session.leave()
+      reject(new Error(problem))
+    }
+    const unwatch = session.state.watch(settle)
+    left.addEventListener("abort", settle)
+  })
+
+/** A fork joins the connection that asks for it, so that is one of its own, and is never tried a second time. */
+const fork: Navigation["fork"] = async ({ id, cwd }, left) => {
+  let link: Link | undefined
+  const { sessionId } = await new Promise<{ readonly sessionId: string }>((resolve, reject) => {
+    link = openLink({
+      up: (rpc) => rpc.call("session/fork", { sessionId: id, cwd, mcpServers: [] }).then(resolve, reject),
+      down: () => reject(new Error("The gateway cannot be reached just now.")),
+    })
+    left.addEventListener("abort", () => reject(new Error("Cancelled.")))
+  }).finally(() => link?.close())
+  return openSession({ id: sessionId })
+}
+
+export const makeNavigation = ({ removed }: Directory): Navigation => {
   const place = makeCell<{ readonly session: OpenSession | undefined }>({ session: undefined })
   const openId = (): string | undefined => place.get().session?.state.get().id
   const show = (session: OpenSession | undefined): void => {
@@ -29,23 +63,11 @@ export const makeNavigation = ({ listing, removed }: Directory): Navigation => {
 
   return {
     place,
-    start: (cwd) =>
-      new Promise((resolve, reject) => {
-        if (listing.get().status === "offline") return reject(new Error("The gateway cannot be reached just now."))
-        if (!cwd.startsWith("/")) return reject(new Error("Give the folder's whole path, starting with /."))
-        const session = openSession({ cwd })
-        const unwatch = session.state.watch(() => {
-          const { id, status, problem } = session.state.get()
-          if (status === "opening") return
-          unwatch()
-          if (id === undefined) {
-            session.leave()
-            return reject(new Error(problem))
-          }
-          show(session)
-          location.hash = hrefOf(id)
-          resolve()
-        })
-      }),
+    start,
+    fork,
+    go: (session) => {
+      show(session)
+      location.hash = hrefOf(openId() ?? "")
+    },
   }
 }

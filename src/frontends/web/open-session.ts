@@ -27,6 +27,8 @@ export interface Outgoing {
 export interface SessionState {
   readonly id: string | undefined
   readonly cwd: string | undefined
+  /** The branch of its worktree, if it is in one. */
+  readonly branch?: string
   readonly status: "opening" | "live" | "reconnecting" | "failed" | "folderMissing"
   readonly problem: string | undefined
   readonly view: View
@@ -52,8 +54,14 @@ export const callIdOf = (question: Asked): string =>
 
 const GONE = new Refusal({ code: RPC_CODE.not_found, message: "This session no longer exists." })
 
-/** Opens the session `id`, or starts one in `cwd`. */
-export const openSession = (target: { readonly id?: string; readonly cwd?: string }): OpenSession => {
+/** The session `id`, or a new one in `cwd`, or in the worktree of that folder that has this name. */
+export interface Target {
+  readonly id?: string
+  readonly cwd?: string
+  readonly worktree?: string
+}
+
+export const openSession = (target: Target): OpenSession => {
   let lastKey = 0
   const unechoed = recall(`outbox ${target.id}`).split("\0").filter(Boolean)
   const state = makeCell<SessionState>({
@@ -93,7 +101,8 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
   const greet = async (rpc: Rpc): Promise<SessionGreeting | undefined> => {
     const { id } = state.get()
     if (id === undefined) {
-      const greeting = await rpc.call("session/new", { cwd: target.cwd ?? "", mcpServers: [] })
+      const _meta = { tandem: { worktree: target.worktree } }
+      const greeting = await rpc.call("session/new", { cwd: target.cwd ?? "", mcpServers: [], _meta })
       state.set({ id: greeting.sessionId })
       return greeting
     }
@@ -125,7 +134,7 @@ export const openSession = (target: { readonly id?: string; readonly cwd?: strin
         position ??= _meta.tandem.at
         undrawn.push({ sessionUpdate: "config_option_update", configOptions })
         draw()
-        state.set({ status: "live", problem: undefined })
+        state.set({ status: "live", problem: undefined, branch: _meta.tandem.worktree?.branch })
       } catch (error) {
         if (!(error instanceof Refusal)) throw error
         state.set({ status: "failed", problem: (error.code === RPC_CODE.not_found ? GONE : error).message })

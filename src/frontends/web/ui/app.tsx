@@ -17,7 +17,7 @@ export const App = ({
     return (
       <main class="blank">
         <h1>This browser is no longer paired</h1>
-        <p role="alert">The gateway's token has changed, or the pairing has expired.</p>
+        <p role="alert">It has been signed out, its pairing has expired, or the gateway's token has changed.</p>
         <a class="button primary" href="/">
           Pair it again
         </a>
@@ -28,7 +28,7 @@ export const App = ({
     <div class={session ? "app in-session" : "app"}>
       <Sessions directory={directory} navigation={navigation} />
       {session ? (
-        <SessionScreen key={session} session={session} directory={directory} />
+        <SessionScreen key={session} session={session} directory={directory} navigation={navigation} />
       ) : (
         <main class="blank">
           <img src="/icon.svg" alt="" width={56} height={56} />

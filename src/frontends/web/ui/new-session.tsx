@@ -1,10 +1,11 @@
-/** The dialog that starts a session. */
+/** The dialog that starts a session, in a folder or in a worktree of it. */
 import type { VNode } from "preact"
 import { useState } from "preact/hooks"
-import { useCell } from "../cell.ts"
 import type { Directory } from "../directory.ts"
 import type { Navigation } from "../navigation.ts"
+import type { OpenSession } from "../open-session.ts"
 import { Dialog } from "./dialog.tsx"
+import { FolderPicker, withSlash } from "./folder-picker.tsx"
 
 interface Props {
   /** The folder that it starts with. */
@@ -14,28 +15,43 @@ interface Props {
   readonly onClose: () => void
 }
 
-export const NewSession = ({ folder: first, directory, navigation, onClose }: Props): VNode => {
-  const { sessions = [] } = useCell(directory.listing)
-  const [folder, setFolder] = useState(first)
+export const NewSession = ({ folder, directory, navigation, onClose }: Props): VNode => {
+  const [path, setPath] = useState(folder)
+  /** Undefined for a session in the folder itself. */
+  const [worktree, setWorktree] = useState<string>()
+
+  const start = async (left: AbortSignal): Promise<OpenSession> => {
+    // Only the gateway knows what `~` stands for.
+    const { folder: cwd } = await directory.rpc().call("_tandem/folders", { path: withSlash(path.trim()) })
+    return navigation.start({ cwd, worktree: worktree?.trim() }, left)
+  }
+
   return (
-    <Dialog title="New session" action="Start" run={() => navigation.start(folder.trim())} onClose={onClose}>
-      <label>
-        Folder on the gateway's machine
+    <Dialog title="New session" action="Start" run={start} onDone={navigation.go} onClose={onClose}>
+      <FolderPicker directory={directory} path={path} onChange={setPath} />
+      <label class="option">
+        <input
+          type="checkbox"
+          checked={worktree !== undefined}
+          onChange={(event) => setWorktree(event.currentTarget.checked ? "" : undefined)}
+        />
+        <span>
+          In a worktree
+          <small>A branch and a checkout of its own</small>
+        </span>
+      </label>
+      {worktree !== undefined && (
         <input
           required
-          list="folders"
-          placeholder="/path/to/project"
+          aria-label="Worktree's name"
+          placeholder="Its name, such as fix-login"
+          autocomplete="off"
           autocapitalize="off"
           spellcheck={false}
-          value={folder}
-          onInput={(event) => setFolder(event.currentTarget.value)}
+          value={worktree}
+          onInput={(event) => setWorktree(event.currentTarget.value)}
         />
-      </label>
-      <datalist id="folders">
-        {[...new Set(sessions.map(({ cwd }) => cwd))].map((cwd) => (
-          <option value={cwd} />
-        ))}
-      </datalist>
+      )}
     </Dialog>
   )
 }

@@ -4,14 +4,15 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks"
 import { head } from "../../../domain/text.ts"
 import { useCell } from "../cell.ts"
 import type { Directory } from "../directory.ts"
+import type { Navigation } from "../navigation.ts"
 import { callIdOf, type OpenSession, type Outgoing, type SessionState } from "../open-session.ts"
 import { Composer } from "./composer.tsx"
-import { Dialog } from "./dialog.tsx"
 import { hasKeyboard } from "./draft.ts"
-import { Icon, IconButton } from "./icon.tsx"
+import { Icon } from "./icon.tsx"
 import { MissingFolder } from "./missing-folder.tsx"
 import { Plan, Usage } from "./progress.tsx"
 import { QuestionPanel, spokenQuestion } from "./question.tsx"
+import { SessionMenu } from "./session-menu.tsx"
 import { projectName } from "./sessions.tsx"
 import { Block, Transcript } from "./transcript.tsx"
 
@@ -58,21 +59,23 @@ const Unechoed = ({ outgoing, session }: { readonly outgoing: Outgoing; readonly
 interface Props {
   readonly session: OpenSession
   readonly directory: Directory
+  readonly navigation: Navigation
 }
 
-export const SessionScreen = ({ session, directory }: Props): VNode => {
+export const SessionScreen = ({ session, directory, navigation }: Props): VNode => {
   const [state, listing] = [useCell(session.state), useCell(directory.listing)]
   const { sessions = [] } = listing
   const { id = "", cwd = "", status, problem, view, outbox, questions } = state
   const [question] = questions
   const main = useRef<HTMLElement>(null)
-  const [isDeleting, setDeleting] = useState(false)
   const [sent, setSent] = useState(0)
   const isEmpty = view.items.length + outbox.length === 0
   const title = view.title ?? sessions.find(({ sessionId }) => sessionId === id)?.title
   const waiting = sessions.filter((other) => other.sessionId !== id && other._meta.tandem.activity === "waiting").length
 
-  const focus = (): void => main.current?.querySelector<HTMLElement>(hasKeyboard() ? "textarea" : "h1")?.focus()
+  // A session that has just been started has nothing to read, so even a touch screen's keyboard is wanted.
+  const wantsTyping = hasKeyboard() || (isEmpty && status === "live")
+  const focus = (): void => main.current?.querySelector<HTMLElement>(wantsTyping ? "textarea" : "h1")?.focus()
   useLayoutEffect(() => void (question || focus()), [])
 
   return (
@@ -84,10 +87,10 @@ export const SessionScreen = ({ session, directory }: Props): VNode => {
         </a>
         <div class="heading">
           <h1 tabIndex={-1}>{title ?? (status === "live" ? "New session" : "Session")}</h1>
-          <p title={cwd}>{projectName(cwd)}</p>
+          <p title={cwd}>{[projectName(cwd), state.branch].filter(Boolean).join(" · ")}</p>
         </div>
         {view.usage && <Usage {...view.usage} />}
-        <IconButton icon="trash" label="Delete this session" onClick={() => setDeleting(true)} />
+        <SessionMenu id={id} cwd={cwd} title={title} directory={directory} navigation={navigation} />
       </header>
       {(status === "reconnecting" || (status === "opening" && listing.status === "offline")) && (
         <p class="banner" role="status">
@@ -132,19 +135,6 @@ export const SessionScreen = ({ session, directory }: Props): VNode => {
       <p class="spoken" aria-live="polite" aria-atomic>
         {announcement(state)}
       </p>
-      {isDeleting && (
-        <Dialog
-          title="Delete this session?"
-          action="Delete"
-          isDangerous
-          run={() => directory.remove(id).then(() => location.replace("#"))}
-          onClose={() => setDeleting(false)}
-        >
-          <p>
-            Its conversation is removed for good, and a running turn is stopped. The project's files stay as they are.
-          </p>
-        </Dialog>
-      )}
     </main>
   )
 }

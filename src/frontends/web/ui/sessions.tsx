@@ -8,6 +8,7 @@ import { useCell } from "../cell.ts"
 import type { Directory } from "../directory.ts"
 import type { Navigation } from "../navigation.ts"
 import { type Search, useSearch } from "../search.ts"
+import { DevicesButton } from "./devices.tsx"
 import { Icon, IconButton } from "./icon.tsx"
 import { NewSession } from "./new-session.tsx"
 import { SessionRows } from "./session-rows.tsx"
@@ -74,6 +75,7 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
         <img src="/icon.svg" alt="" width={26} height={26} />
         <span class="brand">Tandem</span>
         {mayAsk && <IconButton icon="bell" label="Notify me of questions" onClick={askToNotify} />}
+        <DevicesButton directory={directory} />
         <button type="button" class="button primary" onClick={() => setFolder(sessions?.[0]?.cwd ?? "")}>
           <Icon name="plus" /> New
           <span class="spoken"> session</span>
