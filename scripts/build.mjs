@@ -12,7 +12,7 @@ const { version } = JSON.parse(readFileSync("package.json", "utf8"))
 
 const forNode = (external) => ({
   platform: "node",
-  external: ["bufferutil", "utf-8-validate", ...external],
+  external: ["bufferutil", "utf-8-validate", "kerberos", ...external],
   resolve: { mainFields: ["module", "main"] },
   transform: {
     target: "node20.19",
@@ -85,11 +85,14 @@ const { fileName } = (await command).output.find((chunk) => chunk.isEntry)
 writeFileSync("dist/tandem.cjs", readFileSync("scripts/launcher.cjs", "utf8").replace("ENTRY", fileName), {
   mode: 0o755,
 })
-// pi-tui is published without its licence file, so its notice is kept here.
+// These are published without their licence files, so their notices are kept here.
+const KEPT_NOTICES = { "/@mariozechner/pi-tui/dist/": "pi-tui-licence.txt", "/http_ece/": "http-ece-licence.txt" }
 const bundled = [tableCode, ...bundles.flatMap(({ output }) => output)].flatMap((chunk) => chunk.moduleIds ?? [])
 writeFileSync(
   "dist/THIRD_PARTY_NOTICES.txt",
-  licenceNotices(bundled.filter((id) => !id.includes("/@mariozechner/pi-tui/dist/"))) +
-    `\n${"-".repeat(80)}\n\n${readFileSync("scripts/pi-tui-licence.txt", "utf8")}`,
+  [
+    licenceNotices(bundled.filter((id) => !Object.keys(KEPT_NOTICES).some((folder) => id.includes(folder)))),
+    ...Object.values(KEPT_NOTICES).map((file) => readFileSync(`scripts/${file}`, "utf8")),
+  ].join(`\n${"-".repeat(80)}\n\n`),
 )
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "tsconfig.types.json"], { stdio: "inherit" })

@@ -118,6 +118,12 @@ export const MAX_MESSAGES_WHILE_BEHIND = 100
 export const HEARTBEAT_MS = 30 * SECOND
 export const PAIRING_MS = 10 * MINUTE
 export const DEVICE_LIFE_MS = 90 * 24 * 60 * MINUTE
+export const PUSH_WAIT_MS = 15 * SECOND
+export const LONG_TURN_MS = MINUTE
+export const PUSH_TIMEOUT_MS = 10 * SECOND
+export const PUSH_LIFE_MS = 24 * 60 * MINUTE
+export const PRESENCE_MS = 20 * SECOND
+export const PAGE_IDLE_MS = 2 * MINUTE
 export const MIN_EXPOSED_TOKEN_CHARS = 16
 export const RECONNECT_WAIT_MS = 30 * SECOND
 

@@ -138,10 +138,10 @@ test("a session whose folder was renamed can be read, is given its new folder, a
   await shows(page, "From before.")
 
   await button(page, "Choose folder").click()
-  await button(page, "Continue there").click()
+  await button(page, "Continue").click()
   await page.getByRole("dialog").getByText(`The folder ${box.cwd} does not exist.`).waitFor()
   await page.getByLabel("Folder on the gateway's machine").fill(renamed)
-  await button(page, "Continue there").click()
+  await button(page, "Continue").click()
   await page.getByRole("region", { name: renamed }).getByText("Hello.").waitFor()
   await say(page, "Again.")
   await shows(page, "From after.")
@@ -164,7 +164,7 @@ test("a session that an editor holds in a folder that has gone can be read, and 
   await shows(page, "From before.")
   await button(page, "Choose folder").tap()
   await page.getByLabel("Folder on the gateway's machine").fill(join(box.root, "renamed"))
-  await button(page, "Continue there").tap()
+  await button(page, "Continue").tap()
   await page.getByRole("dialog").getByText("still open elsewhere").waitFor()
 })
 

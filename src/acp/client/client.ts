@@ -1,6 +1,7 @@
 /** The client's side of ACP, for the front ends that ship with Tandem. They trust the agent's shapes. */
 import { Effect, Fiber, type Scope } from "effect"
 import type { Prompt } from "../../domain/prompt.ts"
+import type { Subscription } from "../../domain/push.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
 import type { Attached, Location } from "../../services/sessions.ts"
@@ -68,6 +69,10 @@ export interface AgentMethods {
   readonly "_tandem/watch": [object, object]
   readonly "_tandem/locate": [InSession, Location]
   readonly "_tandem/read": [InSession, object]
+  readonly "_tandem/push_key": [object, { readonly publicKey: string }]
+  readonly "_tandem/subscribe": [Subscription, object]
+  readonly "_tandem/unsubscribe": [object, object]
+  readonly "_tandem/presence": [{ readonly watching?: string }, object]
   readonly "session/set_mode": [InSession & { readonly modeId: string }, object]
   readonly "session/set_config_option": [
     InSession & { readonly configId: string; readonly value: string },

@@ -31,6 +31,7 @@ import { identifyClient, InitializeParams, introduceAgent, LOGIN_METHOD } from "
 import { ListParams, listSessions } from "./listing.ts"
 import { limitsIn, resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
 import { InSession, NoParams, PromptBlocks } from "./params.ts"
+import { PUSH_METHODS } from "./push-methods.ts"
 import { checkSetup, SetupParams, worktreeIn } from "./setup.ts"
 import { turnUsage } from "./turn-usage.ts"
 
@@ -162,6 +163,7 @@ export const METHODS: ReadonlyArray<Method> = [
 
   ...COMPOSING_METHODS,
   ...FINDING_METHODS,
+  ...PUSH_METHODS,
   ...DEVICE_METHODS,
 
   connectionMethod("_tandem/folders", FoldersParams, completeFolder),

@@ -8,9 +8,11 @@ import { anyOf } from "../../layers/system/emitter.ts"
 import { isLoopback } from "../../layers/system/loopback.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
+import { Push } from "../../services/push.ts"
 import type { Redactor } from "../../services/redactor.ts"
 import { makeGuard } from "../gateway/guard.ts"
 import { makePairing } from "../gateway/pairing.ts"
+import { makePush } from "../gateway/push/push.ts"
 import { recordGateway } from "../gateway/records.ts"
 import { listen } from "../gateway/server.ts"
 import { gatewayToken } from "../gateway/token.ts"
@@ -42,7 +44,7 @@ export const serve = ({ flags }: Invocation): CliProgram<ConnectionServices | Re
     const guard = makeGuard({ token, tls, exposed, names, publicUrl })
     const pairing = yield* makePairing({ token, isNew }, (name) => err(`Paired ${name}. tandem devices lists it.\n`))
     const stopped = yield* Effect.forkChild(anyOf(process, ["SIGINT", "SIGTERM", "SIGHUP"]), { startImmediately: true })
-    const port = yield* listen(binding, guard, pairing)
+    const port = yield* Effect.provideServiceEffect(listen(binding, guard, pairing), Push, makePush(pairing, publicUrl))
     // Paired browsers come back to this port, so no sandbox may forward it while the gateway is down.
     yield* Effect.ignore((yield* Disk).writePrivate(gatewayPortPath((yield* Host).dataDir), String(port)))
     const originAt = (name: string): string =>

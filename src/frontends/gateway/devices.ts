@@ -18,6 +18,8 @@ const CHECK_MS = 5000
 const ID = /^[0-9a-f]{12}$/
 export const deviceIdOf = (secret: string): string => digestOf(secret).slice(0, 12)
 
+export const subscriptionPath = (folder: string, id: string): string => join(folder, `${id}.push`)
+
 export type DeviceFiles = Omit<Devices["Service"], "untilSignedOut">
 
 export const deviceFilesIn = Effect.fnUntraced(function* (folder: string): Effect.fn.Return<DeviceFiles, never, Disk> {
@@ -26,7 +28,7 @@ export const deviceFilesIn = Effect.fnUntraced(function* (folder: string): Effec
   /** Apart from the record, so that marking a device as seen cannot bring it back. */
   const seenPathOf = (id: string): string => join(folder, `${id}.seen`)
   const remove = (id: string): Effect.Effect<void, DiskError> =>
-    Effect.andThen(disk.remove(pathOf(id)), disk.remove(seenPathOf(id)))
+    Effect.forEach([pathOf(id), seenPathOf(id), subscriptionPath(folder, id)], disk.remove, { discard: true })
 
   const read = Effect.fnUntraced(function* (id: string) {
     const bytes = ID.test(id) ? yield* disk.read(pathOf(id), MAX_CONFIG_BYTES) : undefined

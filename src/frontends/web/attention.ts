@@ -2,6 +2,7 @@
 import type { SessionInfo } from "../../acp/v1/wire.ts"
 import type { Directory } from "./directory.ts"
 import { hrefOf, type Navigation } from "./navigation.ts"
+import { canNotify, mayNotify } from "./notifications.ts"
 
 interface ScriptPolicy {
   readonly createScriptURL: (url: string) => string
@@ -10,9 +11,6 @@ declare const trustedTypes: { createPolicy: (name: string, rules: ScriptPolicy) 
 
 const WORKER = "/worker.js"
 const ICON = "/icon-192.png"
-
-/** Phones show notifications only through a service worker, which needs TLS or loopback. */
-export const canNotify = "Notification" in window && "serviceWorker" in navigator
 
 const register = (): Promise<unknown> =>
   navigator.serviceWorker.register(
@@ -37,7 +35,7 @@ export const drawAttention = ({ listing }: Directory, { place }: Navigation): vo
     listing.get().sessions?.filter(({ _meta }) => _meta.tandem.activity === "waiting") ?? []
 
   const notify = (): void => {
-    if (!canNotify || Notification.permission !== "granted" || listing.get().status !== "online") return
+    if (!mayNotify() || listing.get().status !== "online") return
     const waiting = waitingSessions()
     const tags = new Set(waiting.map(tagOf))
     const fresh = waiting.filter((info) => !notified?.has(tagOf(info)))

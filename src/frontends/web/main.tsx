@@ -2,9 +2,15 @@ import { render } from "preact"
 import { drawAttention } from "./attention.ts"
 import { openDirectory } from "./directory.ts"
 import { makeNavigation } from "./navigation.ts"
+import { makeNotifications } from "./notifications.ts"
+import { reportPresence } from "./presence.ts"
 import { App } from "./ui/app.tsx"
 
 const directory = openDirectory()
 const navigation = makeNavigation(directory)
 drawAttention(directory, navigation)
-render(<App directory={directory} navigation={navigation} />, document.body)
+reportPresence(directory, navigation)
+render(
+  <App directory={directory} navigation={navigation} notifications={makeNotifications(directory)} />,
+  document.body,
+)

@@ -1,7 +1,8 @@
 /** A search of all sessions, by the gateway, as the user types. */
 import { useEffect, useState } from "preact/hooks"
-import type { SessionList } from "../../acp/v1/wire.ts"
+import type { SessionInfo, SessionList } from "../../acp/v1/wire.ts"
 import { messageOf } from "../../domain/text.ts"
+import { useCell } from "./cell.ts"
 import type { Directory } from "./directory.ts"
 
 const TYPING_PAUSE_MS = 200
@@ -12,8 +13,17 @@ export interface Search {
   readonly problem?: string
 }
 
-/** It asks again when the connection is back. */
-export const useSearch = ({ rpc }: Directory, query: string, isOnline: boolean): Search => {
+/** A match as the list has it now, since its session may have gone on. */
+const upToDate = (match: SessionInfo, listed: ReadonlyArray<SessionInfo>): SessionInfo => {
+  const info = listed.find(({ sessionId }) => sessionId === match.sessionId) ?? match
+  return { ...info, _meta: { tandem: { ...info._meta.tandem, excerpt: match._meta.tandem.excerpt } } }
+}
+
+/** It asks again when the connection is back, and when a session has gone. */
+export const useSearch = ({ rpc, listing, removed }: Directory, query: string): Search => {
+  const { status, sessions = [] } = useCell(listing)
+  const isOnline = status === "online"
+  const latestRemoval = useCell(removed)
   const [search, setSearch] = useState<Search>({})
   useEffect(() => {
     if (query === "") setSearch({})
@@ -31,6 +41,7 @@ export const useSearch = ({ rpc }: Directory, query: string, isOnline: boolean):
       isWanted = false
       clearTimeout(timer)
     }
-  }, [query, isOnline])
-  return search
+  }, [query, isOnline, latestRemoval])
+  const { found } = search
+  return found ? { found: { ...found, sessions: found.sessions.map((match) => upToDate(match, sessions)) } } : search
 }

@@ -2,15 +2,18 @@ import type { VNode } from "preact"
 import { useCell } from "../cell.ts"
 import type { Directory } from "../directory.ts"
 import type { Navigation } from "../navigation.ts"
+import type { Notifications } from "../notifications.ts"
 import { SessionScreen } from "./session.tsx"
 import { Sessions } from "./sessions.tsx"
 
 export const App = ({
   directory,
   navigation,
+  notifications,
 }: {
   readonly directory: Directory
   readonly navigation: Navigation
+  readonly notifications: Notifications
 }): VNode => {
   const [{ session }, { status }] = [useCell(navigation.place), useCell(directory.listing)]
   if (status === "unpaired") {
@@ -26,7 +29,7 @@ export const App = ({
   }
   return (
     <div class={session ? "app in-session" : "app"}>
-      <Sessions directory={directory} navigation={navigation} />
+      <Sessions directory={directory} navigation={navigation} notifications={notifications} />
       {session ? (
         <SessionScreen key={session} session={session} directory={directory} navigation={navigation} />
       ) : (

@@ -1,36 +1,39 @@
 /** Says that a session's folder has gone, and takes its new one. */
 import type { VNode } from "preact"
 import { useState } from "preact/hooks"
+import type { Directory } from "../directory.ts"
 import type { OpenSession } from "../open-session.ts"
 import { Dialog } from "./dialog.tsx"
+import { FolderPicker, withSlash } from "./folder-picker.tsx"
 
-export const MissingFolder = ({ session, cwd }: { readonly session: OpenSession; readonly cwd: string }): VNode => {
-  const [folder, setFolder] = useState<string>()
+interface Props {
+  readonly session: OpenSession
+  readonly directory: Directory
+}
+
+export const MissingFolder = ({ session, directory }: Props): VNode => {
+  /** What the dialog's field holds, while that is open. */
+  const [path, setPath] = useState<string>()
+  const move = async (typed: string): Promise<void> => {
+    const { folder } = await directory.rpc().call("_tandem/folders", { path: withSlash(typed.trim()) })
+    await session.moveTo(folder)
+  }
   return (
     <>
       <p class="banner" role="alert">
         This session's folder has been moved or removed.
-        <button type="button" class="button" onClick={() => setFolder(cwd)}>
+        <button type="button" class="button" onClick={() => setPath(session.state.get().cwd)}>
           Choose folder
         </button>
       </p>
-      {folder !== undefined && (
+      {path !== undefined && (
         <Dialog
           title="Where is the folder now?"
-          action="Continue there"
-          run={() => session.moveTo(folder.trim())}
-          onClose={() => setFolder(undefined)}
+          action="Continue"
+          run={() => move(path)}
+          onClose={() => setPath(undefined)}
         >
-          <label>
-            Folder on the gateway's machine
-            <input
-              required
-              autocapitalize="off"
-              spellcheck={false}
-              value={folder}
-              onInput={(event) => setFolder(event.currentTarget.value)}
-            />
-          </label>
+          <FolderPicker directory={directory} path={path} onChange={setPath} />
         </Dialog>
       )}
     </>

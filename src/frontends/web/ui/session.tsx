@@ -107,7 +107,7 @@ export const SessionScreen = ({ session, directory, navigation }: Props): VNode 
           )}
         </p>
       )}
-      {status === "folderMissing" && <MissingFolder session={session} cwd={cwd} />}
+      {status === "folderMissing" && <MissingFolder session={session} directory={directory} />}
       <Transcript items={view.items} askedId={question && callIdOf(question)} sent={sent}>
         {isEmpty && status === "opening" && <p class="working">Opening…</p>}
         {isEmpty && status === "live" && (

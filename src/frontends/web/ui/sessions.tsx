@@ -3,11 +3,12 @@ import type { VNode } from "preact"
 import { useEffect, useState } from "preact/hooks"
 import type { SessionInfo } from "../../../acp/v1/wire.ts"
 import { count } from "../../../domain/text.ts"
-import { canNotify } from "../attention.ts"
 import { useCell } from "../cell.ts"
 import type { Directory } from "../directory.ts"
 import type { Navigation } from "../navigation.ts"
+import type { Notifications } from "../notifications.ts"
 import { type Search, useSearch } from "../search.ts"
+import { Bell, BellProblem } from "./bell.tsx"
 import { DevicesButton } from "./devices.tsx"
 import { Icon, IconButton } from "./icon.tsx"
 import { NewSession } from "./new-session.tsx"
@@ -45,17 +46,17 @@ const Unreadable = ({ paths }: { readonly paths: ReadonlyArray<string> }): VNode
 interface Props {
   readonly directory: Directory
   readonly navigation: Navigation
+  readonly notifications: Notifications
 }
 
-export const Sessions = ({ directory, navigation }: Props): VNode => {
+export const Sessions = ({ directory, navigation, notifications }: Props): VNode => {
   const { sessions, unreadable, hasMore, status, problem } = useCell(directory.listing)
   const openId = useCell(navigation.place).session?.state.get().id
   /** The folder that the dialog for a new session starts with, while that is open. */
   const [folder, setFolder] = useState<string>()
-  const [mayAsk, setMayAsk] = useState(canNotify && Notification.permission === "default")
   const [typed, setTyped] = useState("")
   const query = typed.trim()
-  const search = useSearch(directory, query, status === "online")
+  const search = useSearch(directory, query)
   const all = sessions ?? []
   const waiting = steadily(doing(all, "waiting"))
   const projects = new Map<string, Array<SessionInfo>>()
@@ -67,14 +68,12 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
     return () => clearInterval(timer)
   }, [])
 
-  const askToNotify = (): void => void Notification.requestPermission().then((given) => setMayAsk(given === "default"))
-
   return (
     <nav class="sessions" aria-label="Sessions">
       <header class="bar">
         <img src="/icon.svg" alt="" width={26} height={26} />
         <span class="brand">Tandem</span>
-        {mayAsk && <IconButton icon="bell" label="Notify me of questions" onClick={askToNotify} />}
+        <Bell notifications={notifications} />
         <DevicesButton directory={directory} />
         <button type="button" class="button primary" onClick={() => setFolder(sessions?.[0]?.cwd ?? "")}>
           <Icon name="plus" /> New
@@ -87,6 +86,7 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
         </p>
       )}
       {problem && <p class="banner error">{problem}</p>}
+      <BellProblem notifications={notifications} />
       <div class="projects">
         {(all.length > 0 || typed) && (
           <div class="search" role="search">
@@ -138,7 +138,7 @@ export const Sessions = ({ directory, navigation }: Props): VNode => {
               </span>
               <IconButton icon="plus" label={`New session in ${projectName(cwd)}`} onClick={() => setFolder(cwd)} />
             </header>
-            <SessionRows sessions={infos} openId={openId} detailsOf={() => []} />
+            <SessionRows sessions={infos} openId={openId} detailsOf={({ _meta }) => [_meta.tandem.worktree?.branch]} />
           </section>
         ))}
         {sessions?.length === 0 && (
