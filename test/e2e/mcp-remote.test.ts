@@ -216,11 +216,19 @@ test("/mcp login gives other clients a link and takes a pasted address, and a ca
   expect(editor.text()).toContain("connected, 3 tools")
 })
 
-test("a tool that a call adds can be called next, though word of it comes on another stream", async ({ box }) => {
+test("a tool that a call adds is offered in the same turn, though word of it comes on another stream", async ({
+  box,
+}) => {
   await wiki(box)
   const editor = await box.editor({ args: ["--yes"] })
-  const results = await play(box, editor, count, call("mcp__wiki__grow"), call("mcp__wiki__grown"))
-  expect(results.at(-1)).toEqual(success("new"))
+  // Nothing orders the two streams, so the word may be a step late.
+  const callOnceOffered = ({ tools }) =>
+    tools.some(({ name }) => name === "mcp__wiki__grown")
+      ? call("mcp__wiki__grown")
+      : (box.model.will(callOnceOffered), count)
+  box.model.will(count, call("mcp__wiki__grow"), callOnceOffered)
+  await editor.prompt()
+  expect(box.model.results().at(-1)).toEqual(success("new"))
 })
 
 test.runIf(process.platform === "linux")(

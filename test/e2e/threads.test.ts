@@ -102,7 +102,7 @@ test("a fork can leave out the latest turns, and always leaves out a running one
 test("/fork names a session that opens, and an unknown source is an error", async ({ box }) => {
   const editor = await box.editor()
   await editor.prompt("PAST")
-  const [, sessionId] = /--resume (\w+)/.exec(await say(editor, "/fork Other way"))
+  const [, sessionId] = /id `(\w+)`/.exec(await say(editor, "/fork Other way"))
   const fork = await box.editor({ session: { sessionId } })
   expect([fork.text("user_message_chunk"), await titles(box, fork)]).toEqual([
     "PAST",

@@ -95,10 +95,10 @@ describe.each(APIS)("$api", ({ api, provider, model }) => {
       expect([box.read("runs"), box.model.results().length]).toEqual(["ran\n".repeat(4), 4])
     })
 
-    test("that runs out of tokens ends the turn so", async ({ box }) => {
+    test("that runs out of tokens is taken up where it stopped", async ({ box }) => {
       const editor = await start(box)
-      box.model.will({ text: "It began", stop: "max_tokens" })
-      expect(await editor.prompt()).toBe("max_tokens")
+      box.model.will({ text: "It began", stop: "max_tokens" }, ", and ended.")
+      expect([await editor.prompt(), editor.text()]).toEqual(["end_turn", "It began, and ended."])
     })
 
     test.for([

@@ -46,7 +46,7 @@ export const fork: SlashCommand = {
     const id = yield* (yield* Forks).make({ title: words ? yield* asTitle(words) : undefined })
     yield* record({ _tag: "Forked", id })
     return {
-      say: `Forked. The new session is in your list of sessions, and ${code(`tandem --resume ${id}`)} opens it.`,
+      say: `Forked. Both sessions are in your list, and the new one has the id ${code(id)}.`,
     }
   }),
 }
