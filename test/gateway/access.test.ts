@@ -48,13 +48,23 @@ test("a pairing link sets a cookie that lets a browser in, and neither holds the
 
 test("an exposed gateway takes addresses and its own names, and no others", () => {
   const publicUrl = new URL("https://box.tunnel.test")
-  const { isOurs } = makeGuard({ token: Redacted.make(TOKEN), tls: false, exposed: true, names: ["box"], publicUrl })
+  const { isOurs, cookieOf } = makeGuard({
+    token: Redacted.make(TOKEN),
+    tls: false,
+    exposed: true,
+    names: ["box"],
+    publicUrl,
+  })
   expect(
     ["192.0.2.7:7437", "[2001:db8::1]:7437", "BOX:7437", "box.tunnel.test", "rebound.test"].map((host) =>
       isOurs({ host }),
     ),
   ).toEqual([true, true, true, true, false])
   expect(isOurs({ host: "127.0.0.1:7437", origin: publicUrl.origin })).toBe(true)
+  expect(["box.tunnel.test", "box:7437"].map((host) => cookieOf("0", { host }).endsWith("; Secure"))).toEqual([
+    true,
+    false,
+  ])
 })
 
 test("a generated token is private, and reaches no output, command or log", async ({ box }) => {

@@ -114,6 +114,10 @@ test("devices outlast the gateway, can be signed out while it is down, and end w
   const third = await startGateway(box)
   const [name] = (await third.pair()).split("=")
   expect(await isLetIn(third, kept.replace(/^[^=]*/, name))).toBe(false)
+
+  // The first token may be used again, so a gateway with another must not hide its devices.
+  await box.finish(["devices", "sign-out", "all"])
+  expect(await isLetIn(await startFresh(box), kept)).toBe(false)
 })
 
 test("a browser that an earlier release paired stays so, and becomes a device of its own", async ({ box }) => {

@@ -1,6 +1,7 @@
 /**
  * What each gateway leaves on the disk for `tandem pair` and `tandem devices`, which thus need no token and no
- * connection. A record outlasts its gateway until the next one starts, so that devices can be signed out meanwhile.
+ * connection. A record outlasts its gateway until another starts with its token or on its port, so that devices can be
+ * signed out meanwhile.
  */
 import { Effect, Option, Schema, type Scope } from "effect"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
@@ -46,6 +47,7 @@ export const recordGateway = Effect.fnUntraced(function* (
   const pathOf = ({ port }: GatewayRecord): string => join(folder, `${port}.json`)
   const write = (pid: number | undefined): Effect.Effect<void> =>
     Effect.ignore(disk.writePrivate(pathOf(record), `${JSON.stringify({ ...record, pid })}\n`))
-  for (const other of yield* gatewayRecords) if (!isRunning(other)) yield* Effect.ignore(disk.remove(pathOf(other)))
+  const outdated = (yield* gatewayRecords).filter((other) => other.tag === record.tag && !isRunning(other))
+  for (const other of outdated) yield* Effect.ignore(disk.remove(pathOf(other)))
   yield* Effect.acquireRelease(write(process.pid), () => write(undefined))
 })
