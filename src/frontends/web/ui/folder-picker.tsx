@@ -21,7 +21,11 @@ interface Choices {
   readonly note?: string
 }
 
-export const withSlash = (path: string): string => (path.endsWith("/") ? path : `${path}/`)
+const withSlash = (path: string): string => (path.endsWith("/") ? path : `${path}/`)
+
+/** The absolute path that the field's text means. Only the gateway knows what `~` stands for. */
+export const pickedFolder = async (directory: Directory, path: string): Promise<string> =>
+  (await directory.rpc().call("_tandem/folders", { path: withSlash(path.trim()) })).folder
 
 const recentOf = (folders: ReadonlyArray<string>): Choices => ({
   choices: folders.map((path) => ({

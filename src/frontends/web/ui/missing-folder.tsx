@@ -4,7 +4,7 @@ import { useState } from "preact/hooks"
 import type { Directory } from "../directory.ts"
 import type { OpenSession } from "../open-session.ts"
 import { Dialog } from "./dialog.tsx"
-import { FolderPicker, withSlash } from "./folder-picker.tsx"
+import { FolderPicker, pickedFolder } from "./folder-picker.tsx"
 
 interface Props {
   readonly session: OpenSession
@@ -14,10 +14,6 @@ interface Props {
 export const MissingFolder = ({ session, directory }: Props): VNode => {
   /** What the dialog's field holds, while that is open. */
   const [path, setPath] = useState<string>()
-  const move = async (typed: string): Promise<void> => {
-    const { folder } = await directory.rpc().call("_tandem/folders", { path: withSlash(typed.trim()) })
-    await session.moveTo(folder)
-  }
   return (
     <>
       <p class="banner" role="alert">
@@ -30,7 +26,7 @@ export const MissingFolder = ({ session, directory }: Props): VNode => {
         <Dialog
           title="Where is the folder now?"
           action="Continue"
-          run={() => move(path)}
+          run={() => pickedFolder(directory, path).then(session.moveTo)}
           onClose={() => setPath(undefined)}
         >
           <FolderPicker directory={directory} path={path} onChange={setPath} />

@@ -5,7 +5,7 @@ import type { Directory } from "../directory.ts"
 import type { Navigation } from "../navigation.ts"
 import type { OpenSession } from "../open-session.ts"
 import { Dialog } from "./dialog.tsx"
-import { FolderPicker, withSlash } from "./folder-picker.tsx"
+import { FolderPicker, pickedFolder } from "./folder-picker.tsx"
 
 interface Props {
   /** The folder that it starts with. */
@@ -20,11 +20,8 @@ export const NewSession = ({ folder, directory, navigation, onClose }: Props): V
   /** Undefined for a session in the folder itself. */
   const [worktree, setWorktree] = useState<string>()
 
-  const start = async (left: AbortSignal): Promise<OpenSession> => {
-    // Only the gateway knows what `~` stands for.
-    const { folder: cwd } = await directory.rpc().call("_tandem/folders", { path: withSlash(path.trim()) })
-    return navigation.start({ cwd, worktree: worktree?.trim() }, left)
-  }
+  const start = async (left: AbortSignal): Promise<OpenSession> =>
+    navigation.start({ cwd: await pickedFolder(directory, path), worktree: worktree?.trim() }, left)
 
   return (
     <Dialog title="New session" action="Start" run={start} onDone={navigation.go} onClose={onClose}>
