@@ -28,7 +28,7 @@ test("a session is opened, prompted, answered and stopped by keyboard alone", as
   await keyboard.press("Shift+Enter")
   await keyboard.type("two")
   await keyboard.press("Enter")
-  await texts(page.locator("[aria-live]")).toEqual(["Run this command? touch made"])
+  await texts(page.locator("main [aria-live]")).toEqual(["Run this command? touch made"])
   expect(await hasFocus(question(page))).toBe(true)
   await page.getByRole("button", { name: "Allow", exact: true, disabled: false }).waitFor()
   await tabTo(page, button(page, "Allow"))
