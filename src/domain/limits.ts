@@ -138,6 +138,11 @@ export const MAX_FETCH_REDIRECTS = 10
 export const MAX_FOLDER_COMPLETIONS = 200
 export const MAX_FOLDER_ENTRIES = 5000
 export const PAGE_SILENCE_MS = 5 * SECOND
+export const PAGE_QUIET_MS = 3 * SECOND
+export const PAGE_SLOWEST_BYTES = 16 * KiB
+export const PAGE_MEMORY_MS = 30 * 24 * 60 * MINUTE
+export const MAX_PHOTOS = 10
+export const MAX_PHOTO_SIDE = 1600
 export const MAX_MARKDOWN_CHARS = 200_000
 export const MAX_HIGHLIGHT_CHARS = 20_000
 

@@ -32,6 +32,13 @@ export interface Setup {
   readonly warnings: ReadonlyArray<string>
 }
 
+export interface TurnOptions {
+  /** The turn runs this as the user's own command, and the prompt is only what front ends show. */
+  readonly shellLine?: string | undefined
+  /** The id that the sender gave the message. The session takes each id once. */
+  readonly messageId?: string | undefined
+}
+
 export interface SubmittedTurn {
   /** The turn belongs to the session: giving up on this wait does not stop it. */
   readonly result: Effect.Effect<StopReason, TurnError>
@@ -74,13 +81,17 @@ export interface Session {
   readonly files: ProjectFiles
   readonly serversStarted: Effect.Effect<void>
   readonly addClientSetup: (setup: Setup) => Effect.Effect<void, StoreError>
-  /**
-   * Queues a turn, which runs with the span and the references of the caller. Once this returns, a cancel will find it.
-   * With `shellLine`, the turn runs that as the user's own command, and the model is not asked.
-   */
-  readonly submit: (prompt: Prompt, from: FrontEnd, turnId?: string, shellLine?: string) => Effect.Effect<SubmittedTurn>
+  /** Queues a turn, which runs with the span and the references of the caller. Once this returns, a cancel will find it. */
+  readonly submit: (
+    prompt: Prompt,
+    from: FrontEnd,
+    turnId?: string,
+    options?: TurnOptions,
+  ) => Effect.Effect<SubmittedTurn>
   /** Puts a message into the running turn. False when none is running. */
-  readonly steer: (prompt: Prompt, from: FrontEnd) => Effect.Effect<boolean, StoreError>
+  readonly steer: (prompt: Prompt, from: FrontEnd, messageId?: string) => Effect.Effect<boolean, StoreError>
+  /** The ids that senders gave to the prompts whose turns have not ended. */
+  readonly queued: () => ReadonlyArray<string>
   /** Stops the running turn, whoever started it, and the prompts that `by` has queued. */
   readonly cancel: (by: FrontEnd) => Effect.Effect<void>
   /** Stops the turns of `by`, and archives the session if nobody else is attached. */

@@ -1,24 +1,9 @@
-import type { Page } from "playwright-core"
 import { expect } from "vitest"
 import { never } from "../support/editor.ts"
 import { flakyNetwork, startGateway, TOKEN } from "../support/gateway.ts"
 import { call } from "../support/model-server.ts"
+import { reconnecting, wake, withSleep } from "./network.ts"
 import { button, gate, question, say, shows, test, texts } from "./test.ts"
-
-const wake = (page: Page) => page.evaluate(() => document.dispatchEvent(new Event("visibilitychange")))
-const reconnecting = (page: Page) => page.getByRole("main").getByText("Reconnecting…")
-
-/** Gives a function after which the page's open sockets look alive and carry nothing, as after a phone's sleep. */
-const withSleep = async (page: Page) => {
-  let epoch = 0
-  await page.routeWebSocket(/\/acp$/, (near) => {
-    const [far, born] = [near.connectToServer(), epoch]
-    near.onMessage((data) => born === epoch && far.send(data))
-    far.onMessage((data) => born === epoch && near.send(data))
-  })
-  await page.reload()
-  return () => void epoch++
-}
 
 test("after the network drops mid-reply, nothing is lost or doubled", async ({ box, gateway, visit }) => {
   using network = await flakyNetwork(gateway.origin)

@@ -62,3 +62,23 @@ test("an unread message outlasts a command and its process, and goes with an und
   await second.prompt()
   expect(box.model.sent().match(/KEPT|REGRETTED/g)).toEqual(["KEPT"])
 })
+
+test("a message with an id is taken once, by whichever method and process it comes again", async ({ box }) => {
+  const holder = await box.editor()
+  const relay = await box.editor({ session: { sessionId: holder.sessionId } })
+  const send = (method: string, message: string) =>
+    relay.send(method, { prompt: [{ type: "text", text: message }], _meta: { tandem: { message } } })
+  box.model.will(call("bash", { command: "echo $$ > pid; until [ -e go ]; do sleep 0.02; done" }))
+  const turns = [send("session/prompt", "first")]
+  await pidIn(box, "pid")
+  await Promise.all(["first", "aside", "aside"].map((id) => send("_session/steering", id)))
+  turns.push(...["aside", "next", "next"].map((id) => send("session/prompt", id)))
+  expect((await relay.send("_tandem/queued")).messages).toEqual(["first", "aside", "next", "next"])
+  box.write("go", "")
+  await Promise.all(turns)
+
+  expect(await relay.send("_tandem/queued")).toEqual({ messages: [] })
+  const later = await box.editor({ session: { sessionId: holder.sessionId } })
+  expect(later.updates("user_message_chunk").map(({ messageId }) => messageId)).toEqual(["first", "aside", "next"])
+  expect(box.model.requests).toHaveLength(3)
+})

@@ -55,13 +55,14 @@ export interface AgentMethods {
   ]
   readonly "session/list": [Partial<InFolder> & { readonly cursor?: string } & Extended<ListFilter>, SessionList]
   readonly "session/prompt": [
-    InSession & { readonly prompt: Prompt } & Extended<TurnLimitValues>,
+    InSession & { readonly prompt: Prompt } & Extended<TurnLimitValues & { readonly message?: string }>,
     { readonly stopReason: StopReason },
   ]
   readonly "_session/steering": [
     InSession & { readonly prompt: Prompt },
     { readonly outcome: "injected" | "promptRequired" },
   ]
+  readonly "_tandem/queued": [InSession, { readonly messages: ReadonlyArray<string> }]
   readonly "_tandem/shell": [InSession & { readonly command: string }, { readonly stopReason: StopReason }]
   readonly "_tandem/files": [InSession & { readonly query: string }, { readonly paths: ReadonlyArray<string> }]
   readonly "_tandem/attach": [InSession & { readonly text: string }, Attached]

@@ -11,7 +11,9 @@ export const hasMeta = <Fields extends Schema.Struct.Fields>(
 ): ((message: unknown) => message is { readonly _meta: { readonly tandem: Schema.Struct<Fields>["Type"] } }) =>
   Schema.is(Schema.Struct({ _meta: Schema.Struct({ tandem: Schema.Struct(fields) }) }))
 
-const hasTurnId = hasMeta({ turn: Schema.String.check(Schema.isPattern(/^[\w-]{1,64}$/)) })
+const ChosenId = Schema.String.check(Schema.isPattern(/^[\w-]{1,64}$/))
+const hasTurnId = hasMeta({ turn: ChosenId })
+const hasMessageId = hasMeta({ message: ChosenId })
 const hasBack = hasMeta({ back: Schema.Natural })
 const hasPosition = hasMeta({ at: PositionPair })
 const hasResumePosition = hasMeta({ after: PositionPair })
@@ -27,6 +29,10 @@ export const resumePositionIn = (params: unknown): Position | undefined =>
 /** The id that a prompt gives its turn, or that of the turn which an update belongs to. */
 export const turnIdIn = (params: unknown): string | undefined =>
   hasTurnId(params) ? params._meta.tandem.turn : undefined
+
+/** The id that a client gives its prompt or its steering. */
+export const messageIdIn = (params: unknown): string | undefined =>
+  hasMessageId(params) ? params._meta.tandem.message : undefined
 
 /** How many turns a fork leaves out. */
 export const turnsBackIn = (params: unknown): number => (hasBack(params) ? params._meta.tandem.back : 0)

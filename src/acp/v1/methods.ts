@@ -29,13 +29,14 @@ import { FINDING_METHODS } from "./finding.ts"
 import { completeFolder, FoldersParams } from "./folders.ts"
 import { identifyClient, InitializeParams, introduceAgent, LOGIN_METHOD } from "./handshake.ts"
 import { ListParams, listSessions } from "./listing.ts"
-import { limitsIn, resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
+import { limitsIn, messageIdIn, resumePositionIn, turnIdIn, turnsBackIn } from "./meta.ts"
 import { InSession, NoParams, PromptBlocks } from "./params.ts"
 import { PUSH_METHODS } from "./push-methods.ts"
 import { checkSetup, SetupParams, worktreeIn } from "./setup.ts"
 import { turnUsage } from "./turn-usage.ts"
 
 const PromptParams = Schema.Struct({ prompt: PromptBlocks })
+const SteeringParams = Schema.Struct({ prompt: PromptBlocks, _meta: Schema.optional(Schema.Unknown) })
 const ShellParams = Schema.Struct({
   command: Schema.String.check(
     Schema.isMaxLength(MAX_COMMAND_CHARS),
@@ -75,7 +76,7 @@ const startTurn = ({ call, atHolder }: SessionRequest, prompt: Prompt, shellLine
       const meant = yield* unwrap(correctPrompt(client.info?.name, prompt))
       const limits = limitsIn(call.params, yield* TurnLimits)
       const turn = yield* session
-        .submit(meant, frontEnd, turnId, shellLine)
+        .submit(meant, frontEnd, turnId, { shellLine, messageId: messageIdIn(call.params) })
         .pipe(Effect.provideService(TurnLimits, limits))
       const stopIfWithdrawn = Effect.flatMap(call.withdrawn, (why) => (why === "asked" ? turn.cancel : turn.abandon))
       return Effect.exit(Effect.raceFirst(turn.result, Effect.andThen(stopIfWithdrawn, Effect.never))).pipe(
@@ -168,11 +169,14 @@ export const METHODS: ReadonlyArray<Method> = [
 
   connectionMethod("_tandem/folders", FoldersParams, completeFolder),
 
-  holderMethod("_session/steering", PromptParams, ({ prompt }, held) =>
-    Effect.flatMap(held.session.steer(correctPrompt(held.client.info?.name, prompt), held.frontEnd), (isInjected) =>
-      afterUpdates(held, { outcome: isInjected ? "injected" : "promptRequired" }),
+  holderMethod("_session/steering", SteeringParams, (params, held) =>
+    Effect.flatMap(
+      held.session.steer(correctPrompt(held.client.info?.name, params.prompt), held.frontEnd, messageIdIn(params)),
+      (isInjected) => afterUpdates(held, { outcome: isInjected ? "injected" : "promptRequired" }),
     ),
   ),
+
+  holderMethod("_tandem/queued", NoParams, (_, held) => afterUpdates(held, { messages: held.session.queued() })),
 
   sessionMethod(
     "session/set_title",

@@ -49,8 +49,11 @@ export const projector = (viewer: Viewer): Projector => {
     content: { type: "text", text },
     messageId,
   })
-  const tell = ({ severity, text }: Pick<EventOf<"Noticed">, "severity" | "text">, asNotice: boolean): SessionUpdate =>
-    asNotice ? { sessionUpdate: "notice", severity, title: text } : say(`\n\n${text}\n\n`)
+  const tell = ({ severity, text, about }: Omit<EventOf<"Noticed">, "_tag">, asNotice: boolean): SessionUpdate => {
+    if (!asNotice) return say(`\n\n${text}\n\n`)
+    const told = { sessionUpdate: "notice", severity, title: text } as const
+    return about === "retry" && viewer.echoes ? { ...told, _meta: { tandem: { retry: true } } } : told
+  }
   const usage = (used: number, size: number): SessionUpdate => ({
     sessionUpdate: "usage_update",
     used,

@@ -93,7 +93,13 @@ export type SessionUpdate =
       readonly messageId?: string
     }
   | ({ readonly sessionUpdate: "tool_call" | "tool_call_update" } & ToolCall)
-  | { readonly sessionUpdate: "notice"; readonly severity: "info" | "warning" | "error"; readonly title: string }
+  | {
+      readonly sessionUpdate: "notice"
+      readonly severity: "info" | "warning" | "error"
+      readonly title: string
+      /** It announces another attempt at a request. Only a client that asks for echoes is told so. */
+      readonly _meta?: { readonly tandem: { readonly retry: true } }
+    }
   | { readonly sessionUpdate: "current_mode_update"; readonly currentModeId: string }
   | { readonly sessionUpdate: "config_option_update"; readonly configOptions: ReadonlyArray<ConfigOption> }
   | {

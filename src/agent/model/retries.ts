@@ -1,7 +1,6 @@
 /** When a request that failed is made again. Each wait is announced to the user. */
 import { Duration, Effect, Schedule } from "effect"
 import { MAX_BACKOFF_MS, MAX_MODEL_RETRIES, MAX_OUTAGE_RETRIES, MAX_RETRY_WAIT_MS } from "../../domain/limits.ts"
-import { notice } from "../../domain/session/events.ts"
 import { ModelError } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { type Conversation, record } from "../../services/turn/conversation.ts"
@@ -29,7 +28,8 @@ const schedule = Schedule.exponential(FIRST_BACKOFF_MS).pipe(
   ),
   Schedule.tap(({ input, duration, attempt }) => {
     const wait = secondsIn(Duration.toMillis(duration))
-    return record(notice("warning", `${input.message} Retrying in ${wait} s (${attempt} of ${retriesFor(input)}).`))
+    const text = `${input.message} Retrying in ${wait} s (${attempt} of ${retriesFor(input)}).`
+    return record({ _tag: "Noticed", severity: "warning", text, about: "retry" })
   }),
 )
 

@@ -107,6 +107,7 @@ export const openSession = Effect.fnUntraced(function* (
     serversStarted: servers.started,
     submit: turns.submit,
     steer: turns.steer,
+    queued: turns.queued,
     cancel: turns.cancel,
     close: Effect.fnUntraced(function* (by) {
       yield* turns.stopAllOf(by)

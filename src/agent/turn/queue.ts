@@ -6,10 +6,10 @@ import type { FrontEnd } from "../../services/front-end.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Journal } from "../../services/session/journal.ts"
 import type { Session, TurnError } from "../../services/sessions.ts"
-import { Inbox } from "./steering.ts"
+import { Inbox, wasTaken } from "./steering.ts"
 import { stopOf, type TurnRequest } from "./turn.ts"
 
-export interface TurnQueue extends Pick<Session, "submit" | "steer" | "cancel"> {
+export interface TurnQueue extends Pick<Session, "submit" | "steer" | "queued" | "cancel"> {
   /** Stops the turns of one front end, and waits until they have ended. */
   readonly stopAllOf: (prompter: FrontEnd) => Effect.Effect<void>
 }
@@ -29,9 +29,9 @@ export const makeTurnQueue = Effect.fnUntraced(function* (
   const inbox = yield* Inbox
   const journal = yield* Journal
   /** In order: the first runs, and each of the others waits for all before it. */
-  const queue = new Map<TurnFiber, FrontEnd>()
+  const queue = new Map<TurnFiber, TurnRequest>()
   const turnsOf = (from: FrontEnd): Array<TurnFiber> =>
-    [...queue].flatMap(([fiber, prompter]) => (prompter.id === from.id ? [fiber] : []))
+    [...queue].flatMap(([fiber, { prompter }]) => (prompter.id === from.id ? [fiber] : []))
 
   const sayHolderLeft = Effect.ignore(
     journal.append([notice("warning", "The turn was interrupted: its session or the process behind it is closing.")]),
@@ -44,8 +44,11 @@ export const makeTurnQueue = Effect.fnUntraced(function* (
   const enqueue = (request: TurnRequest, caller: Context.Context<never>): TurnFiber => {
     const release = retain()
     const earlier = Effect.andThen(Effect.yieldNow, Fiber.awaitAll([...queue.keys()]))
-    const fiber = Effect.runForkWith(caller)(Effect.andThen(earlier, run(request)))
-    queue.set(fiber, request.prompter)
+    // Only once the earlier turns have ended is it certain whether one of them took the same message.
+    const runOnce = (): Effect.Effect<StopReason, TurnError> =>
+      wasTaken(journal.events, request.messageId) ? Effect.succeed("end_turn") : run(request)
+    const fiber = Effect.runForkWith(caller)(Effect.andThen(earlier, runOnce))
+    queue.set(fiber, request)
     fiber.addObserver(() => {
       queue.delete(fiber)
       release()
@@ -54,8 +57,8 @@ export const makeTurnQueue = Effect.fnUntraced(function* (
   }
 
   return {
-    submit: Effect.fnUntraced(function* (prompt, prompter, turnId, shellLine) {
-      const fiber = enqueue({ prompt, prompter, shellLine, turnId: turnId ?? (yield* newId) }, yield* Effect.context())
+    submit: Effect.fnUntraced(function* (prompt, prompter, turnId, options) {
+      const fiber = enqueue({ ...options, prompt, prompter, turnId: turnId ?? (yield* newId) }, yield* Effect.context())
       return {
         result: Effect.flatMap(Fiber.await(fiber), (exit) =>
           stopOf(exit) === "cancelled" ? Exit.succeed("cancelled") : exit,
@@ -66,8 +69,8 @@ export const makeTurnQueue = Effect.fnUntraced(function* (
         ),
       }
     }),
-    steer: Effect.fnUntraced(function* (prompt, from) {
-      while (!(yield* inbox.post(prompt, from))) {
+    steer: Effect.fnUntraced(function* (prompt, from, messageId) {
+      while (!(yield* inbox.post(prompt, from, messageId))) {
         const [turn] = queue.keys()
         if (turn === undefined) return false
         // The turn is just starting or just ending.
@@ -75,6 +78,7 @@ export const makeTurnQueue = Effect.fnUntraced(function* (
       }
       return true
     }),
+    queued: () => [...queue.values()].flatMap(({ messageId }) => messageId ?? []),
     cancel: (by) =>
       Effect.suspend(() => {
         const [running] = queue.keys()

@@ -10,8 +10,8 @@ import { Journal } from "../../services/session/journal.ts"
 export class Inbox extends Context.Service<
   Inbox,
   {
-    /** False when no turn would read the message. */
-    readonly post: (prompt: Prompt, from: FrontEnd) => Effect.Effect<boolean, StoreError>
+    /** False when no turn would read the message. One whose id the session has taken before is not added again. */
+    readonly post: (prompt: Prompt, from: FrontEnd, messageId?: string) => Effect.Effect<boolean, StoreError>
     /** Starts taking messages, and gives those that a turn left unread when it was cancelled or lost its process. */
     readonly open: Effect.Effect<Prompt>
     /** Waits until it takes messages. */
@@ -22,6 +22,11 @@ export class Inbox extends Context.Service<
     readonly close: Effect.Effect<void>
   }
 >()("tandem/Inbox") {}
+
+/** Whether the log has the message with this id, as a prompt or as steering. */
+export const wasTaken = (events: ReadonlyArray<SessionEvent>, messageId: string | undefined): boolean =>
+  messageId !== undefined &&
+  events.some((event) => event.messageId === messageId && (event._tag === "Prompted" || event._tag === "Steered"))
 
 /** The messages since the model was last told anything of the user's, unless they were taken back or withheld. */
 const leftUnread = (events: ReadonlyArray<SessionEvent>): Prompt =>
@@ -43,9 +48,10 @@ const make = Effect.gen(function* () {
 
   return Inbox.of({
     post: Effect.fnUntraced(
-      function* (prompt, from) {
+      function* (prompt, from, messageId) {
+        if (wasTaken(journal.events, messageId)) return true
         if (!door.isOpen()) return false
-        yield* journal.append([{ _tag: "Steered", prompt, from: from.id, messageId: yield* newId }])
+        yield* journal.append([{ _tag: "Steered", prompt, from: from.id, messageId: messageId ?? (yield* newId) }])
         unread.push(prompt)
         return true
       },

@@ -12,7 +12,7 @@ import { Redactor } from "../../services/redactor.ts"
 import { Checkpoints } from "../../services/session/checkpoints.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
-import type { TurnError } from "../../services/sessions.ts"
+import type { TurnError, TurnOptions } from "../../services/sessions.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
@@ -34,12 +34,10 @@ import { runUserCommand } from "./user-command.ts"
 const AFTER_CANCEL_MS = 10
 const MAX_NOTE_CHARS = 2000
 
-export interface TurnRequest {
+export interface TurnRequest extends TurnOptions {
   readonly turnId: string
   readonly prompt: Prompt
   readonly prompter: FrontEnd
-  /** The turn runs this as the user's own command, and `prompt` is only what front ends show. */
-  readonly shellLine?: string | undefined
 }
 
 /** All that a turn is given. It builds its `Conversation` and its `TurnConfig` itself. */
@@ -64,7 +62,7 @@ const sessionConversation = Effect.gen(function* () {
 })
 
 /** Gives the messages that an earlier turn left unread. */
-const begin = Effect.fnUntraced(function* ({ turnId, prompt, prompter }: TurnRequest) {
+const begin = Effect.fnUntraced(function* ({ turnId, prompt, prompter, messageId }: TurnRequest) {
   const journal = yield* Journal
   const { redact } = yield* Redactor
   yield* endLostTurn
@@ -73,7 +71,13 @@ const begin = Effect.fnUntraced(function* ({ turnId, prompt, prompter }: TurnReq
   const title: ReadonlyArray<SessionEvent> = journal.state().title
     ? []
     : [{ _tag: "Titled", title: titleOf(words), turnId }]
-  yield* record(...title, { _tag: "Prompted", prompt, from: prompter.id, turnId, messageId: yield* newId })
+  yield* record(...title, {
+    _tag: "Prompted",
+    prompt,
+    from: prompter.id,
+    turnId,
+    messageId: messageId ?? (yield* newId),
+  })
   yield* journal.report("running")
   return yield* (yield* Inbox).open
 })

@@ -105,7 +105,7 @@ export const EventBody = Schema.TaggedUnion({
   CompactionEnded: { outcome: Schema.Literals(["done", "failed", "cancelled"]) },
   /** The context's estimated size, after something other than a request has changed it. */
   Resized: { used: Schema.Int, window: Schema.Int },
-  /** `about` marks one that only repeats the event before it, for a front end that cannot show that. */
+  /** `about` is `compaction` on one that only repeats the event before it, and `retry` on one that announces a wait. */
   Noticed: { severity: Schema.Literals(["info", "warning", "error"]), text, about: Schema.optional(Schema.String) },
   /** `note` is all that the model keeps of a refused turn. */
   TurnEnded: {

@@ -23,7 +23,12 @@ export type Item =
   | { readonly kind: "user"; readonly prompt: Prompt }
   | { readonly kind: "agent" | "thought"; readonly text: string }
   | CallItem
-  | { readonly kind: "notice"; readonly severity: "info" | "warning" | "error"; readonly text: string }
+  | {
+      readonly kind: "notice"
+      readonly severity: "info" | "warning" | "error"
+      readonly text: string
+      readonly retry?: true
+    }
 
 export interface View {
   /** Only ever appended to, so an index is a lasting key. An item that has not changed keeps its identity. */
@@ -68,6 +73,12 @@ export const callsUnder = ({ items }: Pick<View, "items">, index: number): Reado
     if (item?.kind === "call" && item.parent === index) calls.push(item)
   }
   return calls
+}
+
+/** A notice of a retry says nothing more once the next one, or the final error, stands below it. */
+export const isOutdated = (items: ReadonlyArray<Item>, index: number): boolean => {
+  const [item, next] = [items[index], items[index + 1]]
+  return item?.kind === "notice" && !!item.retry && next?.kind === "notice" && (next.retry ?? next.severity === "error")
 }
 
 /** The running turn is a command of the user's own. No model is at work, so there is nothing to steer. */
@@ -126,7 +137,7 @@ const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<Vi
       return {}
     }
     case "notice":
-      return put({ kind: "notice", severity: update.severity, text: update.title })
+      return put({ kind: "notice", severity: update.severity, text: update.title, ...update._meta?.tandem })
     case "session_info_update": {
       const mark = update._meta?.tandem
       if (mark === undefined) return { title: update.title ?? view.title }

@@ -1,5 +1,5 @@
 /** A connection to the gateway that comes back by itself, and at once when the device wakes or finds a network. */
-import { HEARTBEAT_MS } from "../../domain/limits.ts"
+import { HEARTBEAT_MS, PAGE_QUIET_MS } from "../../domain/limits.ts"
 import { VIEW_CAPABILITIES } from "../view/view.ts"
 import { type Listener, openRpc, type Rpc } from "./rpc.ts"
 import { recall, remember } from "./tab-memory.ts"
@@ -13,7 +13,7 @@ export interface Link {
   readonly close: () => void
 }
 
-export interface LinkListener extends Pick<Listener, "ask" | "update" | "listChanged"> {
+export interface LinkListener extends Pick<Listener, "ask" | "quiet" | "update" | "listChanged"> {
   /** Runs on each new connection. If it fails, the link starts over. */
   readonly up: (rpc: Rpc) => Promise<void>
   readonly down: () => void
@@ -56,14 +56,16 @@ export const openLink = ({ up, down, ...listener }: LinkListener): Link => {
     current = dial()
   }
   const heartbeat = setInterval(wake, HEARTBEAT_MS)
+  const watch = setInterval(() => listener.quiet && !document.hidden && current.listen(), PAGE_QUIET_MS)
   document.addEventListener("visibilitychange", () => document.hidden || wake(), { signal })
-  for (const event of ["online", "pageshow"]) addEventListener(event, wake, { signal })
+  for (const event of ["online", "offline", "pageshow"]) addEventListener(event, wake, { signal })
 
   return {
     rpc: () => current,
     close: () => {
       listening.abort()
       clearInterval(heartbeat)
+      clearInterval(watch)
       clearTimeout(retry)
       current.close()
     },

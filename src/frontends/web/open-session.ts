@@ -2,12 +2,14 @@
  * The session on screen. It has a connection of its own, and leaves by dropping it: `session/close` would cancel the
  * turns that this page began.
  */
-import type { Position, SessionGreeting, SessionUpdate } from "../../acp/v1/wire.ts"
+import type { ConfigOption, Position, SessionGreeting, SessionUpdate, TurnMark } from "../../acp/v1/wire.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import { messageOf } from "../../domain/text.ts"
-import { applyUpdates, emptyView, type View, namesCommand } from "../view/view.ts"
+import { applyUpdates, emptyView, type View } from "../view/view.ts"
 import { type Cell, makeCell } from "./cell.ts"
+import { keptMessages, type Outgoing } from "./kept-messages.ts"
 import { openLink } from "./link.ts"
+import { makeOutbox, type Outbox } from "./outbox.ts"
 import { type Asked, isRefusal, Refusal, type Rpc } from "./rpc.ts"
 import { recall, remember } from "./tab-memory.ts"
 
@@ -16,14 +18,6 @@ const BATCH_MS = 25
 
 export type Question = Asked & { readonly key: number; readonly answer: (result: object) => void }
 
-/** A prompt that the session has not echoed yet. It is never sent again unasked, since it may have arrived. */
-export interface Outgoing {
-  readonly key: number
-  readonly text: string
-  readonly inFlight: boolean
-  readonly error?: string
-}
-
 export interface SessionState {
   readonly id: string | undefined
   readonly cwd: string | undefined
@@ -31,16 +25,25 @@ export interface SessionState {
   readonly branch?: string
   readonly status: "opening" | "live" | "reconnecting" | "failed" | "folderMissing"
   readonly problem: string | undefined
+  /** What the user should know, and can dismiss. */
+  readonly warning: string | undefined
+  /** The connection is open, but nothing comes over it. */
+  readonly isQuiet: boolean
+  /** The user has stopped the turn, and the session has yet to end it. */
+  readonly isStopping: boolean
+  /** The last turn ended in an error. */
+  readonly hasFailed: boolean
   readonly view: View
   readonly questions: ReadonlyArray<Question>
   readonly outbox: ReadonlyArray<Outgoing>
 }
 
-export interface OpenSession {
+export interface OpenSession extends Omit<Outbox, "check"> {
   readonly state: Cell<SessionState>
-  readonly send: (text: string) => void
-  readonly discard: (outgoing: Outgoing) => void
+  /** If the connection is lost meanwhile, the next one stops the same turn, and no later one. */
   readonly stop: () => void
+  /** The paths that best complete `query`. It never rejects. */
+  readonly findFiles: (query: string) => Promise<ReadonlyArray<string>>
   readonly configure: (configId: string, value: string) => void
   /** Gives a session whose folder is missing a new one. Rejects with why it cannot. */
   readonly moveTo: (cwd: string) => Promise<void>
@@ -54,6 +57,10 @@ export const callIdOf = (question: Asked): string =>
 
 const GONE = new Refusal({ code: RPC_CODE.not_found, message: "This session no longer exists." })
 
+const BYPASS_ENDED =
+  "Bypass permissions was turned off while this page was away. Choose it again to go on without questions."
+const ANSWER_LOST = "Your answer did not arrive. Give it again."
+
 /** The session `id`, or a new one in `cwd`, or in the worktree of that folder that has this name. */
 export interface Target {
   readonly id?: string
@@ -63,38 +70,67 @@ export interface Target {
 
 export const openSession = (target: Target): OpenSession => {
   let lastKey = 0
-  const unechoed = recall(`outbox ${target.id}`).split("\0").filter(Boolean)
   const state = makeCell<SessionState>({
     id: target.id,
     cwd: target.cwd,
     status: "opening",
     problem: undefined,
+    warning: undefined,
+    isQuiet: false,
+    isStopping: false,
+    hasFailed: false,
     view: emptyView,
     questions: [],
-    outbox: unechoed.map((text) => ({ key: ++lastKey, text, inFlight: false })),
+    outbox: target.id === undefined ? [] : keptMessages(target.id),
   })
   let position: Position | undefined
   let undrawn: Array<SessionUpdate> = []
   let timer: ReturnType<typeof setTimeout> | undefined
-
-  // A phone may discard the tab at any time.
-  state.watch(() => {
-    const { id, outbox } = state.get()
-    if (id !== undefined) remember(`outbox ${id}`, outbox.map(({ text }) => text).join("\0"))
-  })
+  /** The call whose answer went into a connection that was then lost. */
+  let doubtfulAnswer: string | undefined
+  const sessionId = (): string => state.get().id ?? ""
 
   const draw = (): void => {
     clearTimeout(timer)
     timer = undefined
-    const outbox = [...state.get().outbox]
-    for (const update of outbox.length > 0 ? undrawn : []) {
-      if (update.sessionUpdate !== "user_message_chunk") continue
-      const { content } = update
-      const echoed = outbox.findIndex(({ text }) => content.type === "text" && content.text === text)
-      if (echoed >= 0) outbox.splice(echoed, 1)
-    }
-    state.set({ view: applyUpdates(state.get().view, undrawn), outbox })
+    const updates = undrawn
     undrawn = []
+    let mark: TurnMark | undefined
+    for (const update of updates) {
+      if (update.sessionUpdate === "user_message_chunk" && update.messageId) outbox.discard(update.messageId)
+      if (update.sessionUpdate === "config_option_update") noteMode(update.configOptions)
+      const told = update.sessionUpdate === "session_info_update" ? update._meta?.tandem : undefined
+      if (told && "running" in told) mark = told
+    }
+    state.set({ view: applyUpdates(state.get().view, updates) })
+    if (!mark) return
+    state.set({ isStopping: false, hasFailed: !mark.running && mark.error !== undefined })
+    // The end of a turn may have taken queued messages with it.
+    if (state.get().status === "live") checkOutbox()
+  }
+  const { check, ...outbox } = makeOutbox({ state, draw, rpc: () => link.rpc() })
+  const checkOutbox = (): void => void (state.get().outbox.length > 0 && check().catch(() => {}))
+
+  /** A session that nobody has open drops this mode, and that can be for as short a time as a lost connection. */
+  const noteMode = (options: ReadonlyArray<ConfigOption>): void => {
+    const key = `bypass ${sessionId()}`
+    const isBypass = options.some(({ currentValue }) => currentValue === "bypassPermissions")
+    if (recall(key) && !isBypass && state.get().status !== "live") state.set({ warning: BYPASS_ENDED })
+    remember(key, isBypass ? "on" : "")
+  }
+
+  /** A cancel and an answer get no reply, so a request that follows them finds out whether they were read. */
+  const confirm = (ifSilent: string, ifLost?: () => void): void =>
+    void check().catch((error) => {
+      if (error instanceof Refusal) state.set({ problem: `${ifSilent} ${error.message}` })
+      else ifLost?.()
+    })
+
+  const stop = (): void => {
+    state.set({ isStopping: true })
+    if (state.get().status !== "live") return
+    link.rpc().cancel(sessionId())
+    confirm("The turn has not stopped yet.")
   }
 
   /** Undefined if the session's folder is missing, in which case it is only read. */
@@ -135,15 +171,20 @@ export const openSession = (target: Target): OpenSession => {
         undrawn.push({ sessionUpdate: "config_option_update", configOptions })
         draw()
         state.set({ status: "live", problem: undefined, branch: _meta.tandem.worktree?.branch })
+        if (state.get().isStopping) stop()
+        else checkOutbox()
       } catch (error) {
         if (!(error instanceof Refusal)) throw error
         state.set({ status: "failed", problem: (error.code === RPC_CODE.not_found ? GONE : error).message })
       }
     },
     down: () => state.get().status === "live" && state.set({ status: "reconnecting" }),
+    quiet: (isQuiet) => state.set({ isQuiet }),
     update: ({ update, _meta }) => {
       position = _meta?.tandem.at ?? position
       undrawn.push(update)
+      // Only what comes from the log shows that a silent holder is at work again.
+      if (_meta && state.get().status === "live" && state.get().problem) state.set({ problem: undefined })
       // A replay is drawn once, when it is whole.
       if (state.get().status === "live") timer ??= setTimeout(draw, BATCH_MS)
     },
@@ -154,60 +195,40 @@ export const openSession = (target: Target): OpenSession => {
       const answerAndDrop = (result: object): void => {
         answer(result)
         drop()
+        state.set({ warning: undefined })
+        confirm("Your answer has not been taken yet.", () => (doubtfulAnswer = callIdOf(asked)))
       }
+      if (doubtfulAnswer === callIdOf(asked)) state.set({ warning: ANSWER_LOST })
+      doubtfulAnswer = undefined
       state.set({ questions: [...state.get().questions, { ...asked, key, answer: answerAndDrop }] })
       return drop
     },
   })
 
-  const discard = ({ key }: Outgoing): void =>
-    state.set({ outbox: state.get().outbox.filter((other) => other.key !== key) })
-
-  /** Whether it is known to have been taken up. */
-  const deliver = async (rpc: Rpc, text: string): Promise<boolean> => {
-    const params = { sessionId: state.get().id ?? "", prompt: [{ type: "text", text }] } as const
-    const { view } = state.get()
-    if (view.running && !namesCommand(view, text)) {
-      const steered = await rpc
-        .call("_session/steering", params)
-        .catch((error) => (isRefusal(error, RPC_CODE.method_not_found) ? undefined : Promise.reject(error)))
-      if (steered?.outcome === "injected") return true
-    }
-    return (await rpc.call("session/prompt", params)).stopReason !== "cancelled"
-  }
-
   return {
+    ...outbox,
     state,
-    discard,
-    send: (text) => {
-      const outgoing = { key: ++lastKey, text, inFlight: true }
-      const land = (error?: string): void => {
-        draw()
-        const landed = { ...outgoing, inFlight: false, error }
-        state.set({ outbox: state.get().outbox.map((other) => (other === outgoing ? landed : other)) })
-      }
-      draw()
-      state.set({ outbox: [...state.get().outbox, outgoing], problem: undefined })
-      deliver(link.rpc(), text).then(
-        (isTaken) => {
-          if (!isTaken) return land()
-          draw()
-          discard(outgoing)
-        },
-        (error) => land(error instanceof Refusal ? error.message : undefined),
-      )
+    stop,
+    findFiles: (query) =>
+      link
+        .rpc()
+        .call("_tandem/files", { sessionId: sessionId(), query })
+        .then(
+          ({ paths }) => paths,
+          () => [],
+        ),
+    configure: (configId, value) => {
+      state.set({ warning: undefined })
+      link
+        .rpc()
+        .call("session/set_config_option", { sessionId: sessionId(), configId, value })
+        .catch((error) => state.set({ warning: messageOf(error) }))
       link.rpc().probe()
     },
-    stop: () => link.rpc().cancel(state.get().id ?? ""),
-    configure: (configId, value) =>
-      void link
-        .rpc()
-        .call("session/set_config_option", { sessionId: state.get().id ?? "", configId, value })
-        .catch((error) => state.set({ problem: messageOf(error) })),
     moveTo: async (cwd) => {
-      const [rpc, sessionId] = [link.rpc(), state.get().id ?? ""]
-      await rpc.call("session/load", { sessionId, cwd, mcpServers: [], _meta: { tandem: { after: position } } })
-      const { exists } = await rpc.call("_tandem/locate", { sessionId })
+      const [rpc, params] = [link.rpc(), { sessionId: sessionId() }]
+      await rpc.call("session/load", { ...params, cwd, mcpServers: [], _meta: { tandem: { after: position } } })
+      const { exists } = await rpc.call("_tandem/locate", params)
       rpc.close()
       if (!exists) throw new Error("The session is still open elsewhere, in its old folder. Close it there first.")
       state.set({ status: "opening" })

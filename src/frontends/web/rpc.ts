@@ -1,7 +1,7 @@
 /** ACP over one WebSocket, for as long as it lasts. */
 import type { AgentMethods } from "../../acp/client/client.ts"
 import type { FormRequest, ListChanges, PermissionRequest, SessionNotification } from "../../acp/v1/wire.ts"
-import { PAGE_SILENCE_MS } from "../../domain/limits.ts"
+import { PAGE_SILENCE_MS, PAGE_SLOWEST_BYTES } from "../../domain/limits.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 
 type Methods = AgentMethods & {
@@ -43,6 +43,8 @@ export interface Listener {
   readonly listChanged?: (changes: ListChanges) => void
   /** Gives what to do if the question is withdrawn. */
   readonly ask?: (asked: Asked, answer: (result: object) => void) => () => void
+  /** A ping has gone unanswered for a while, or something has arrived since. */
+  readonly quiet?: (isQuiet: boolean) => void
   readonly opened: () => void
   readonly closed: () => void
 }
@@ -55,6 +57,8 @@ export interface Rpc {
   readonly cancel: (sessionId: string) => void
   /** A socket that slept can look open and carry nothing. This closes it unless something arrives soon. */
   readonly probe: () => void
+  /** Pings, or tells `quiet` if nothing has come since the last time. It closes nothing: the network may only be slow. */
+  readonly listen: () => void
   readonly close: () => void
 }
 
@@ -70,14 +74,22 @@ export const openRpc = (listener: Listener): Rpc => {
   const { signal } = listening
   let lastId = 0
   let deadline: ReturnType<typeof setTimeout> | undefined
+  /** Until then a slow network may still be carrying what was sent, such as a photo, with a ping behind it. */
+  let busyUntil = 0
+  let hearing: "heard" | "pinged" | "quiet" = "heard"
 
   const lost = (): Error => new Error("The connection to the gateway was lost.")
   const send = (message: object): void => {
-    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ jsonrpc: "2.0", ...message }))
+    if (socket.readyState !== WebSocket.OPEN) return
+    const frame = JSON.stringify({ jsonrpc: "2.0", ...message })
+    busyUntil = Math.max(busyUntil, performance.now()) + (1000 * frame.length) / PAGE_SLOWEST_BYTES
+    socket.send(frame)
   }
   const heard = (): void => {
     clearTimeout(deadline)
     deadline = undefined
+    if (hearing === "quiet") listener.quiet?.(false)
+    hearing = "heard"
   }
   // The browser's own close event can take minutes on a dead network, so nothing waits for it.
   const close = (): void => {
@@ -95,10 +107,22 @@ export const openRpc = (listener: Listener): Rpc => {
       awaiting.set(++lastId, { resolve: (result) => resolve(trusted(result)), reject })
       send({ id: lastId, method, params })
     })
+  const ping = (): void => void call("_tandem/ping", {}).catch(() => {})
+  const closeOnceSent = (): void => {
+    const left = busyUntil - performance.now()
+    if (left > 0) deadline = setTimeout(close, left + PAGE_SILENCE_MS)
+    else close()
+  }
   const probe = (): void => {
     if (deadline !== undefined || signal.aborted) return
-    deadline = setTimeout(close, PAGE_SILENCE_MS)
-    call("_tandem/ping", {}).catch(() => {})
+    deadline = setTimeout(closeOnceSent, PAGE_SILENCE_MS)
+    ping()
+  }
+  const listen = (): void => {
+    if (socket.readyState !== WebSocket.OPEN) return
+    if (hearing === "heard") ping()
+    else listener.quiet?.(true)
+    hearing = hearing === "heard" ? "pinged" : "quiet"
   }
 
   const receive = (message: Message): void => {
@@ -143,6 +167,7 @@ export const openRpc = (listener: Listener): Rpc => {
       probe()
     },
     probe,
+    listen,
     close,
   }
 }

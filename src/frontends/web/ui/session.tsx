@@ -2,14 +2,16 @@
 import type { VNode } from "preact"
 import { useLayoutEffect, useRef, useState } from "preact/hooks"
 import { head } from "../../../domain/text.ts"
+import type { View } from "../../view/view.ts"
 import { useCell } from "../cell.ts"
 import type { Directory } from "../directory.ts"
 import type { Navigation } from "../navigation.ts"
-import { callIdOf, type OpenSession, type Outgoing, type SessionState } from "../open-session.ts"
+import { callIdOf, type OpenSession, type SessionState } from "../open-session.ts"
 import { Composer } from "./composer.tsx"
 import { hasKeyboard } from "./draft.ts"
-import { Icon } from "./icon.tsx"
+import { Icon, IconButton } from "./icon.tsx"
 import { MissingFolder } from "./missing-folder.tsx"
+import { OutgoingMessage } from "./outgoing.tsx"
 import { Plan, Usage } from "./progress.tsx"
 import { QuestionPanel, spokenQuestion } from "./question.tsx"
 import { SessionMenu } from "./session-menu.tsx"
@@ -26,34 +28,11 @@ const announcement = ({ questions: [question], view: { running, items } }: Sessi
   return last && "text" in last ? head(last.text, SPOKEN_CHARS) : ""
 }
 
-const Unechoed = ({ outgoing, session }: { readonly outgoing: Outgoing; readonly session: OpenSession }): VNode => {
-  const { status, view } = session.state.get()
-  const { text, inFlight, error } = outgoing
-  const hasFailed = status === "live" && !inFlight && (error !== undefined || !view.running)
-  const sendAgain = (): void => {
-    session.discard(outgoing)
-    session.send(text)
-  }
-  return (
-    <div class="outgoing">
-      <div class="user">
-        <p>{text}</p>
-      </div>
-      {hasFailed ? (
-        <p role="alert">
-          {error ?? "This did not reach the model."}
-          <button type="button" class="button" onClick={sendAgain}>
-            Send again
-          </button>
-          <button type="button" class="button" onClick={() => session.discard(outgoing)}>
-            Discard
-          </button>
-        </p>
-      ) : (
-        <p>{view.running && status === "live" ? "Queued" : "Sending…"}</p>
-      )}
-    </div>
-  )
+/** A prompt that got no further is sent again. After work on it, the model is told to go on from there. */
+const retryText = ({ items }: View): string => {
+  const last = items.findLast(({ kind }) => kind !== "notice")
+  const [only, ...others] = last?.kind === "user" ? last.prompt : []
+  return only?.type === "text" && others.length === 0 ? only.text : "Go on."
 }
 
 interface Props {
@@ -65,7 +44,7 @@ interface Props {
 export const SessionScreen = ({ session, directory, navigation }: Props): VNode => {
   const [state, listing] = [useCell(session.state), useCell(directory.listing)]
   const { sessions = [] } = listing
-  const { id = "", cwd = "", status, problem, view, outbox, questions } = state
+  const { id = "", cwd = "", status, problem, warning, view, outbox, questions } = state
   const [question] = questions
   const main = useRef<HTMLElement>(null)
   const [sent, setSent] = useState(0)
@@ -97,6 +76,17 @@ export const SessionScreen = ({ session, directory, navigation }: Props): VNode 
           <Icon name="spinner" /> Reconnecting…
         </p>
       )}
+      {status === "live" && state.isQuiet && (
+        <p class="banner" role="status">
+          <Icon name="spinner" /> The connection is slow or lost…
+        </p>
+      )}
+      {warning && (
+        <p class="banner" role="alert">
+          <span>{warning}</span>
+          <IconButton icon="cross" label="Dismiss" onClick={() => session.state.set({ warning: undefined })} />
+        </p>
+      )}
       {problem && (
         <p class="banner error" role="alert">
           {problem}
@@ -122,10 +112,17 @@ export const SessionScreen = ({ session, directory, navigation }: Props): VNode 
             <p>Follows this reply</p>
           </div>
         )}
-        {outbox.map((outgoing) => (
-          <Unechoed key={`outgoing ${outgoing.key}`} outgoing={outgoing} session={session} />
+        {state.hasFailed && status === "live" && !outbox.some((message) => message.state === "sending") && (
+          <button type="button" class="button retry" onClick={() => session.send(retryText(view))}>
+            Retry
+          </button>
+        )}
+        {outbox.map((message) => (
+          <OutgoingMessage key={message.id} message={message} session={session} />
         ))}
-        {view.running && !question && status === "live" && <p class="working">Working…</p>}
+        {view.running && (state.isStopping || (!question && status === "live")) && (
+          <p class="working">{state.isStopping ? "Stopping…" : "Working…"}</p>
+        )}
       </Transcript>
       <div class="dock">
         {view.plan.length > 0 && <Plan entries={view.plan} />}

@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from "preact"
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
 import type { PromptBlock } from "../../../domain/prompt.ts"
-import type { Item } from "../../view/view.ts"
+import { isOutdated, type Item } from "../../view/view.ts"
 import { Call, Picture } from "./call.tsx"
 import { Fold } from "./fold.tsx"
 import { Icon, IconButton } from "./icon.tsx"
@@ -13,6 +13,16 @@ const STEP_ITEMS = 40
 const AT_END_PX = 40
 const NEAR_EDGE_PX = 600
 
+/** Some editors do not encode their paths. */
+const fileName = (uri: string): string => {
+  const name = uri.split("/").findLast(Boolean) ?? uri
+  try {
+    return decodeURIComponent(name)
+  } catch {
+    return name
+  }
+}
+
 export const Block = (block: PromptBlock): VNode => {
   if (block.type === "text") return <p>{block.text}</p>
   if (block.type === "image") return <Picture {...block} />
@@ -20,7 +30,7 @@ export const Block = (block: PromptBlock): VNode => {
   return (
     <span class="attachment" title={uri}>
       <Icon name="file" />
-      {uri.split("/").at(-1) || uri}
+      {fileName(uri)}
     </span>
   )
 }
@@ -143,7 +153,9 @@ export const Transcript = ({ items, askedId, sent, children }: Props): VNode => 
           {items
             .slice(first, first + WINDOW_ITEMS)
             .map((item, index) =>
-              item.kind === "call" && item.call.toolCallId === askedId ? null : <Row key={first + index} item={item} />,
+              (item.kind === "call" && item.call.toolCallId === askedId) || isOutdated(items, first + index) ? null : (
+                <Row key={first + index} item={item} />
+              ),
             )}
           {hasLater ? more("Show later messages", STEP_ITEMS) : children}
         </div>
