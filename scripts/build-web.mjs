@@ -2,7 +2,19 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs"
 import { build } from "rolldown"
 
-const STYLES = ["theme", "base", "layout", "list", "conversation", "markdown", "dock", "composer", "dialogs"]
+const STYLES = [
+  "theme",
+  "base",
+  "layout",
+  "list",
+  "conversation",
+  "markdown",
+  "dock",
+  "composer",
+  "dialogs",
+  "thread",
+  "changes",
+]
 
 /** Gives the bundle, for its licence notices. */
 export const buildWeb = async () => {

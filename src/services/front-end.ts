@@ -38,6 +38,8 @@ export interface Form {
   readonly callId: string
   readonly question: string
   readonly options: ReadonlyArray<string>
+  /** The answer need not be one of the options. */
+  readonly takesOther?: boolean
 }
 
 /** An MCP server's form, with any number of fields. */

@@ -1,6 +1,7 @@
 import { Context, type Effect, type Scope, type Stream } from "effect"
 import type { McpServerConfig } from "../domain/mcp.ts"
 import type { Prompt } from "../domain/prompt.ts"
+import type { ChangeList, DiffDetails } from "../domain/session/change-list.ts"
 import type { ClientPrompt, StopReason } from "../domain/session/events.ts"
 import type { ForkOptions } from "../domain/session/fork.ts"
 import type { ModelChoice, Options } from "../domain/session/options.ts"
@@ -62,6 +63,13 @@ export interface ProjectFiles {
   readonly attach: (text: string, from: FrontEnd) => Effect.Effect<Attached, SettingsError>
 }
 
+/** What the turns that have ended, and have not been undone, did to the files. */
+export interface SessionChanges {
+  readonly list: Effect.Effect<ChangeList>
+  /** Undefined for an id that is no longer in the list. */
+  readonly diff: (id: string) => Effect.Effect<DiffDetails | undefined>
+}
+
 /** A session that this process holds. */
 export interface Session {
   readonly id: string
@@ -79,6 +87,7 @@ export interface Session {
   readonly namesProvider: (model: string) => Effect.Effect<boolean>
   readonly commands: Effect.Effect<ReadonlyArray<CommandInfo>>
   readonly files: ProjectFiles
+  readonly changes: Effect.Effect<SessionChanges>
   readonly serversStarted: Effect.Effect<void>
   readonly addClientSetup: (setup: Setup) => Effect.Effect<void, StoreError>
   /** Queues a turn, which runs with the span and the references of the caller. Once this returns, a cancel will find it. */

@@ -19,9 +19,10 @@ export const ask = defineTool({
   run: Effect.fnUntraced(function* ({ question, options = [] }, { started }) {
     const frontEnds = yield* FrontEnds
     const { prompter } = yield* TurnConfig
-    const form = { callId: started.id, question, options: [...new Set(options)] }
+    const form = { callId: started.id, question, options: [...new Set(options)], takesOther: true }
     const answer = yield* frontEnds.oneAtATime(frontEnds.poll(prompter, question, ({ fill }) => fill?.(form)))
-    if (answer === undefined) return { text: IN_WORDS }
-    return { text: answer === "" ? "The user declined to answer." : `The user answered: ${answer}` }
+    if (answer === undefined) return { text: IN_WORDS, shown: "Not answered." }
+    if (answer === "") return { text: "The user declined to answer.", shown: "Skipped." }
+    return { text: `The user answered: ${answer}`, shown: answer }
   }),
 })

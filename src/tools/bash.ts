@@ -36,6 +36,7 @@ const foreground = Effect.fnUntraced(function* (id: string, running: RunningComm
     return {
       failed: true,
       text: withStatus(output, `Timed out after ${timeoutMs} ms and was killed. Raise timeout_ms, or use background.`),
+      shown: withStatus(output, `Timed out after ${timeoutMs} ms and was killed.`),
     }
   }
   const failed = exit.value.code !== 0
@@ -48,7 +49,10 @@ const foreground = Effect.fnUntraced(function* (id: string, running: RunningComm
 
 const background = Effect.fnUntraced(function* (line: string, running: RunningCommand, isSandboxed: boolean) {
   const id = yield* Effect.onError((yield* Jobs).add(line, running, isSandboxed), () => running.kill)
-  return { text: `Started job ${id}. Call job with id "${id}" to read it, wait for it or type into it.` }
+  return {
+    text: `Started job ${id}. Call job with id "${id}" to read it, wait for it or type into it.`,
+    shown: `Started job ${id}.`,
+  }
 })
 
 export const bash = defineTool({

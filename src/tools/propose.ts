@@ -45,9 +45,10 @@ export const propose = defineTool({
     })
     if (!choice?.kind.startsWith("allow")) {
       const next = choice?.reason ? `. The user said: ${choice.reason}` : ", and ask what should change."
-      return { failed: true, text: `${plan}\n\nNot accepted. Stay in plan mode${next}` }
+      const shown = `${plan}\n\nNot accepted${choice?.reason ? `: ${choice.reason}` : "."}`
+      return { failed: true, text: `${plan}\n\nNot accepted. Stay in plan mode${next}`, shown }
     }
     yield* configure({ mode: MODES.get(choice.id) ?? "default" })
-    return { text: `${plan}\n\nAccepted. Carry it out.` }
+    return { text: `${plan}\n\nAccepted. Carry it out.`, shown: `${plan}\n\nAccepted.` }
   }),
 })

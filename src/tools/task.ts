@@ -78,7 +78,7 @@ export const task = defineTool({
       ? ""
       : lastAnswer(yield* (yield* Journal).withContents(sinceLastCall(conversation.transcript())))
     if (answer) return { text: answer }
-    const report = [failure ?? "The subagent gave no answer.", ...(yield* workOf(started.id))]
-    return { failed: failure !== undefined, text: report.join("\n\n") }
+    const shown = failure ?? "The subagent gave no answer."
+    return { failed: failure !== undefined, text: [shown, ...(yield* workOf(started.id))].join("\n\n"), shown }
   }),
 })

@@ -54,7 +54,7 @@ test("a question answered elsewhere disappears", async ({ box, visit }) => {
 
   answered.open()
   await question(page).waitFor({ state: "detached" })
-  await shows(page, "the user rejected this call")
+  await shows(page, "Rejected.")
   expect(await page.title()).not.toContain("Needs an answer")
   expect(box.exists("made")).toBe(false)
 })

@@ -1,67 +1,44 @@
 import { expect } from "vitest"
-import { bash, write } from "../support/calls.ts"
+import { VIEW_CAPABILITIES } from "../../src/frontends/view/view.ts"
+import { select } from "../support/editor.ts"
+import { call } from "../support/model-server.ts"
 import { test } from "../support/test.ts"
-import { COMMIT, say, turn, userRuns } from "../support/undo.ts"
 
-const YES = { args: ["--yes"] }
+test("a session's changes are listed with counts, and a file's diff is given until it is undone", async ({ box }) => {
+  box.write("a.txt", "one\r\ntwo\r\n")
+  box.write("ends.txt", "x\n")
+  const command = String.raw`printf 'three\r\n' >> a.txt; printf 'x\r\n' > ends.txt; printf '\0' > b.bin`
+  box.model.will(call("bash", { command }), "Done.")
+  const editor = await box.editor()
+  await editor.prompt("Go.")
+  const { files, undo } = await editor.send("_tandem/changes")
+  expect(files).toMatchObject([
+    { name: "a.txt", status: "changed", lines: { added: 1, removed: 0 } },
+    { name: "b.bin", status: "created", note: "created; binary" },
+    { name: "ends.txt", lines: { added: 0, removed: 0 }, note: "Line ends change from LF to CRLF." },
+  ])
+  expect(undo).toMatchObject({ title: "Go.", changedFiles: 3 })
+  const { id } = files[0]
+  expect(await editor.send("_tandem/change", { id })).toEqual({ patch: "@@ -1,2 +1,3 @@\n one\n two\n+three\n" })
 
-test("/diff joins the turns' changes, by tools and commands, and leaves out the user's", async ({ box }) => {
-  userRuns(box, "echo 1 > a; echo gone > b; echo x > run; seq 20 > shared; echo same > back")
-  const editor = await box.editor(YES)
-  await turn(
-    box,
-    editor,
-    "One.",
-    write("a", "2\n"),
-    bash("rm b; chmod 755 run; printf '\\0' > bin; echo END >> shared; echo y > back"),
-  )
-  userRuns(box, "echo MINE > mine; { echo MINE; cat shared; } > t; mv t shared")
-  await turn(box, editor, "Two.", bash("echo '```' > a; echo MORE >> shared; echo same > back"))
-  await turn(box, editor, "Three.", write("undone", "x"))
   await editor.prompt("/undo")
-  const requests = box.model.requests.length
-
-  const all = await say(editor, "/diff")
-  expect(all).toMatch(
-    /changed 5 files:\n\n- `a`: \+1 -1\n- `b`: deleted, \+0 -1\n- `bin`: created; binary\n- `run`: mode 644 to 755\n- `shared`: \+1 -0\n- `shared`: \+1 -0/,
-  )
-  expect(all).toContain("````diff\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-1\n+```\n````")
-  expect(all).not.toMatch(/MINE|undone|back/)
-  expect(await say(editor, "/diff last")).toMatch(/last turn changed 3 files[^]*-2\n/)
-  expect(box.model.requests).toHaveLength(requests)
+  expect(await editor.send("_tandem/changes")).toEqual({ files: [], warnings: [], redo: undo })
+  await expect(editor.send("_tandem/change", { id })).rejects.toMatchObject({ code: -32602 })
 })
 
-test("/review gives the model the session's diff, less what it may not read, and a user's own /diff wins", async ({
-  box,
-}) => {
-  box.settings({ permissions: { deny: ["read(secret)"] } })
-  box.write(".claude/commands/diff.md", "MY-OWN-DIFF")
-  box.write("make.sh", "echo HIDDEN > secret; echo SHOWN > a")
-  const editor = await box.editor(YES)
-  await turn(box, editor, "Go.", bash("sh make.sh"))
-  await editor.prompt("/review the error paths")
-  expect(box.model.sent()).toMatch(/Review the changes of this session.*the error paths.*\+SHOWN/)
-  expect(box.model.sent()).not.toContain("HIDDEN")
-  await editor.prompt("/diff")
-  expect(box.model.sent()).toContain("MY-OWN-DIFF")
+test("only a client that asks for echoes gets a diff's note, and a result in words for the user", async ({ box }) => {
+  box.write("a.txt", "x\n")
+  const seen = []
+  for (const capabilities of [VIEW_CAPABILITIES, {}]) {
+    box.model.will(call("write", { path: "a.txt", content: "x\r\n" }), "Fine.")
+    const editor = await box.editor({ capabilities })
+    editor.answers["session/request_permission"] = select("reject")
+    await editor.prompt()
+    const sent = JSON.stringify(editor.messages)
+    seen.push([sent.includes("from LF to CRLF"), editor.cards()[0].content[0].content.text])
+  }
+  expect(seen).toEqual([
+    [true, "Rejected."],
+    [false, "Not run: the user rejected this call."],
+  ])
 })
-
-test.for([
-  ["topic", "main"],
-  ["topic", "topic"],
-  ["main", "topic"],
-  ["main", "main...topic"],
-])(
-  "on %s, /review %s has the branch's own work, and runs none of git's programs",
-  async ([current, named], { box }) => {
-    box.settings({ permissions: { deny: ["read(secret)"] } })
-    userRuns(
-      box,
-      `echo '* diff=x' > .gitattributes; ${COMMIT}; git branch -M main; git switch -qc topic; echo OURS | tee a; echo HIDDEN > secret; ${COMMIT}
-    git switch -q main; echo THEIRS > b; ${COMMIT}; git switch -q ${current}
-    git config diff.x.textconv 'touch ../ran'; git config diff.external 'touch ../ran'`,
-    )
-    await (await box.editor()).prompt(`/review ${named}`)
-    expect([box.model.sent().match(/OURS|THEIRS|HIDDEN/g), box.exists("../ran")]).toEqual([["OURS"], false])
-  },
-)

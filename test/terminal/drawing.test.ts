@@ -71,12 +71,12 @@ test.for([2, 3, 10])("code folded to %i columns loses nothing", (width) => {
 })
 
 test("a diff of an excerpt has the file's line numbers", () => {
-  const { lines } = drawDiff("a\nb\nc\n", "a\nB\nc\n", 100, 40)
+  const { lines } = drawDiff({ oldText: "a\nb\nc\n", newText: "a\nB\nc\n", firstChange: 100 }, 40)
   expect(lines.map(inert)).toEqual([" 99   a", "100 - b", "100 + B", "101   c"])
 })
 
 test("a file rewritten from end to end is still shown whole", () => {
   const file = (mark: string) => Array.from({ length: 2000 }, (_, index) => `${mark}${index}\n`).join("")
-  const { lines, tally } = drawDiff(file("a"), file("b"), 1, 40)
+  const { lines, tally } = drawDiff({ oldText: file("a"), newText: file("b") }, 40)
   expect([lines.length, inert(tally)]).toEqual([4000, "+2000 -2000"])
 })

@@ -2,6 +2,7 @@
 import { Effect, Fiber, type Scope } from "effect"
 import type { Prompt } from "../../domain/prompt.ts"
 import type { Subscription } from "../../domain/push.ts"
+import type { ChangeList, DiffDetails } from "../../domain/session/change-list.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
 import type { Attached, Location } from "../../services/sessions.ts"
@@ -66,6 +67,8 @@ export interface AgentMethods {
   readonly "_tandem/shell": [InSession & { readonly command: string }, { readonly stopReason: StopReason }]
   readonly "_tandem/files": [InSession & { readonly query: string }, { readonly paths: ReadonlyArray<string> }]
   readonly "_tandem/attach": [InSession & { readonly text: string }, Attached]
+  readonly "_tandem/changes": [InSession, ChangeList]
+  readonly "_tandem/change": [InSession & { readonly id: string }, DiffDetails]
   readonly "_tandem/turns": [InSession, { readonly turns: ReadonlyArray<PastPrompt> }]
   readonly "_tandem/watch": [object, object]
   readonly "_tandem/locate": [InSession, Location]

@@ -30,10 +30,20 @@ export const cardOf = ({ id, name, title, kind, input, paths }: EventOf<"CallSta
 
 /** CodeCompanion previews a diff only when it comes first. */
 export const showDiff = (
-  { path, oldText, newText, line }: Diff,
+  { path, oldText, newText, line, patch, note }: Diff,
+  withDetails: boolean | undefined,
   ...more: ReadonlyArray<ToolContent>
 ): Pick<ToolCall, "content" | "locations"> => ({
-  content: [{ type: "diff", path, oldText, newText }, ...more],
+  content: [
+    {
+      type: "diff",
+      path,
+      oldText,
+      newText,
+      ...(withDetails && (patch ?? note) !== undefined && { _meta: { tandem: { patch, note } } }),
+    },
+    ...more,
+  ],
   locations: [{ path, line }],
 })
 
@@ -50,6 +60,7 @@ export interface CardViewer {
   readonly cwd: string
   readonly terminalOutput: boolean
   readonly subagents?: boolean
+  readonly echoes?: boolean
   readonly markup?: Markup
 }
 
@@ -59,10 +70,10 @@ export const callProjector = (
   const cards = new Map<string, OpenCard>()
 
   const ending = (event: EventOf<"CallEnded">, { output, terminal }: OpenCard): Omit<ToolCall, "toolCallId"> => {
-    const { text, failed, diff, exit, images = [] } = event
+    const { text, shown = text, failed, diff, exit, images = [] } = event
     const content = [
       ...(terminal ? [{ type: "terminal", terminalId: terminal.id } as const] : []),
-      textContent(text),
+      textContent(viewer.echoes ? shown : text),
       ...images.map(({ source }): ToolContent => ({
         type: "content",
         content: { type: "image", data: source.data, mimeType: source.media_type },
@@ -71,7 +82,7 @@ export const callProjector = (
     const terminal_id = terminal?.id
     return {
       status: failed ? "failed" : "completed",
-      ...(diff ? showDiff(diff, ...content) : { content }),
+      ...(diff ? showDiff(diff, viewer.echoes, ...content) : { content }),
       rawOutput: { output: text, exitCode: exit?.code, signal: exit?.signal },
       _meta: terminal?.displayOnly
         ? {
@@ -110,7 +121,7 @@ export const callProjector = (
         card.kind = event.kind
         return isKnown ? change(cardOf(event)) : announce(cardOf(event), event.name)
       case "CallPreviewed":
-        return change(showDiff(event.diff))
+        return change(showDiff(event.diff, viewer.echoes))
       case "CallRunning":
         return change({ status: "in_progress" })
       // The title is the one part of a card that every editor shows.

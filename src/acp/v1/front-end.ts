@@ -145,7 +145,11 @@ export const frontEndFor = ({
     takesReason,
   }: PermissionQuestion): Effect.Effect<Chosen | undefined> => {
     const params: Omit<PermissionRequest, "sessionId"> = {
-      toolCall: { ...cardOf(started), ...(diff && showDiff(diff)), ...(detail && { content: [textContent(detail)] }) },
+      toolCall: {
+        ...cardOf(started),
+        ...(diff && showDiff(diff, can.echoes)),
+        ...(detail && { content: [textContent(detail)] }),
+      },
       options: choices
         .filter(({ isExtra }) => !isExtra || can.echoes)
         .map(({ id, name, kind }) => ({ optionId: id, name, kind })),
@@ -159,11 +163,12 @@ export const frontEndFor = ({
     )
   }
 
-  const fill = ({ callId, question: message, options }: Form): Effect.Effect<string | undefined> => {
+  const fill = ({ callId, question: message, options, takesOther }: Form): Effect.Effect<string | undefined> => {
     const answer = { type: "string", title: "Answer", ...(options.length > 0 && { enum: options }) }
     const requestedSchema = { type: "object", properties: { answer }, required: ["answer"] }
+    const _meta = takesOther && can.echoes ? { tandem: { takesOther } } : undefined
     return Effect.map(
-      question(callId, "elicitation/create", { mode: "form", toolCallId: callId, message, requestedSchema }),
+      question(callId, "elicitation/create", { mode: "form", toolCallId: callId, message, requestedSchema, _meta }),
       (reply) => {
         if (!isFormAnswer(reply)) return undefined
         return reply.action === "accept" ? reply.content.answer : ""

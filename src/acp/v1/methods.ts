@@ -12,6 +12,7 @@ import { type Admission, answerFirst, unlessWithdrawn } from "../rpc/peer.ts"
 import type { HeldSession } from "../sharing/attachment.ts"
 import { COPY, copySession, retitleSession } from "../sharing/attachments.ts"
 import { PING } from "../sharing/holder-link.ts"
+import { CHANGES_METHODS } from "./changes.ts"
 import { COMPOSING_METHODS } from "./composing.ts"
 import { DEVICE_METHODS } from "./devices.ts"
 import {
@@ -163,6 +164,8 @@ export const METHODS: ReadonlyArray<Method> = [
   ),
 
   ...COMPOSING_METHODS,
+
+  ...CHANGES_METHODS,
   ...FINDING_METHODS,
   ...PUSH_METHODS,
   ...DEVICE_METHODS,

@@ -15,7 +15,6 @@ export interface Viewer extends CardViewer {
   /** It cannot show another front end's prompt as the user's, so it gets that as a quote. */
   readonly quotesPrompts?: boolean
   readonly followsTurns: boolean
-  readonly echoes?: boolean
   readonly halfDuplex?: boolean
   readonly models: () => ReadonlyArray<ModelChoice>
 }

@@ -1,13 +1,23 @@
 /** What the agent sends, as plain types. The front ends read these; nothing here exists at run time. */
 import type { PromptBlock } from "../../domain/prompt.ts"
+import type { DiffDetails } from "../../domain/session/change-list.ts"
 import type { PlanEntry, StopReason, ToolKind } from "../../domain/session/events.ts"
 import type { Worktree } from "../../domain/worktree.ts"
 
 export type { PlanEntry }
 
+export interface DiffContent {
+  readonly type: "diff"
+  readonly path: string
+  readonly oldText?: string
+  readonly newText: string
+  /** Only for a client that asks for echoes. */
+  readonly _meta?: { readonly tandem: DiffDetails }
+}
+
 export type ToolContent =
   | { readonly type: "content"; readonly content: Extract<PromptBlock, { type: "text" | "image" }> }
-  | { readonly type: "diff"; readonly path: string; readonly oldText?: string; readonly newText: string }
+  | DiffContent
   | { readonly type: "terminal"; readonly terminalId: string }
   | { readonly type: "session"; readonly sessionId: string }
 
@@ -212,6 +222,8 @@ export interface FormRequest {
     }
     readonly required: ReadonlyArray<string>
   }
+  /** The answer need not be one of the options. */
+  readonly _meta?: { readonly tandem: { readonly takesOther: boolean } }
 }
 
 /** The params of `elicitation/create` for a client that can open a page. */

@@ -5,7 +5,7 @@ import { bullets, code, fenced } from "../../domain/session/markdown.ts"
 import { count, listed } from "../../domain/text.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { patchesOf } from "../undo/patch.ts"
-import { diffsOf, turnsIn } from "../undo/session-diff.ts"
+import { diffsOf, gapsIn, turnsIn } from "../undo/session-diff.ts"
 import type { SlashCommand } from "./command.ts"
 
 const MAX_NAMES_CHARS = 5000
@@ -27,9 +27,7 @@ export const diff: SlashCommand = {
       bullets(patches.map(({ name, summary }) => `${code(name)}: ${summary}`)),
       ...patches.map(({ text }) => text && fenced(text, "diff")),
       left.length > 0 && `Too much to show: ${listed(left.map(code), MAX_NAMES_CHARS)}.`,
-      ...new Set(
-        turns.map(({ changes: { unknown } }) => unknown && `What commands changed may be missing, since ${unknown}.`),
-      ),
+      ...gapsIn(turns),
     ]
     return { say: parts.filter(Boolean).join("\n\n") }
   }),

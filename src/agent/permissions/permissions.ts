@@ -103,7 +103,8 @@ const make = Effect.gen(function* () {
     if (verdict === "deny") {
       const why = choice ? "the user rejected this call" : "this call needs the user's permission, and none was given"
       const said = choice?.reason ? ` They said: ${choice.reason}` : ""
-      return yield* new ToolError({ message: `Not run: ${why}.${said}`, rejected: choice !== undefined })
+      const shown = choice ? `Rejected${choice.reason ? `: ${choice.reason}` : "."}` : "Not run: nobody allowed it."
+      return yield* new ToolError({ message: `Not run: ${why}.${said}`, shown, rejected: choice !== undefined })
     }
     // The mode may have changed while the question was open.
     yield* refuseIfDenied(needs)

@@ -60,7 +60,7 @@ export const recordTitle = (journal: Journal["Service"], title: string): Effect.
 export const openSession = Effect.fnUntraced(function* (
   { id, setup, fresh, retain }: Opening,
   services: Context.Context<TurnRequirements>,
-): Effect.fn.Return<Omit<OpenSession, "files">, OpenError, Scope.Scope | SessionStore | TurnRequirements> {
+): Effect.fn.Return<Omit<OpenSession, "changes" | "files">, OpenError, Scope.Scope | SessionStore | TurnRequirements> {
   const frontEnds = yield* FrontEnds
   const jobs = yield* Jobs
   const journal = yield* Journal

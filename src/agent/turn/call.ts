@@ -159,8 +159,12 @@ const toEnding = Effect.fnUntraced(function* (name: string, cause: Cause.Cause<u
   const error = Cause.squash(cause)
   if (error instanceof StoreError) return yield* error
   if (Cause.hasDies(cause)) yield* Effect.logError(`The tool ${name} has a defect.`, redact(Cause.pretty(cause)))
-  const { rejected, endsTurn }: Partial<ToolError> = error instanceof ToolError ? error : {}
-  const ending: Ending = { outcome: { failed: true, text: messageOf(error) }, rejected, endsTurn }
+  const { shown, rejected, endsTurn }: Partial<ToolError> = error instanceof ToolError ? error : {}
+  const ending: Ending = {
+    outcome: { failed: true, text: messageOf(error), ...(shown && { shown }) },
+    rejected,
+    endsTurn,
+  }
   return ending
 })
 

@@ -2,6 +2,7 @@
 import { Effect } from "effect"
 import { decodeText, readable } from "../../domain/files/text-file.ts"
 import { isInside, moved, relative } from "../../domain/path.ts"
+import type { ChangedFile } from "../../domain/session/change-list.ts"
 import { type FileChange, isSameVersion, readablePath, type Version } from "../../domain/session/changes.ts"
 import type { PastTurn, Stack } from "../../domain/session/timeline.ts"
 import { Disk } from "../../services/disk.ts"
@@ -57,6 +58,18 @@ const shapeNote = ({ before, after }: FileChange): string | undefined => {
     : undefined
 }
 
+export const verbOf = ({ before, after }: FileChange): ChangedFile["status"] =>
+  (!before && "created") || (after ? "changed" : "deleted")
+
+/** Sentences on what the turns' changes may lack. */
+export const gapsIn = (turns: ReadonlyArray<PastTurn>): ReadonlyArray<string> => [
+  ...new Set(
+    turns.flatMap(({ changes: { unknown } }) =>
+      unknown ? `What commands changed may be missing, since ${unknown}.` : [],
+    ),
+  ),
+]
+
 /** Gives a way to read each change, so that a caller need hold only as many texts as it shows. */
 export const diffsOf = Effect.fnUntraced(function* (turns: ReadonlyArray<PastTurn>) {
   const cwd = yield* (yield* Disk).realPath((yield* CurrentSession).cwd)
@@ -70,11 +83,11 @@ export const diffsOf = Effect.fnUntraced(function* (turns: ReadonlyArray<PastTur
   return netChanges(turns, cwd).map((change) => {
     const { path, before, after } = change
     const name = readablePath(isInside(cwd, path) ? relative(cwd, path) : path)
-    const verb = (!before && "created") || (after ? "changed" : "deleted")
+    const verb = verbOf(change)
     const read: Effect.Effect<FileDiff> = Effect.match(Effect.all([textOf(before), textOf(after)]), {
       onSuccess: ([oldText, newText]) => ({ path, name, oldText, newText, note: shapeNote(change) }),
       onFailure: (why) => ({ path, name, oldText: undefined, newText: undefined, note: `${verb}; ${why}` }),
     })
-    return { path, name, read }
+    return { path, name, change, read }
   })
 })

@@ -1,22 +1,14 @@
-/** A change as editors show it: the whole of a small file, the changed region of a large one. */
+/** A change as editors show it: the whole of a small file, the changed regions of a large one. */
 import { MAX_DIFF_CHARS } from "../limits.ts"
 import type { Diff } from "../session/events.ts"
 import { head, sharedEnd, sharedStart, tail } from "../text.ts"
-import { changedLines, lineAt, lineStart, toLf } from "./line-ends.ts"
+import { changedRegion, hunksOf, patchWithin, sidesOf } from "./hunks.ts"
+import { lineEndChange, toLf } from "./line-ends.ts"
 
 const WHOLE_DIFF_CHARS = 32_000
-const CONTEXT_LINES = 3
 const CONTEXT_CHARS = 2000
-
-/** From `start` to `end`, and a few lines on each side. */
-const withContext = (text: string, start: number, end: number): string => {
-  let [from, to] = [start, end]
-  for (let line = 0; line < CONTEXT_LINES; line++) {
-    from = lineStart(text, Math.max(0, from - 1))
-    to = text.indexOf("\n", to) + 1 || text.length
-  }
-  return text.slice(from, to)
-}
+const ONLY_STARTS =
+  "Too large to show whole. Only the start of each version is compared, so the counts and the last lines may be off."
 
 /** Both texts, less most of the start and the end that they share. A minified file is one line of megabytes. */
 const withShortContext = (old: string, next: string): ReadonlyArray<string> => {
@@ -28,14 +20,30 @@ const withShortContext = (old: string, next: string): ReadonlyArray<string> => {
   })
 }
 
+const cut = (text: string): string =>
+  text.length > MAX_DIFF_CHARS ? `${head(text, MAX_DIFF_CHARS)}\n[The rest is too long to show.]\n` : text
+
 export const diffOf = (path: string, before: string | undefined, after: string): Diff => {
   const [old, next] = [toLf(before ?? ""), toLf(after)]
-  const { start, end } = changedLines(old, next)
-  const region = (text: string): string => withContext(text, start, text.length - end)
-  const isSmall = old.length + next.length <= 2 * WHOLE_DIFF_CHARS
-  const sides = isSmall ? [old, next] : withShortContext(region(old), region(next))
-  const [oldText = "", newText = ""] = sides.map((text) =>
-    text.length > MAX_DIFF_CHARS ? `${head(text, MAX_DIFF_CHARS)}\n[The rest is too long to show.]\n` : text,
-  )
-  return { path, oldText: before === undefined ? undefined : oldText, newText, line: lineAt(old, start) }
+  const region = changedRegion(old, next)
+  const isSmall = (texts: ReadonlyArray<string>): boolean =>
+    texts.reduce((sum, { length }) => sum + length, 0) <= 2 * WHOLE_DIFF_CHARS
+  const sides = isSmall([old, next]) ? [old, next] : withShortContext(region.old, region.next)
+  const hunks = isSmall(sides) || old === "" || next === "" ? undefined : hunksOf(region)
+  const shown = hunks && patchWithin(hunks, 2 * MAX_DIFF_CHARS)
+  const hasHunks = shown !== undefined && shown.hunks.length > 0
+  const texts = hasHunks ? sidesOf(shown.hunks) : sides
+  const [oldText = "", newText = ""] = texts.map(cut)
+  const isCut = !hasHunks && texts.some(({ length }) => length > MAX_DIFF_CHARS)
+  const note = [lineEndChange(before ?? "", after), hasHunks && shown.note, isCut && ONLY_STARTS]
+    .filter(Boolean)
+    .join(" ")
+  return {
+    path,
+    oldText: before === undefined ? undefined : oldText,
+    newText,
+    line: region.firstChange,
+    ...(hasHunks && { patch: shown.patch }),
+    ...(note !== "" && { note }),
+  }
 }

@@ -61,6 +61,21 @@ const countLineEnds = (text: string): { readonly all: number; readonly crlf: num
   return { all, crlf }
 }
 
+const lineEndsOf = (text: string): string | undefined => {
+  const { all, crlf } = countLineEnds(text)
+  if (all === 0) return undefined
+  if (crlf === 0) return "LF"
+  return crlf === all ? "CRLF" : "mixed"
+}
+
+/** A sentence on how the line ends differ, which a comparison of the two texts in LF does not show. */
+export const lineEndChange = (before: string, after: string): string | undefined => {
+  if (!before.includes("\r\n") && !after.includes("\r\n")) return undefined
+  const [from, to] = [lineEndsOf(before), lineEndsOf(after)]
+  if (from && to && from !== to) return `Line ends change from ${from} to ${to}.`
+  return from === "mixed" && before !== after && toLf(before) === toLf(after) ? "Only line ends change." : undefined
+}
+
 export const usualLineEnd = (text: string): string => {
   const { all, crlf } = countLineEnds(text)
   return crlf * 2 > all ? "\r\n" : "\n"

@@ -23,6 +23,10 @@ const Diff = Schema.Struct({
   oldText: Schema.optional(Schema.String),
   newText: Schema.String,
   line: Schema.Int,
+  /** Where the texts join parts of the file that lie apart: the same change as unified hunks, numbered as in the file. */
+  patch: Schema.optional(Schema.String),
+  /** What neither shows, such as a change of line ends. */
+  note: Schema.optional(Schema.String),
 })
 export type Diff = typeof Diff.Type
 
@@ -178,6 +182,8 @@ export const EventBody = Schema.TaggedUnion({
     id,
     failed: Schema.Boolean,
     text,
+    /** The result in words for the user, where `text` speaks to the model. */
+    shown: Schema.optional(text),
     images: Schema.optional(Schema.Array(ImageBlock)),
     documents: Schema.optional(Schema.Array(Words)),
     diff: Schema.optional(Diff),

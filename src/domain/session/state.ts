@@ -2,7 +2,7 @@
 import { HashMap, HashSet } from "effect"
 import { NO_USAGE, reminder, type Usage } from "../model/message.ts"
 import { titleOf } from "../prompt.ts"
-import { tail } from "../text.ts"
+import { tail, withStatus } from "../text.ts"
 import { type Changes, NO_CHANGES } from "./changes.ts"
 import type { ClientPrompt, EventOf, PlanEntry, SessionEvent } from "./events.ts"
 import type { Options } from "./options.ts"
@@ -239,4 +239,5 @@ export const failOpenCalls = (state: SessionState): ReadonlyArray<SessionEvent> 
     parentCall,
     failed: true,
     text: (output && `${output.trimEnd()}\n\n`) + (hasRun ? INTERRUPTED : "Not run: the turn ended first."),
+    ...(hasRun && { shown: withStatus(output.trimEnd(), "Interrupted before it finished.") }),
   }))

@@ -1,6 +1,6 @@
 /** A change to a file as numbered lines, with the words that changed picked out. */
-import { patchOf } from "../view/patch.ts"
-import { fold, hang, revealed } from "./layout.ts"
+import { type Change, patchOf } from "../view/patch.ts"
+import { fold, hang, revealed, wrap } from "./layout.ts"
 import { bold, dim, green, type Lines, type Paint, plain, red, underline } from "./style.ts"
 
 const PAINTS: Readonly<Record<string, Paint>> = { "+": green, "-": red }
@@ -30,18 +30,15 @@ export interface DrawnDiff {
   readonly tally: string
 }
 
-/** The texts may be an excerpt of the file; `firstChange` is the line of the file at which they first differ. */
-export const drawDiff = (before: string, after: string, firstChange: number | undefined, width: number): DrawnDiff => {
-  const { hunks, lastLine } = patchOf(before, after, firstChange)
+export const drawDiff = (change: Change, width: number): DrawnDiff => {
+  const { hunks, lastLine, added, removed, note } = patchOf(change)
   const digits = String(lastLine).length
-  const total = { "+": 0, "-": 0 }
 
   const lines = hunks.flatMap((hunk, hunkIndex) => {
     let { oldStart: oldLine, newStart: newLine } = hunk
     const rows = hunk.lines.flatMap((line, index) => {
       const sign = line.charAt(0)
       if (sign === "\\") return [dim(`${" ".repeat(digits)}   (no line end)`)]
-      if (sign === "+" || sign === "-") total[sign]++
       const number = sign === "-" ? oldLine : newLine
       if (sign !== "+") oldLine++
       if (sign !== "-") newLine++
@@ -53,6 +50,9 @@ export const drawDiff = (before: string, after: string, firstChange: number | un
     })
     return hunkIndex === 0 ? rows : [dim("⋮".padStart(digits)), ...rows]
   })
-  const tally = [total["+"] > 0 && green(`+${total["+"]}`), total["-"] > 0 && red(`-${total["-"]}`)]
-  return { lines, tally: tally.filter(Boolean).join(" ") }
+  const tally = [added > 0 && green(`+${added}`), removed > 0 && red(`-${removed}`)]
+  return {
+    lines: [...(note ? wrap(revealed(note), width).map(dim) : []), ...lines],
+    tally: tally.filter(Boolean).join(" "),
+  }
 }

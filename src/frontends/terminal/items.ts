@@ -4,6 +4,7 @@ import { TERMINAL_DIFF_LINES, TERMINAL_OUTPUT_LINES, TERMINAL_OWN_OUTPUT_LINES }
 import { basename } from "../../domain/path.ts"
 import { type Prompt, readings } from "../../domain/prompt.ts"
 import { count, settled } from "../../domain/text.ts"
+import { changeIn } from "../view/patch.ts"
 import { type CallItem, callsUnder, type Item, type View } from "../view/view.ts"
 import { type DrawnDiff, drawDiff } from "./diff.ts"
 import { clean, fit, fold, hang, label, shortened, wrap } from "./layout.ts"
@@ -44,9 +45,9 @@ export const textOfCall = ({ content = [] }: ToolCall): string =>
     .flatMap((part) => (part.type === "content" && part.content.type === "text" ? part.content.text : []))
     .join("\n")
 
-export const diffOfCall = ({ content, locations }: ToolCall, width: number): DrawnDiff | undefined => {
-  const diff = content?.find((part) => part.type === "diff")
-  return diff && drawDiff(diff.oldText ?? "", diff.newText, locations?.[0]?.line, width)
+export const diffOfCall = (call: ToolCall, width: number): DrawnDiff | undefined => {
+  const change = changeIn(call)
+  return change && drawDiff(change, width)
 }
 
 export const isOver = ({ status }: ToolCall): boolean => status === "completed" || status === "failed"

@@ -1,5 +1,12 @@
 /** What is on screen, as a pure function of a session's updates. The terminal and the web page both draw this. */
-import type { AvailableCommand, ConfigOption, PlanEntry, SessionUpdate, ToolCall } from "../../acp/v1/wire.ts"
+import type {
+  AvailableCommand,
+  ConfigOption,
+  PlanEntry,
+  SessionUpdate,
+  ToolCall,
+  ToolContent,
+} from "../../acp/v1/wire.ts"
 import type { Prompt } from "../../domain/prompt.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 
@@ -41,6 +48,8 @@ export interface View {
   readonly held: Prompt
   readonly title: string | undefined
   readonly running: boolean
+  /** The index of the latest turn's first item. */
+  readonly turnStart: number
   readonly options: ReadonlyArray<ConfigOption>
   readonly usage: Extract<SessionUpdate, { sessionUpdate: "usage_update" }> | undefined
   readonly plan: ReadonlyArray<PlanEntry>
@@ -54,6 +63,7 @@ export const emptyView: View = {
   held: [],
   title: undefined,
   running: false,
+  turnStart: 0,
   options: [],
   usage: undefined,
   plan: [],
@@ -96,6 +106,14 @@ const callItem = (items: ReadonlyArray<Item>, call: ToolCall): CallItem => {
   return { kind: "call", call, ...(parent >= 0 && { parent }), ...(byUser && { byUser }) }
 }
 
+/** A change that was rejected, or that failed, keeps the diff that it was asked about with. */
+const updated = (known: ToolCall, update: ToolCall): ToolCall => {
+  const { status, content = [] } = update
+  const isDiff = ({ type }: ToolContent): boolean => type === "diff"
+  const kept = status === "failed" && !content.some(isDiff) ? known.content?.find(isDiff) : undefined
+  return { ...known, ...update, ...(kept && { content: [kept, ...content] }) }
+}
+
 const EARLY_STOPS: Partial<Record<StopReason, string>> = {
   cancelled: "Stopped.",
   max_tokens: "The reply reached the model's output limit.",
@@ -133,7 +151,7 @@ const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<Vi
       if (sessionUpdate === "tool_call") return put(callItem(items, call))
       const index = indexOfCall(items, call.toolCallId)
       const known = items[index]
-      if (known?.kind === "call") items[index] = { ...known, call: { ...known.call, ...call } }
+      if (known?.kind === "call") items[index] = { ...known, call: updated(known.call, call) }
       return {}
     }
     case "notice":
@@ -144,7 +162,7 @@ const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<Vi
       if ("forked" in mark) return {}
       const why = mark.running || mark.stopReason === undefined ? undefined : EARLY_STOPS[mark.stopReason]
       if (why) put({ kind: "notice", severity: "info", text: why })
-      return { running: mark.running, atBoundary: true }
+      return { running: mark.running, atBoundary: true, ...(mark.running && { turnStart: items.length }) }
     }
     case "config_option_update":
       return { options: update.configOptions }

@@ -1,13 +1,15 @@
-/** Two versions of a text as the rows of a unified diff, with the words that changed marked. */
+/** A patch as the rows of a unified diff, with the words that changed marked. */
 import { type Change, diffWordsWithSpace } from "diff"
 import { head } from "../../domain/text.ts"
-import { patchOf } from "../view/patch.ts"
+import type { Patch } from "../view/patch.ts"
 
 /** Past this many edits a comparison gives up, and all counts as replaced. */
 const MAX_WORD_EDITS = 40
 
 export interface DiffRow {
   readonly kind: "same" | "added" | "removed" | "gap"
+  /** It is the file's last line, and has no line end. */
+  readonly isUnended?: boolean
   readonly number?: number
   readonly parts: ReadonlyArray<{ readonly text: string; readonly changed?: boolean }>
 }
@@ -39,7 +41,7 @@ const markWords = (rows: Array<DiffRow>): void => {
     if (2 * size !== run.length) continue
     for (let at = index; at < index + size; at++) {
       const [before, after] = [rows[at], rows[at + size]]
-      if (!before || !after) continue
+      if (!before || !after || textOf(before) === textOf(after)) continue
       const words = compare(textOf(before), textOf(after))
       if (!words?.some(({ added, removed, value }) => !added && !removed && value.trim())) continue
       const side = (other: "added" | "removed"): DiffRow["parts"] =>
@@ -50,18 +52,44 @@ const markWords = (rows: Array<DiffRow>): void => {
   }
 }
 
-export const diffRows = (oldText: string, newText: string, firstChange?: number): ReadonlyArray<DiffRow> => {
+export const diffRows = ({ hunks }: Patch): ReadonlyArray<DiffRow> => {
   const rows: Array<DiffRow> = []
-  for (let { oldStart, newStart, lines } of patchOf(oldText, newText, firstChange).hunks) {
+  for (let { oldStart, newStart, lines } of hunks) {
     if (rows.length > 0) rows.push({ kind: "gap", parts: [] })
-    for (const line of lines) {
+    for (const [index, line] of lines.entries()) {
       const kind = KINDS[line.charAt(0)]
       if (kind === undefined) continue
-      rows.push({ kind, number: kind === "removed" ? oldStart : newStart, parts: [{ text: line.slice(1) }] })
+      const isUnended = lines[index + 1]?.startsWith("\\")
+      rows.push({ kind, isUnended, number: kind === "removed" ? oldStart : newStart, parts: [{ text: line.slice(1) }] })
       if (kind !== "added") oldStart++
       if (kind !== "removed") newStart++
     }
   }
   markWords(rows)
   return rows
+}
+
+const LONG_REMOVAL_ROWS = 10
+const KEPT_REMOVED_ROWS = 3
+
+/** Rows that are left out until asked for. `from` is the index of the first. */
+export interface FoldedRows {
+  readonly kind: "folded"
+  readonly from: number
+  readonly size: number
+}
+
+/** Shortens each long removal that comes before an addition, so that new text is never screens away. */
+export const withFolds = (
+  rows: ReadonlyArray<DiffRow>,
+  opened: ReadonlyArray<number>,
+): ReadonlyArray<DiffRow | FoldedRows> => {
+  const initials = rows.map(({ kind }) => kind[0]).join("")
+  const lastAdded = initials.lastIndexOf("a")
+  return [...initials.matchAll(/r+|[^r]+/g)].flatMap(({ index, 0: run }): ReadonlyArray<DiffRow | FoldedRows> => {
+    const from = index + KEPT_REMOVED_ROWS
+    return run[0] === "r" && run.length >= LONG_REMOVAL_ROWS && index < lastAdded && !opened.includes(from)
+      ? [...rows.slice(index, from), { kind: "folded", from, size: run.length - KEPT_REMOVED_ROWS }]
+      : rows.slice(index, index + run.length)
+  })
 }

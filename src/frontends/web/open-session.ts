@@ -50,6 +50,8 @@ export interface OpenSession extends Omit<Outbox, "check"> {
   /** Starts over on a new connection, which also finds out whether the session still exists. */
   readonly reconnect: () => void
   readonly leave: () => void
+  /** The connection that the session is open on. */
+  readonly rpc: () => Rpc
 }
 
 export const callIdOf = (question: Asked): string =>
@@ -235,5 +237,6 @@ export const openSession = (target: Target): OpenSession => {
     },
     reconnect: () => link.rpc().close(),
     leave: link.close,
+    rpc: link.rpc,
   }
 }

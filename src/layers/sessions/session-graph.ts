@@ -103,8 +103,15 @@ export const buildSession = Effect.fnUntraced(function* (
       ({ makeProjectFiles }) => Scope.provide(makeProjectFiles(services), scope),
     ),
   )
+  const changes = yield* once(
+    Effect.flatMap(
+      Effect.promise(() => import("../../agent/undo/change-list.ts")),
+      ({ makeSessionChanges }) => Effect.provideContext(makeSessionChanges, services),
+    ),
+  )
   return {
     ...(yield* Effect.provideContext(openSession(opening, services), own)),
+    changes,
     files: {
       complete: (query, from) => Effect.flatMap(files, ({ complete }) => complete(query, from)),
       attach: (text, from) => Effect.flatMap(files, ({ attach }) => attach(text, from)),

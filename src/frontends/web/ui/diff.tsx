@@ -1,16 +1,25 @@
+/** A change to one file: its rows, and how many lines it adds and removes. */
 import type { VNode } from "preact"
 import { useMemo, useState } from "preact/hooks"
-import type { ToolContent } from "../../../acp/v1/wire.ts"
 import { count } from "../../../domain/text.ts"
-import { type DiffRow, diffRows } from "../diff-rows.ts"
+import type { Patch } from "../../view/patch.ts"
+import { type DiffRow, diffRows, withFolds } from "../diff-rows.ts"
 import { Exact } from "./exact.tsx"
+import { More } from "./fold.tsx"
 
 const FIRST_ROWS = 40
 const MORE_ROWS = 1000
 const SIGNS = { added: "+", removed: "−", same: "", gap: "⋯" }
 const SPOKEN = { added: "Added: ", removed: "Removed: ", same: "", gap: "Unchanged lines" }
 
-const Row = ({ kind, number, parts }: DiffRow): VNode => (
+export const Counts = ({ added, removed }: Pick<Patch, "added" | "removed">): VNode | null =>
+  added + removed === 0 ? null : (
+    <span class="counts" role="img" aria-label={`${count(added, "line")} added, ${removed} removed`}>
+      {added > 0 && <ins>+{added}</ins>} {removed > 0 && <del>−{removed}</del>}
+    </span>
+  )
+
+const Row = ({ kind, number, parts, isUnended }: DiffRow): VNode => (
   <div class={`row ${kind}`}>
     <span class="number" aria-hidden>
       {number}
@@ -19,27 +28,44 @@ const Row = ({ kind, number, parts }: DiffRow): VNode => (
       <span aria-hidden>{SIGNS[kind]}</span>
       <span class="spoken">{SPOKEN[kind]}</span>
     </span>
-    <code>{parts.map(({ text, changed }) => (changed ? <b>{<Exact text={text} />}</b> : <Exact text={text} />))}</code>
+    <code>
+      {parts.map(({ text, changed }) => (changed ? <b>{<Exact text={text} />}</b> : <Exact text={text} />))}
+      {isUnended && kind !== "same" && <small class="unended">No newline at end of file</small>}
+    </code>
   </div>
 )
 
 interface Props {
-  readonly diff: Extract<ToolContent, { type: "diff" }>
-  readonly line: number | undefined
+  readonly patch: Patch
+  readonly name: string
+  /** It was opened to be read, or is being approved, so it is not cut to a card's length. */
+  readonly isWhole?: boolean
 }
 
-export const Diff = ({ diff: { oldText = "", newText, path }, line }: Props): VNode => {
-  const rows = useMemo(() => diffRows(oldText, newText, line), [oldText, newText, line])
-  const [shown, setShown] = useState(FIRST_ROWS)
-  const digits = String(rows.at(-1)?.number ?? 0).length
+export const Diff = ({ patch, name, isWhole }: Props): VNode => {
+  const all = useMemo(() => diffRows(patch), [patch])
+  const [opened, setOpened] = useState<ReadonlyArray<number>>([])
+  const rows = useMemo(() => withFolds(all, opened), [all, opened])
+  const [shown, setShown] = useState(isWhole ? MORE_ROWS : FIRST_ROWS)
+  const open = (from: number): void => {
+    setOpened([...opened, from])
+    setShown(shown + MORE_ROWS)
+  }
+  const style = { "--digits": String(patch.lastLine).length }
   return (
-    <div class="diff" role="group" aria-label={`Changes to ${path}`} style={{ "--digits": digits }}>
-      {rows.slice(0, shown).map(Row)}
-      {rows.length === 0 && <p class="more">No line changes.</p>}
+    <div class="diff" role="group" aria-label={`Changes to ${name}`} tabIndex={-1} style={style}>
+      {patch.note && <p class="remark">{patch.note}</p>}
+      {rows
+        .slice(0, shown)
+        .map((row) =>
+          row.kind === "folded" ? (
+            <More onClick={() => open(row.from)}>Show {count(row.size, "more removed line")}</More>
+          ) : (
+            Row(row)
+          ),
+        )}
       {rows.length > shown && (
-        <button type="button" class="more" onClick={() => setShown(shown + MORE_ROWS)}>
-          Show {count(rows.length - shown, "more line")}
-        </button>
+        <More onClick={() => setShown(shown + MORE_ROWS)}>Show {count(rows.length - shown, "more line")}</More>
       )}
     </div>
   )

@@ -1,3 +1,4 @@
+/** Things that are left out until asked for. */
 import type { ComponentChildren, VNode } from "preact"
 import { useState } from "preact/hooks"
 import { Icon } from "./icon.tsx"
@@ -24,3 +25,24 @@ export const Fold = ({ class: look, summary, open = false, children }: Props): V
     </div>
   )
 }
+
+/** Gives way to what it shows, and leaves the focus with its parent, which must be able to take it. */
+export const More = ({
+  onClick,
+  children,
+}: {
+  readonly onClick: () => void
+  readonly children: ComponentChildren
+}): VNode => (
+  <button
+    type="button"
+    class="more"
+    aria-expanded={false}
+    onClick={({ currentTarget }) => {
+      currentTarget.parentElement?.focus({ preventScroll: true })
+      onClick()
+    }}
+  >
+    {children}
+  </button>
+)

@@ -19,6 +19,7 @@ const PATHS = {
   file: "M6 3h8l4 4v14H6zM9.5 12h5M9.5 16h5",
   photo: "M4 5h16v14H4zM4 16l5-5 5 5 2.5-2.5L20 17M15.5 9v.01",
   camera: "M3 8h4l2-3h6l2 3h4v11H3zM12 10a3 3 0 1 0 0 6 3 3 0 0 0 0-6z",
+  diff: "M6 3h8l4 4v14H6zM12 8v6M9 11h6M9 17h6",
   pencil: "M4 20l1-4.5L16.5 4 20 7.5 8.5 19zM14 6.5l3.5 3.5",
   prompt: "M5 7l5 5-5 5M13 17h6",
   search: "M10.5 4a6.5 6.5 0 1 0 0 13 6.5 6.5 0 0 0 0-13zM15.5 15.5L20 20",

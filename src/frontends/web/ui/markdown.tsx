@@ -1,28 +1,40 @@
 /** Markdown as elements. No string is ever parsed as HTML, and nothing here makes the browser fetch. */
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked"
 import { type ComponentChildren, h, type VNode } from "preact"
-import { useMemo } from "preact/hooks"
+import { useEffect, useMemo } from "preact/hooks"
 import { MAX_MARKDOWN_CHARS } from "../../../domain/limits.ts"
+import { makeCell, useCell } from "../cell.ts"
 import { Code } from "./code.tsx"
 
-const ENTITIES = new Map(
-  Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'", nbsp: "\u00a0", mdash: "—", ndash: "–" }),
-)
+const ENTITY = /&#?\w+;/
 
-const decode = (text: string): string =>
-  text.replace(/&(?:#(\d{1,6})|#x([\da-f]{1,5})|(\w+));/gi, (whole, decimal?: string, hex?: string, name?: string) =>
-    name ? (ENTITIES.get(name) ?? whole) : String.fromCodePoint(hex ? parseInt(hex, 16) : Number(decimal)),
-  )
+/** The table of entities is large, and loads with the first text that may have one. */
+const entities = makeCell<{ readonly decode?: (text: string) => string }>({})
+
+const useDecoded = (text: string): string => {
+  const { decode } = useCell(entities)
+  const isNeeded = !decode && ENTITY.test(text)
+  useEffect(() => {
+    if (isNeeded) import("../entities.ts").then(entities.set, () => {})
+  }, [isNeeded])
+  return decode?.(text) ?? text
+}
+
+const Decoded = ({ text }: { readonly text: string }): string => useDecoded(text)
+
+const decoded = (text: string): ComponentChildren => (ENTITY.test(text) ? <Decoded text={text} /> : text)
 
 /** Only a link that leaves for the web or for mail is live. The rest, such as paths, keep their text. */
-const link = (href: string, children: ComponentChildren): VNode =>
-  /^(https?:\/\/|mailto:)/i.test(href) ? (
+const Link = ({ to, children }: { readonly to: string; readonly children: ComponentChildren }): VNode => {
+  const href = useDecoded(to)
+  return /^(https?:\/\/|mailto:)/i.test(href) ? (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">
       {children}
     </a>
   ) : (
     <span title={href}>{children}</span>
   )
+}
 
 /** The lexer has no extensions, so it makes no other kind of token. */
 const isBuiltIn = (token: Token): token is MarkedToken => "raw" in token
@@ -75,13 +87,13 @@ const draw = (token: MarkedToken): ComponentChildren => {
         </div>
       )
     case "link":
-      return link(decode(token.href), drawAll(token.tokens))
+      return <Link to={token.href}>{drawAll(token.tokens)}</Link>
     case "image":
-      return link(decode(token.href), `Image: ${token.text || token.href}`)
+      return <Link to={token.href}>Image: {decoded(token.text || token.href)}</Link>
     case "html":
       return token.block ? <p class="plain">{token.text.trimEnd()}</p> : token.text
     case "text":
-      return token.tokens ? drawAll(token.tokens) : decode(token.text)
+      return token.tokens ? drawAll(token.tokens) : decoded(token.raw)
     case "escape":
       return token.text
   }

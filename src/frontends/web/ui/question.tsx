@@ -3,9 +3,11 @@ import type { VNode } from "preact"
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks"
 import type { FormRequest, FormResponse, PermissionRequest, ToolCall } from "../../../acp/v1/wire.ts"
 import type { Question } from "../open-session.ts"
-import { CallContent, CallInput } from "./call.tsx"
+import { CallContent, CallInput, usePatch } from "./call.tsx"
+import { Counts } from "./diff.tsx"
 import { useDraft } from "./draft.ts"
 import { Exact } from "./exact.tsx"
+import { Icon } from "./icon.tsx"
 import { Markdown } from "./markdown.tsx"
 
 /** A tap meant for the last question, or for what was there before, must not answer this one. */
@@ -43,6 +45,7 @@ interface Props<Params, Result> {
 const Permission = ({ params: { toolCall, options }, isReady, answer }: Props<PermissionRequest, object>): VNode => {
   const { kind, title = "", content } = toolCall
   const [heading, lines] = [headingOf(toolCall), title.split("\n").length]
+  const patch = usePatch(toolCall)
   const choices = (lasting: boolean): ReadonlyArray<VNode> =>
     options
       .filter((option) => option.kind.endsWith("always") === lasting)
@@ -60,6 +63,7 @@ const Permission = ({ params: { toolCall, options }, isReady, answer }: Props<Pe
     <>
       <h2>
         {heading} {lines > 1 && <small>{lines} lines</small>}
+        {patch && <Counts {...patch} />}
       </h2>
       <div class="subject">
         {heading !== title && (
@@ -67,7 +71,11 @@ const Permission = ({ params: { toolCall, options }, isReady, answer }: Props<Pe
             <Exact text={title} />
           </pre>
         )}
-        {content ? <CallContent call={toolCall} isAsked /> : kind === "other" && <CallInput call={toolCall} />}
+        {content ? (
+          <CallContent call={toolCall} patch={patch} isAsked />
+        ) : (
+          kind === "other" && <CallInput call={toolCall} />
+        )}
       </div>
       <div class="choices">{choices(false)}</div>
       <div class="choices lasting">{choices(true)}</div>
@@ -95,10 +103,16 @@ const Form = ({ params, isReady, answer }: Props<FormRequest, FormResponse>): VN
         ))}
       </div>
       <form class="choices" onSubmit={submit}>
-        {!options && (
+        {(!options || params._meta?.tandem.takesOther) && (
           <>
-            <input aria-label="Your answer" required value={text} onInput={(e) => setText(e.currentTarget.value)} />
-            <button class="button primary" aria-disabled={!isReady}>
+            <input
+              aria-label="Your answer"
+              placeholder={options && "Another answer"}
+              required
+              value={text}
+              onInput={(e) => setText(e.currentTarget.value)}
+            />
+            <button class={options ? "button" : "button primary"} aria-disabled={!isReady}>
               Answer
             </button>
           </>
@@ -126,10 +140,15 @@ export const QuestionPanel = ({
 }): VNode => {
   const panel = useRef<HTMLElement>(null)
   const [isReady, setReady] = useState(false)
+  const [isFolded, setFolded] = useState(false)
   useEffect(() => {
-    const timer = setTimeout(() => setReady(true), SETTLE_MS)
+    const timer = isFolded ? undefined : setTimeout(() => setReady(true), SETTLE_MS)
     return () => clearTimeout(timer)
-  }, [])
+  }, [isFolded])
+  const toggle = (): void => {
+    setReady(false)
+    setFolded(!isFolded)
+  }
   useLayoutEffect(() => {
     const [element, focused] = [panel.current, document.activeElement]
     if (!(focused instanceof HTMLTextAreaElement && focused.value !== "")) element?.focus({ preventScroll: true })
@@ -137,12 +156,21 @@ export const QuestionPanel = ({
   }, [])
   const answer = (result: object): void => void (isReady && question.answer(result))
   return (
-    <section class="question" aria-label="Question" tabIndex={-1} ref={panel}>
+    <section class={isFolded ? "question is-folded" : "question"} aria-label="Question" tabIndex={-1} ref={panel}>
       {question.method === "elicitation/create" ? (
         <Form params={question.params} isReady={isReady} answer={answer} />
       ) : (
         <Permission params={question.params} isReady={isReady} answer={answer} />
       )}
+      <button
+        type="button"
+        class="icon-button fold-question"
+        aria-label={isFolded ? "Show the question" : "Fold the question"}
+        aria-expanded={!isFolded}
+        onClick={toggle}
+      >
+        <Icon name="chevron" />
+      </button>
     </section>
   )
 }

@@ -7,6 +7,7 @@ import { useCell } from "../cell.ts"
 import type { Directory } from "../directory.ts"
 import type { Navigation } from "../navigation.ts"
 import { callIdOf, type OpenSession, type SessionState } from "../open-session.ts"
+import { ChangesButton } from "./changes-button.tsx"
 import { Composer } from "./composer.tsx"
 import { hasKeyboard } from "./draft.ts"
 import { Icon, IconButton } from "./icon.tsx"
@@ -69,6 +70,7 @@ export const SessionScreen = ({ session, directory, navigation }: Props): VNode 
           <p title={cwd}>{[projectName(cwd), state.branch].filter(Boolean).join(" · ")}</p>
         </div>
         {view.usage && <Usage {...view.usage} />}
+        <ChangesButton session={session} />
         <SessionMenu id={id} cwd={cwd} title={title} directory={directory} navigation={navigation} />
       </header>
       {(status === "reconnecting" || (status === "opening" && listing.status === "offline")) && (

@@ -2,8 +2,8 @@
 import type { ComponentChildren, VNode } from "preact"
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
 import type { PromptBlock } from "../../../domain/prompt.ts"
-import { isOutdated, type Item } from "../../view/view.ts"
-import { Call, Picture } from "./call.tsx"
+import { callsUnder, isOutdated, type Item } from "../../view/view.ts"
+import { Call, Picture, Subagent } from "./call.tsx"
 import { Fold } from "./fold.tsx"
 import { Icon, IconButton } from "./icon.tsx"
 import { Markdown } from "./markdown.tsx"
@@ -73,6 +73,13 @@ const Row = ({ item }: { readonly item: Item }): VNode => {
   return failure ? <p class="plain">{"text" in item ? item.text : "This could not be shown."}</p> : drawn
 }
 
+/** The indexes of the items that stand by themselves. A subagent's calls are drawn inside its card. */
+const topLevel = (items: ReadonlyArray<Item>): ReadonlyArray<number> =>
+  [...items.keys()].filter((index) => {
+    const item = items[index]
+    return item?.kind !== "call" || item.parent === undefined
+  })
+
 interface Props {
   readonly items: ReadonlyArray<Item>
   /** The call that the open question already shows. */
@@ -86,6 +93,8 @@ interface Props {
 interface Reading {
   follows: boolean
   top: number
+  /** Following has stopped only for what the user is opening. */
+  isOpening?: boolean
   /** An item in sight, and where it must still be once the window has moved. */
   anchor?: { readonly element: Element; readonly top: number }
 }
@@ -95,8 +104,9 @@ export const Transcript = ({ items, askedId, sent, children }: Props): VNode => 
   /** The first item drawn while the user reads back. Undefined while the view follows the end. */
   const [held, setHeld] = useState<number>()
   const reading = useRef<Reading>({ follows: true, top: 0 }).current
-  const first = held ?? Math.max(0, items.length - STEP_ITEMS)
-  const hasLater = first + WINDOW_ITEMS < items.length
+  const indexes = useMemo(() => topLevel(items), [items])
+  const first = held ?? Math.max(0, indexes.length - STEP_ITEMS)
+  const hasLater = first + WINDOW_ITEMS < indexes.length
 
   const scrollBy = (distance: number): void => {
     scroller.current?.scrollBy(0, distance)
@@ -126,9 +136,21 @@ export const Transcript = ({ items, askedId, sent, children }: Props): VNode => 
     else if (went < 0 && first > 0 && box.scrollTop < NEAR_EDGE_PX) move(-STEP_ITEMS)
     else if (went < 0) hold(first)
   }
+  /** What the user opens stays where it was tapped, though that takes the end out of sight. */
+  const onClick = ({ target }: Event): void => {
+    if (!reading.follows || !(target instanceof Element) || !target.closest('[aria-expanded="false"]')) return
+    reading.isOpening = true
+    hold(first)
+  }
+  const onResize = (): void => {
+    const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = scroller.current ?? {}
+    if (reading.follows) toEnd()
+    else if (reading.isOpening && scrollHeight - scrollTop - clientHeight < 1) hold(undefined)
+    reading.isOpening = false
+  }
 
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(() => reading.follows && toEnd())
+    const observer = new ResizeObserver(onResize)
     for (const { current } of [scroller, column]) if (current) observer.observe(current)
     return () => observer.disconnect()
   }, [])
@@ -140,6 +162,15 @@ export const Transcript = ({ items, askedId, sent, children }: Props): VNode => 
     reading.anchor = undefined
   }, [first])
 
+  const row = (item: Item | undefined, key: number): VNode | undefined => {
+    if (item?.kind !== "call") return item && !isOutdated(items, key) ? <Row key={key} item={item} /> : undefined
+    const { call } = item
+    if (call.toolCallId === askedId) return undefined
+    if (call.name !== "task" || item.parent !== undefined) return <Row key={key} item={item} />
+    return (
+      <Subagent key={key} call={call} calls={callsUnder({ items }, key).flatMap((under, at) => row(under, at) ?? [])} />
+    )
+  }
   const more = (label: string, by: number): VNode => (
     <button type="button" class="button more-items" onClick={() => move(by)}>
       {label}
@@ -148,15 +179,9 @@ export const Transcript = ({ items, askedId, sent, children }: Props): VNode => 
   return (
     <div class="transcript">
       <div class="scroller" ref={scroller} onScroll={onScroll} role="region" aria-label="Conversation" tabIndex={0}>
-        <div class="column" ref={column}>
+        <div class="column" ref={column} onClickCapture={onClick}>
           {first > 0 && more("Show earlier messages", -STEP_ITEMS)}
-          {items
-            .slice(first, first + WINDOW_ITEMS)
-            .map((item, index) =>
-              (item.kind === "call" && item.call.toolCallId === askedId) || isOutdated(items, first + index) ? null : (
-                <Row key={first + index} item={item} />
-              ),
-            )}
+          {indexes.slice(first, first + WINDOW_ITEMS).map((index) => row(items[index], index))}
           {hasLater ? more("Show later messages", STEP_ITEMS) : children}
         </div>
       </div>
