@@ -142,7 +142,8 @@ test("long thinking and a long diff open where they were tapped", async ({ box, 
 })
 
 test("a long question folds so that the thread can be read, and a rejected diff stays", async ({ box, visit }) => {
-  const page = await asking(box, visit, call("write", { path: "long.txt", content: lines(80, "line") }), "Fine.")
+  const calls = ["long.txt", "next.txt"].map((path) => ({ name: "write", input: { path, content: lines(80, "line") } }))
+  const page = await asking(box, visit, { calls }, "Fine.")
   const height = async () => (await conversation(page).boundingBox()).height
   expect(await height()).toBeGreaterThan(150)
   await button(page, "Fold the question").tap()
@@ -153,6 +154,7 @@ test("a long question folds so that the thread can be read, and a rejected diff 
   await shows(page, "Fine.")
   await page.reload()
   await texts(page.locator(".call.failed .failure")).toEqual(["Rejected."])
+  await shows(page, "Not run, since an earlier change was rejected.")
   await texts(page.locator(".call.failed .added code").first()).toEqual(["line 1"])
 })
 

@@ -8,6 +8,7 @@ import { messagesOf } from "../../domain/session/transcript.ts"
 import { ModelClient, type ModelError, type ModelStop, type Reply } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { Journal } from "../../services/session/journal.ts"
+import type { ToolError } from "../../services/tool-error.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
@@ -17,7 +18,7 @@ import { describeRepair, type Remedy, remediesFor, repairForSize } from "./repai
 
 export interface PendingCall extends ToolUse {
   /** Why the call must fail without running. */
-  readonly void?: string
+  readonly void?: Pick<ToolError, "message" | "shown">
 }
 
 export interface Step {
@@ -29,17 +30,25 @@ export interface Step {
   readonly cutAnswer: string | undefined
 }
 
-const CUT_OFF =
-  "Not run: your reply hit the output limit inside this call. Split the work into smaller calls, such as a short write followed by edits."
+const CUT_OFF = {
+  message:
+    "Not run: your reply hit the output limit inside this call. Split the work into smaller calls, such as a short write followed by edits.",
+  shown: "Not run: the reply reached the model's output limit inside this call.",
+}
+
+const BAD_INPUT = {
+  message: "Not run: the input did not fit the tool's schema. Try again.",
+  shown: "Not run: the input did not fit the tool's schema.",
+}
 
 const IMAGES_LEFT_OUT = "The images no longer fit in one request, so the model is not sent the oldest of them."
 
-const whyVoid = ({ stop, garbled, blocks }: Reply, block: ReplyBlock): string | undefined => {
-  if (stop === "refusal") return "Not run: the reply was refused."
-  if (stop === "bad_tool_input") return "Not run: the input did not fit the tool's schema. Try again."
+const whyVoid = ({ stop, garbled, blocks }: Reply, block: ReplyBlock): PendingCall["void"] => {
+  if (stop === "refusal") return { message: "Not run: the reply was refused." }
+  if (stop === "bad_tool_input") return BAD_INPUT
   if ((stop === "max_tokens" || stop === "context_full") && block === blocks.at(-1)) return CUT_OFF
   return block.type === "tool_use" && garbled.includes(block.id)
-    ? "Not run: the input was not a JSON object."
+    ? { message: "Not run: the input was not a JSON object." }
     : undefined
 }
 

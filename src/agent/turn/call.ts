@@ -60,7 +60,7 @@ const decodeInput = (tool: OfferedTool, given: unknown): Result.Result<Decoded, 
 
 const decode = (offered: Tools, call: PendingCall): Result.Result<Decoded, ToolError> => {
   const tool = offered.get(call.name)
-  if (call.void !== undefined) return Result.fail(new ToolError({ message: call.void }))
+  if (call.void !== undefined) return Result.fail(new ToolError(call.void))
   if (tool) return decodeInput(tool, call.input)
   const names = oneLine([...offered.keys()].join(", "), 500)
   return Result.fail(new ToolError({ message: `There is no tool named ${call.name}. There are: ${names}.` }))

@@ -14,7 +14,10 @@ import type { PendingCall, Step } from "../model/next-reply.ts"
 import { type EndedCall, runCall } from "./call.ts"
 import { offeredTools } from "./offered-tools.ts"
 
-const AFTER_REJECTION = "Not run: the user rejected an earlier change in this reply, and this one may depend on it."
+const AFTER_REJECTION = {
+  message: "Not run: the user rejected an earlier change in this reply, and this one may depend on it.",
+  shown: "Not run, since an earlier change was rejected.",
+}
 
 /** The most that one result may hold, for a model with this window. */
 export const resultChars = (window: number): number =>
@@ -33,8 +36,8 @@ export const runCalls = Effect.fnUntraced(function* ({
   const maxChars = resultChars(window)
   const isReadOnly = ({ name }: PendingCall): boolean => offered.get(name)?.readOnly === true
   const ended: Array<EndedCall> = []
-  const whyNot = (call: PendingCall): string | undefined => {
-    if (ended.some(({ endsTurn }) => endsTurn)) return "Not run: a hook ended the turn."
+  const whyNot = (call: PendingCall): PendingCall["void"] => {
+    if (ended.some(({ endsTurn }) => endsTurn)) return { message: "Not run: a hook ended the turn." }
     // A subagent runs beside others, yet it can change anything.
     const mayChange = !isReadOnly(call) || call.name === "task"
     return mayChange && ended.some((one) => one.rejected && !isReadOnly(one.call)) ? AFTER_REJECTION : call.void

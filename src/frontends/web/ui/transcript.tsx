@@ -35,7 +35,8 @@ export const Block = (block: PromptBlock): VNode => {
   )
 }
 
-const draw = (item: Item): VNode => {
+/** `calls` are the cards of a subagent's calls, for the item that runs one. */
+const draw = (item: Item, calls: ReadonlyArray<VNode> | undefined): VNode => {
   switch (item.kind) {
     case "user":
       return (
@@ -53,7 +54,7 @@ const draw = (item: Item): VNode => {
         </Fold>
       )
     case "call":
-      return <Call call={item.call} />
+      return calls ? <Subagent call={item.call} calls={calls} /> : <Call call={item.call} />
     case "notice":
       return (
         <p class={`notice ${item.severity}`}>
@@ -67,9 +68,9 @@ const draw = (item: Item): VNode => {
 }
 
 /** An item that cannot be drawn must not take the page, and its questions, with it. */
-const Row = ({ item }: { readonly item: Item }): VNode => {
+const Row = ({ item, calls }: { readonly item: Item; readonly calls?: ReadonlyArray<VNode> }): VNode => {
   const failure: unknown = useErrorBoundary()[0]
-  const drawn = useMemo(() => draw(item), [item])
+  const drawn = useMemo(() => draw(item, calls), [item, calls])
   return failure ? <p class="plain">{"text" in item ? item.text : "This could not be shown."}</p> : drawn
 }
 
@@ -167,9 +168,7 @@ export const Transcript = ({ items, askedId, sent, children }: Props): VNode => 
     const { call } = item
     if (call.toolCallId === askedId) return undefined
     if (call.name !== "task" || item.parent !== undefined) return <Row key={key} item={item} />
-    return (
-      <Subagent key={key} call={call} calls={callsUnder({ items }, key).flatMap((under, at) => row(under, at) ?? [])} />
-    )
+    return <Row key={key} item={item} calls={callsUnder({ items }, key).flatMap((under, at) => row(under, at) ?? [])} />
   }
   const more = (label: string, by: number): VNode => (
     <button type="button" class="button more-items" onClick={() => move(by)}>
