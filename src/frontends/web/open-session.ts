@@ -192,12 +192,14 @@ export const openSession = (target: Target): OpenSession => {
     },
     ask: (asked, answer) => {
       const key = ++lastKey
-      const drop = (): void => state.set({ questions: state.get().questions.filter((open) => open.key !== key) })
+      const drop = (): void => {
+        state.set({ questions: state.get().questions.filter((open) => open.key !== key) })
+        if (state.get().warning === ANSWER_LOST) state.set({ warning: undefined })
+      }
       draw()
       const answerAndDrop = (result: object): void => {
         answer(result)
         drop()
-        state.set({ warning: undefined })
         confirm("Your answer has not been taken yet.", () => (doubtfulAnswer = callIdOf(asked)))
       }
       if (doubtfulAnswer === callIdOf(asked)) state.set({ warning: ANSWER_LOST })

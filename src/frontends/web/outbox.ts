@@ -83,9 +83,13 @@ export const makeOutbox = ({ state, rpc, draw }: Options): Outbox => {
 
   const promptOf = async (over: Rpc, { text, photos }: Outgoing): Promise<Prompt> => {
     const plain: Attached = { prompt: text === "" ? [] : [{ type: "text", text }], warnings: [] }
-    const attached =
-      mayNameFiles(text) && (await ifKnown(over.call("_tandem/attach", { sessionId: sessionId(), text })))
-    const { prompt, warnings } = attached || plain
+    const attached = mayNameFiles(text)
+      ? await ifKnown(over.call("_tandem/attach", { sessionId: sessionId(), text }))
+      : plain
+    const { prompt, warnings } = attached ?? {
+      ...plain,
+      warnings: ["The release that holds this session attaches no files."],
+    }
     if (warnings.length > 0) state.set({ warning: warnings.join(" ") })
     return [...prompt, ...photos.map(blockOf)]
   }
