@@ -137,3 +137,18 @@ test("undo on another host leaves the files alone, and says why", async ({ box, 
     /Could not restore .*`edited.txt`.*`made.txt`.*: the saved copy is missing, or is on another host/,
   )
 })
+
+test("a fork has its own rows, so another host opens it whole once its source is deleted", async ({ box, url }) => {
+  const [a, b] = await Promise.all([startHost(box, url, "web-1"), startHost(box, url, "web-2")])
+  await a.open({ cwd: box.cwd })
+  await a.prompt([
+    { type: "text", text: "PAST" },
+    { type: "image", mimeType: "image/png", data: IMAGE },
+  ])
+  const fork = await a.send("session/fork", { cwd: box.cwd, mcpServers: [] })
+  await a.send("session/delete")
+  a.agent.stdin.end()
+  await takeOver(b, box, fork)
+  await b.prompt()
+  expect([box.model.sent().includes("PAST"), box.model.sent().includes(IMAGE)]).toEqual([true, true])
+})
