@@ -47,6 +47,7 @@ test("hooks get each call in Claude Code's names, as data, and without the key",
 
 test.for([
   ["exit code 2", "echo Not there. > /dev/stderr; exit 2"],
+  ["exit code 2 with a child left running", "sleep 600 & printf 'Not there.' >&2; exit 2"],
   ["a denial", decides("deny", { permissionDecisionReason: "Not there." })],
   ["the older decision", prints({ decision: "block", reason: "Not there." })],
 ])("%s blocks a call even under --yes, whatever another hook says", async ([, command], { box }) => {

@@ -21,7 +21,7 @@ import type { SandboxServices } from "../sandbox/sandboxed-commands.ts"
 import { SECRET_VARIABLES } from "../system/host.ts"
 import { offerToKeep } from "./keeping.ts"
 import { makeCapture } from "./output-capture.ts"
-import { DRAIN_MS, pipeThrough, withMarkedStderr } from "./piped.ts"
+import { pipeThrough, withMarkedStderr } from "./piped.ts"
 
 /**
  * Nothing may wait for a person. An editor or a password dialog can open without a terminal, so these are turned off.
@@ -49,6 +49,8 @@ const ONLY_READING = {
   CDPATH: undefined,
 }
 
+/** A child left in the background keeps the pipe open, so the shell's own last words get only this long. */
+const DRAIN_MS = 250
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 10
 
