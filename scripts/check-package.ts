@@ -78,7 +78,7 @@ const checkLibrary = async (tarball: string) => {
   )
   assert.match(
     await output(process.execPath, [box.path("out/embed-own-services.js")]),
-    /^audit: edit in \/\n{"stopReason":"end_turn"}, notes.txt: Hello, \d+ records\n$/,
+    /^audit: edit in \/\n{"stopReason":"end_turn","usage":{.*}}, notes.txt: Hello, \d+ records\n$/,
   )
 
   const agent = box.spawn(process.execPath, [box.path("out/embed-over-acp.js")], {}, false)

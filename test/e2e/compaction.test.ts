@@ -171,3 +171,16 @@ test("the context figure follows /undo, /redo and /compact at once, and /usage b
   await editor.prompt()
   expect(estimated / lastUsed(editor)).toBeCloseTo(1, 0)
 })
+
+test("text that takes a token for each character leaves less to be kept, so that the request still fits", async ({
+  box,
+}) => {
+  const editor = await box.editor()
+  box.model.otherwise = (request) => {
+    const inputTokens = JSON.stringify(request).length
+    return inputTokens > 200_000 ? { overflows: 200_000 } : { text: "Fine.", inputTokens }
+  }
+  await editor.prompt(`Start ${"古".repeat(60_000)}`)
+  expect(await editor.prompt("新".repeat(160_000))).toBe("end_turn")
+  expect([box.model.summaries.length, box.model.sent().includes("Start 古")]).toEqual([1, true])
+})

@@ -3,12 +3,19 @@
  * that cannot help. What the user sees stays whole.
  */
 import { Cause, Effect, Exit } from "effect"
+import { clamp } from "effect/Number"
 import { COMPACT_AT_SHARE, MAX_KEPT_TOKENS, MAX_KEPT_WORDS_TOKENS } from "../../domain/limits.ts"
 import { isInside, relative } from "../../domain/path.ts"
 import { fixedTokens, whatFills } from "../../domain/session/context-parts.ts"
 import { notice } from "../../domain/session/events.ts"
 import { earlierPrompts, latestExchanges, oldResults } from "../../domain/session/keeping.ts"
-import { estimate, messagesOf, type Transcript } from "../../domain/session/transcript.ts"
+import {
+  CHARS_PER_TOKEN,
+  estimate,
+  estimateJson,
+  messagesOf,
+  type Transcript,
+} from "../../domain/session/transcript.ts"
 import { count, listed } from "../../domain/text.ts"
 import { ModelError } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
@@ -45,6 +52,17 @@ export type Retell = Compaction
 const historyTokens = (transcript: Transcript): number =>
   estimate(messagesOf(transcript).flatMap(({ content }) => content))
 
+/**
+ * What is left, in estimated tokens, beside all that has to stay. Some text, such as Chinese, takes up to a token for
+ * each character, so the window counts for as much less as the last measurement was over its estimate.
+ */
+const spareRoom = (transcript: Transcript, window: number): number => {
+  const { tokens, measured, prefix, request } = transcript
+  const estimated = estimateJson(prefix) + historyTokens(transcript) - Math.max(0, tokens - measured)
+  const density = clamp(measured / Math.max(estimated, 1), { minimum: 1, maximum: CHARS_PER_TOKEN })
+  return Math.max(0, (COMPACT_AT_SHARE * window) / density - fixedTokens(transcript) - estimate(request))
+}
+
 const windowFor = ({ window = Infinity }: CompactOptions): Effect.Effect<number, never, AgentServices | TurnServices> =>
   Effect.map(contextWindow, (known) => Math.min(window, known))
 
@@ -72,7 +90,8 @@ const summarised = Effect.fnUntraced(function* (options: CompactOptions) {
   if (objection && !options.overflowed)
     return yield* new ModelError({ reason: "fatal", message: `A hook blocked the compaction: ${objection}` })
   const window = yield* windowFor(options)
-  const most = options.overflowed ? Math.max(OVERFLOW_SHARE * historyTokens(transcript), MIN_BUDGET_TOKENS) : Infinity
+  const share = options.overflowed ? Math.max(OVERFLOW_SHARE * historyTokens(transcript), MIN_BUDGET_TOKENS) : Infinity
+  const most = Math.min(share, spareRoom(transcript, window) / 2)
   return {
     summary: yield* summariseHistory(options, window),
     notes: yield* notesFor(Math.min(WORDS_SHARE * window, MAX_KEPT_WORDS_TOKENS, most)),

@@ -90,7 +90,8 @@ export const extendTranscript = (self: Transcript, event: SessionEvent): Transcr
       // Some compatible servers count no tokens, and then the estimate stands.
       if (event.window === undefined || contextUsed(event.usage) === 0) return self
       const floor = self.floor ?? contextUsed(event.usage) - estimate(self.request)
-      return { ...self, floor, tokens: contextUsed(event.usage) + event.usage.output }
+      const tokens = contextUsed(event.usage) + event.usage.output
+      return { ...self, floor, tokens, measured: tokens }
     }
     case "CallStarted":
       return updateCall(self, event.id, { started: true })

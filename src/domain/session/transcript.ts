@@ -57,6 +57,8 @@ export interface Transcript {
   readonly pastWords: Words
   /** The last measured size, plus an estimate for what has been added since. */
   readonly tokens: number
+  /** That last measured size. Zero before the first, and again after a compaction. */
+  readonly measured: number
   /** Its size when a compaction last failed in this turn, or zero. */
   readonly tokensAtFailure: number
   /** What the last compaction left, less the request. Undefined from a compaction until the next measurement. */
@@ -77,6 +79,7 @@ export const emptyTranscript: Transcript = {
   untold: "",
   pastWords: undefined,
   tokens: 0,
+  measured: 0,
   tokensAtFailure: 0,
   floor: 0,
 }
