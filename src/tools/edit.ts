@@ -34,7 +34,7 @@ const Input = Schema.Struct({
 const invalid = (why: string): Effect.Effect<never, ToolError> =>
   Effect.fail(new ToolError({ message: `Invalid input for edit: ${why}` }))
 
-/** Some models fill in every parameter, so an empty one beside the other form counts as absent. */
+/** Some models fill in every parameter. Beside `edits`, a text that is empty or repeats one of them counts as absent. */
 const replacementsIn = (input: typeof Input.Type): Effect.Effect<ReadonlyArray<Replacement>, ToolError> => {
   const { old_string: from, new_string: to, replace_all: all = false, edits = [] } = input
   if (edits.length === 0) {
@@ -42,7 +42,8 @@ const replacementsIn = (input: typeof Input.Type): Effect.Effect<ReadonlyArray<R
       ? invalid("give both old_string and new_string, or edits.")
       : Effect.succeed([{ from, to, all }])
   }
-  if (from || to) return invalid("give old_string and new_string, or edits, but not both.")
+  if (!edits.some((one) => (!from || from === one.old_string) && (!to || to === one.new_string)))
+    return invalid("give old_string and new_string, or edits, but not both.")
   if (edits.length > MAX_EDITS) return invalid(`one call takes at most ${MAX_EDITS} edits.`)
   return Effect.succeed(edits.map((one) => ({ from: one.old_string, to: one.new_string, all: one.replace_all ?? all })))
 }

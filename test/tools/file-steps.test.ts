@@ -118,3 +118,9 @@ test("following read's notes gives all of a long line, and no part of a key", as
     success("has only 6 characters"),
   ])
 })
+
+test("a text beside `edits` that only repeats one of them is no error", async ({ box }) => {
+  box.write("f", "one\n")
+  await play(box, await box.editor(), edits("f", [["one", "1"]], { new_string: "1" }))
+  expect(box.read("f")).toBe("1\n")
+})
