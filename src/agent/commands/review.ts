@@ -3,16 +3,14 @@ import { Effect } from "effect"
 import { MAX_RESULT_CHARS, MAX_SPILL_BYTES, RESULT_CHARS_PER_WINDOW_TOKEN } from "../../domain/limits.ts"
 import { textBlock } from "../../domain/model/message.ts"
 import { join } from "../../domain/path.ts"
-import { whyWithheld } from "../../domain/permissions/policy.ts"
 import { code, fenced } from "../../domain/session/markdown.ts"
 import { Git } from "../../services/git.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
-import { Permissions } from "../../services/session/permissions.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { contextWindow } from "../model/context-size.ts"
-import { fileNeed } from "../permissions/file-access.ts"
+import { mayTellOf } from "../permissions/file-access.ts"
 import { fitResult } from "../turn/long-results.ts"
 import { patchesOf } from "../undo/patch.ts"
 import { diffsOf, turnsIn } from "../undo/session-diff.ts"
@@ -31,10 +29,6 @@ const PLAIN_DIFF = [
   "--no-relative",
   "--submodule=short",
 ]
-
-const mayRead = Effect.fnUntraced(function* (path: string) {
-  return whyWithheld(yield* fileNeed("Read", path), yield* (yield* Permissions).policy) === undefined
-})
 
 /** Undefined where git fails. */
 const git = Effect.fnUntraced(function* (...args: ReadonlyArray<string>) {
@@ -60,13 +54,13 @@ const rangeFor = Effect.fnUntraced(function* (name: string) {
 const branchPatch = Effect.fnUntraced(function* (range: string) {
   const top = (yield* git("rev-parse", "--show-toplevel"))?.trimEnd() ?? ""
   const names = ((yield* git(...PLAIN_DIFF, "--name-only", "-z", range, "--")) ?? "").split("\0").filter(Boolean)
-  const withheld = yield* Effect.filter(names, (name) => Effect.map(mayRead(join(top, name)), (may) => !may))
+  const withheld = yield* Effect.filter(names, (name) => Effect.map(mayTellOf(join(top, name)), (may) => !may))
   return yield* git(...PLAIN_DIFF, range, "--", ":/", ...withheld.map((name) => `:(top,exclude,literal)${name}`))
 })
 
 const sessionPatch = Effect.gen(function* () {
   const files = yield* diffsOf(turnsIn((yield* Journal).state().timeline.done))
-  const { patches } = yield* patchesOf(yield* Effect.filter(files, ({ path }) => mayRead(path)), MAX_SPILL_BYTES)
+  const { patches } = yield* patchesOf(yield* Effect.filter(files, ({ path }) => mayTellOf(path)), MAX_SPILL_BYTES)
   return patches.map(({ name, summary, text }) => text || `${name}: ${summary}\n`).join("")
 })
 

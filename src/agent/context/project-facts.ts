@@ -6,19 +6,17 @@
 import { Effect, Exit, Fiber, Stream } from "effect"
 import { MAX_PROJECT_FACTS_BYTES, PROJECT_FACTS_WAIT_MS } from "../../domain/limits.ts"
 import { isInside, join, relative } from "../../domain/path.ts"
-import { whyWithheld } from "../../domain/permissions/policy.ts"
 import { oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { Git } from "../../services/git.ts"
 import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
-import { Permissions } from "../../services/session/permissions.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
-import { fileNeed } from "../permissions/file-access.ts"
+import { mayTellOf } from "../permissions/file-access.ts"
 import { gitFoldersOf } from "../permissions/git-folders.ts"
 import { type Fact, quotable } from "./fact.ts"
 
@@ -36,13 +34,6 @@ const nameList = (names: ReadonlyArray<string>, total: number): string => {
     .filter((name) => (left -= Buffer.byteLength(JSON.stringify(name))) >= 0)
   return [...shown, ...(shown.length < total ? [`and ${total - shown.length} more`] : [])].join(", ")
 }
-
-/** A file that the rules keep from the model is not named to it either. */
-const mayName = Effect.fnUntraced(function* (path: string) {
-  const policy = yield* (yield* Permissions).policy
-  const { deny, ask } = policy.rules
-  return deny.length + ask.length === 0 || whyWithheld(yield* fileNeed("Read", path), policy) === undefined
-})
 
 /** Undefined where the repository is not the project, as a home folder's is not. */
 const repository = Effect.gen(function* () {
@@ -70,7 +61,7 @@ const layout = Effect.gen(function* () {
   const all = (yield* disk.list(cwd)).filter((name) => name !== ".git")
   const isHidden = (name: string): number => Number(name.startsWith("."))
   const first = all.toSorted((a, b) => isHidden(a) - isHidden(b)).slice(0, MAX_NAMES)
-  const allowed = yield* Effect.filter(first, (name) => mayName(join(cwd, name)))
+  const allowed = yield* Effect.filter(first, (name) => mayTellOf(join(cwd, name)))
   const marked = yield* Effect.forEach(allowed, (name) =>
     Effect.map(disk.stat(join(cwd, name)), (info) => (info?.type === "folder" ? `${name}/` : name)),
   )
@@ -105,7 +96,7 @@ const treeState = Effect.gen(function* () {
   const pathOf = (entry: string): string => join(found.top, entry.slice(3))
   const isUntracked = (entry: string): number => Number(entry.startsWith("??"))
   const first = entries.toSorted((a, b) => isUntracked(a) - isUntracked(b)).slice(0, MAX_NAMES)
-  const names = (yield* Effect.filter(first, (entry) => mayName(pathOf(entry)))).map(
+  const names = (yield* Effect.filter(first, (entry) => mayTellOf(pathOf(entry)))).map(
     (entry) => `${entry.slice(0, 2).trim()} ${relative(found.cwd, pathOf(entry)) || "."}`,
   )
   return `Not committed: ${nameList(names, entries.length)}`

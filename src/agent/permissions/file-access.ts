@@ -1,7 +1,7 @@
 /** What the policy makes of one file. */
 import { Effect } from "effect"
 import { resolve } from "../../domain/path.ts"
-import { decide, type Decision } from "../../domain/permissions/policy.ts"
+import { decide, type Decision, whyWithheld } from "../../domain/permissions/policy.ts"
 import type { Access, FileNeed } from "../../domain/permissions/rules.ts"
 import { Disk } from "../../services/disk.ts"
 import { Permissions } from "../../services/session/permissions.ts"
@@ -16,4 +16,13 @@ export const decideRead = Effect.fnUntraced(function* (
   path: string,
 ): Effect.fn.Return<Decision, never, Disk | Permissions | TurnConfig> {
   return decide([yield* fileNeed("Read", path)], yield* (yield* Permissions).policy)
+})
+
+/** Whether the rules let the model be given a file, or its name, where nobody can be asked. */
+export const mayTellOf = Effect.fnUntraced(function* (
+  path: string,
+): Effect.fn.Return<boolean, never, Disk | Permissions | TurnConfig> {
+  const policy = yield* (yield* Permissions).policy
+  const { deny, ask } = policy.rules
+  return deny.length + ask.length === 0 || whyWithheld(yield* fileNeed("Read", path), policy) === undefined
 })

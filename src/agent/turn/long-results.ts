@@ -1,17 +1,12 @@
 /** A result that is too long for the model is cut to its head and tail, and kept whole in a file that `read` may open. */
 import { Effect } from "effect"
 import { digest } from "../../domain/digest.ts"
+import { lineAt } from "../../domain/files/line-ends.ts"
 import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { clip, head } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
-
-const linesIn = (text: string): number => {
-  let lines = 1
-  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) lines++
-  return lines
-}
 
 const spill = Effect.fnUntraced(function* (text: string, maxChars: number) {
   const disk = yield* Disk
@@ -22,7 +17,7 @@ const spill = Effect.fnUntraced(function* (text: string, maxChars: number) {
   const what = kept === text ? "All of it is" : `Its first ${MAX_SPILL_BYTES} characters are`
   const advice = yield* disk.makeFolder(folder).pipe(
     Effect.andThen(disk.writePrivate(path, kept)),
-    Effect.as(`${what} in ${path} (${linesIn(kept)} lines), for read or grep.`),
+    Effect.as(`${what} in ${path} (${lineAt(kept, kept.length)} lines), for read or grep.`),
     Effect.orElseSucceed(() => "Ask for less at a time to see the rest."),
   )
   return clip(text, maxChars, advice)

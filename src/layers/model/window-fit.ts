@@ -2,11 +2,11 @@
 import { contextUsed } from "../../domain/model/message.ts"
 import type { Route } from "../../domain/model/provider.ts"
 import { imageChars, imagesIn, imageTokens } from "../../domain/session/images.ts"
+import { CHARS_PER_TOKEN } from "../../domain/session/transcript.ts"
 import { grouped } from "../../domain/text.ts"
 import { ModelError, type ModelRequest, type Reply } from "../../services/model-client.ts"
 import type { Traits } from "./traits.ts"
 
-const CHARS_PER_TOKEN = 4
 /** With less than this left beside the instructions and the tools, no step fits. */
 const MIN_FREE_TOKENS = 1500
 /** That, and what the built-in ones take. */
