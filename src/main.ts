@@ -47,7 +47,7 @@ const programFor = (invocation: Invocation): CliProgram => {
     case "worktrees":
       return lazyWithAgent(async () => (await import("./frontends/cli/worktrees.ts")).worktrees(invocation))
     case "doctor":
-      return lazyWithAgent(async () => (await import("./frontends/cli/doctor.ts")).doctor(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/doctor/doctor.ts")).doctor(invocation))
     case "login":
     case "logout":
       return lazyWithAgent(async () => (await import("./frontends/cli/login.ts"))[command](invocation.words[0]))

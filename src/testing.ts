@@ -1,6 +1,6 @@
 /** For testing a program that embeds Tandem, with no network, no key and no editor. */
 import { Effect, Layer, type Scope } from "effect"
-import type { AgentClient, ClientError } from "./acp/client/client.ts"
+import type { AgentClient, ClientError } from "./acp/client.ts"
 import { RemoteError } from "./acp/rpc/errors.ts"
 import type { PermissionRequest, SessionUpdate } from "./acp/v1/wire.ts"
 import { RPC_CODE } from "./domain/rpc-codes.ts"

@@ -1,6 +1,6 @@
 /** An ACP client of the agent in this very process. Closing its scope is what closing stdin is to an editor. */
 import { Effect, Fiber, type Scope } from "effect"
-import { type AgentClient, type ClientError, type ClientHandlers, connectClient } from "../acp/client/client.ts"
+import { type AgentClient, type ClientError, type ClientHandlers, connectClient } from "../acp/client.ts"
 import { type ConnectionServices, serveConnection } from "../acp/v1/connection.ts"
 import { Transport } from "../services/transport.ts"
 import { memoryTransports } from "./transport/memory.ts"

@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Deferred, Effect, Fiber } from "effect"
 import { withMeta } from "../../src/acp/v1/meta.ts"
 import { followSession } from "../../src/frontends/connect/followed-session.ts"
-import { openHalfDuplex } from "../../src/frontends/gateway/half-duplex.ts"
+import { openHalfDuplex } from "../../src/frontends/gateway/post/half-duplex.ts"
 import { testLayer } from "../../src/testing.ts"
 import { machine, projectFolder, rawClient, texts } from "./in-memory.ts"
 

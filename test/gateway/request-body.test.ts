@@ -2,7 +2,7 @@ import { expect, it } from "@effect/vitest"
 import { Effect, Fiber, Schedule, Stream } from "effect"
 import { TestClock } from "effect/testing"
 import { MAX_LINE_BYTES, MIN_BODY_PROGRESS_BYTES, REQUEST_HEAD_TIMEOUT_MS } from "../../src/domain/limits.ts"
-import { makeBodyReader } from "../../src/frontends/gateway/request-body.ts"
+import { makeBodyReader } from "../../src/frontends/gateway/post/request-body.ts"
 
 const requestOf = (stream) => ({ headers: {}, stream })
 const everySecond = (bytes: number, times: number) =>

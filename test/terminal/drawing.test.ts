@@ -1,10 +1,10 @@
 import { visibleWidth } from "@mariozechner/pi-tui"
 import { expect, test } from "vitest"
 import { inert } from "../../src/domain/text.ts"
-import { makeConversationView } from "../../src/frontends/terminal/conversation.ts"
-import { drawDiff } from "../../src/frontends/terminal/diff.ts"
-import { drawItem } from "../../src/frontends/terminal/items.ts"
-import { fold, spaced } from "../../src/frontends/terminal/layout.ts"
+import { drawDiff } from "../../src/frontends/terminal/drawing/diff.ts"
+import { drawItem } from "../../src/frontends/terminal/drawing/items.ts"
+import { fold, spaced } from "../../src/frontends/terminal/drawing/layout.ts"
+import { makeConversationView } from "../../src/frontends/terminal/session/conversation.ts"
 
 const REPLY = `Title
 =====

@@ -2,7 +2,7 @@
 import type { Effect } from "effect"
 import type { FrontEnd } from "../../services/front-end.ts"
 import type { Session, Setup } from "../../services/sessions.ts"
-import type { UnwrapPrompt } from "../quirks-avante.ts"
+import type { UnwrapPrompt } from "../quirks/avante.ts"
 import type { RequestError } from "../rpc/errors.ts"
 import type { Admission, Incoming } from "../rpc/peer.ts"
 import type { CommandList } from "../v1/command-list.ts"

@@ -2,7 +2,7 @@
 import type { Diff, EventOf, ToolKind } from "../../domain/session/events.ts"
 import { LIVE_TAIL_CHARS } from "../../domain/session/state.ts"
 import { tail } from "../../domain/text.ts"
-import type { Markup } from "../quirks-markdown.ts"
+import type { Markup } from "../quirks/markdown.ts"
 import type { SessionUpdate, ToolCall, ToolContent } from "./wire.ts"
 
 export type CallEvent = EventOf<

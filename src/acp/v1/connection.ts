@@ -1,4 +1,4 @@
-/** The agent's side of one ACP connection: it hands each message to its entry in `methods.ts`. */
+/** The agent's side of one ACP connection: it hands each message to its entry in `methods/index.ts`. */
 import { Effect, FiberSet, Ref, type Scope } from "effect"
 import { randomHex } from "../../domain/random.ts"
 import type { Transport } from "../../services/transport.ts"
@@ -6,9 +6,9 @@ import { methodNotFound } from "../rpc/errors.ts"
 import { makeKeyedQueue } from "../rpc/keyed-queue.ts"
 import { GRACE_MS, type Handlers, makePeer } from "../rpc/peer.ts"
 import { makeAttachments } from "../sharing/attachments.ts"
-import type { Connection, ConnectionServices } from "./dispatch.ts"
 import type { Client, Role } from "./handshake.ts"
-import { METHODS } from "./methods.ts"
+import type { Connection, ConnectionServices } from "./methods/dispatch.ts"
+import { METHODS } from "./methods/index.ts"
 
 export type { ConnectionServices }
 

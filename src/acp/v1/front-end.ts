@@ -16,8 +16,8 @@ import {
   type PermissionQuestion,
   type WholeForm,
 } from "../../services/front-end.ts"
-import { markupFor } from "../quirks-markdown.ts"
-import { isOutsideClientFolder, writeFailureIn } from "../quirks.ts"
+import { markupFor } from "../quirks/markdown.ts"
+import { isOutsideClientFolder, writeFailureIn } from "../quirks/others.ts"
 import type { ConnectionLost, RemoteError } from "../rpc/errors.ts"
 import { cardOf, showDiff, textContent } from "./call-updates.ts"
 import { childSessionId, childStateUpdate } from "./child-sessions.ts"

@@ -1,6 +1,6 @@
 /** The session that `-C`, `--continue`, `--resume`, `--worktree`, `--mode` and `--model` ask for. */
 import { Effect } from "effect"
-import type { AgentClient, ClientError } from "../../acp/client/client.ts"
+import type { AgentClient, ClientError } from "../../acp/client.ts"
 import type { SessionGreeting, SessionInfo } from "../../acp/v1/wire.ts"
 import { resolve } from "../../domain/path.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"

@@ -1,6 +1,6 @@
 /** `tandem` and `tandem attach`. */
 import { Config, Effect, Logger, type Scope } from "effect"
-import type { AgentClient, ClientError } from "../../acp/client/client.ts"
+import type { AgentClient, ClientError } from "../../acp/client.ts"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import { oneLine } from "../../domain/text.ts"
 import { localClient } from "../../layers/local-client.ts"

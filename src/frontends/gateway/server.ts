@@ -9,7 +9,7 @@ import { MAX_GATEWAY_CONNECTIONS, MAX_LINE_BYTES, REQUEST_HEAD_TIMEOUT_MS } from
 import { messageOf } from "../../domain/text.ts"
 import { codeOf } from "../../layers/system/syscalls.ts"
 import type { Guard } from "./guard.ts"
-import type { Pairing } from "./pairing.ts"
+import type { Pairing } from "./pairing/pairing.ts"
 import { makeHandler } from "./routes.ts"
 
 class GatewayError extends Data.TaggedError("GatewayError")<{ readonly message: string }> {}

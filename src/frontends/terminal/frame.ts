@@ -1,14 +1,14 @@
 /** Everything that is on screen, and how one frame of it is laid out. */
 import { emptyView, runsOwnCommand, type View } from "../view/view.ts"
-import type { Composer } from "./composer.ts"
-import type { ConversationView } from "./conversation.ts"
-import { fit, hang, hintLines, label, spaced } from "./layout.ts"
+import type { Composer } from "./composer/composer.ts"
+import { fit, hang, hintLines, label, spaced } from "./drawing/layout.ts"
+import { drawActivity, drawStatus } from "./drawing/status.ts"
+import { bold, dim, type Lines, spinnerAt, yellow } from "./drawing/style.ts"
+import type { Block } from "./drawing/transcript.ts"
 import type { OpenMenu } from "./menu.ts"
 import type { QuestionPanel } from "./question.ts"
 import type { Screen } from "./screen.ts"
-import { drawActivity, drawStatus } from "./status.ts"
-import { bold, dim, type Lines, spinnerAt, yellow } from "./style.ts"
-import type { Block } from "./transcript.ts"
+import type { ConversationView } from "./session/conversation.ts"
 
 export interface Scene {
   conversation: ConversationView | undefined

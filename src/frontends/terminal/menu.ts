@@ -1,8 +1,8 @@
 /** A list to pick from, in place of the composer. Typing narrows it. */
 import { decodeKittyPrintable, matchesKey, visibleWidth } from "@mariozechner/pi-tui"
 import { inert } from "../../domain/text.ts"
-import { fit, hang, hintLines, label, padded, wrap } from "./layout.ts"
-import { accent, bold, dim, type Lines, plain } from "./style.ts"
+import { fit, hang, hintLines, label, padded, wrap } from "./drawing/layout.ts"
+import { accent, bold, dim, type Lines, plain } from "./drawing/style.ts"
 
 const ROWS_SHOWN = 10
 

@@ -1,10 +1,10 @@
 /** Finding a session, by the start of its id or from a list. */
 import { Clock, Effect } from "effect"
-import type { AgentClient, ClientError } from "../../acp/client/client.ts"
+import type { AgentClient, ClientError } from "../../acp/client.ts"
 import type { SessionInfo } from "../../acp/v1/wire.ts"
 import { basename } from "../../domain/path.ts"
-import { label } from "./layout.ts"
-import { accent, bold, dim, yellow } from "./style.ts"
+import { label } from "./drawing/layout.ts"
+import { accent, bold, dim, yellow } from "./drawing/style.ts"
 import type { Ui } from "./ui.ts"
 
 export const allSessions = Effect.fnUntraced(function* (

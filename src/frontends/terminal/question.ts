@@ -5,10 +5,10 @@
 import { matchesKey } from "@mariozechner/pi-tui"
 import { Effect, Latch } from "effect"
 import { TERMINAL_QUESTION_PAUSE_MS } from "../../domain/limits.ts"
-import type { Composer } from "./composer.ts"
-import { hang, revealed, wrap } from "./layout.ts"
+import type { Composer } from "./composer/composer.ts"
+import { hang, revealed, wrap } from "./drawing/layout.ts"
+import { accent, bold, dim, type Lines, plain } from "./drawing/style.ts"
 import { characterOf, moved } from "./menu.ts"
-import { accent, bold, dim, type Lines, plain } from "./style.ts"
 
 /** Long enough to tell a key from the start of a word, or of a paste that the terminal did not mark. */
 const LONE_KEY_MS = 150

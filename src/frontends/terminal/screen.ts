@@ -4,8 +4,8 @@
  */
 import { CURSOR_MARKER, isKeyRelease, ProcessTerminal, type Terminal, visibleWidth } from "@mariozechner/pi-tui"
 import { Effect, Queue, type Scope } from "effect"
-import { fit } from "./layout.ts"
-import type { Lines } from "./style.ts"
+import { fit } from "./drawing/layout.ts"
+import type { Lines } from "./drawing/style.ts"
 
 const RESET = "\x1b[0m"
 const ERASE_LINE = "\x1b[2K"

@@ -1,6 +1,6 @@
 /** Tells a user who is looking elsewhere that a question waits: in the tab's title, and by a notification. */
 import type { SessionInfo } from "../../acp/v1/wire.ts"
-import type { Directory } from "./directory.ts"
+import type { Directory } from "./connection/gateway.ts"
 import { hrefOf, type Navigation } from "./navigation.ts"
 import { canNotify, mayNotify } from "./notifications.ts"
 

@@ -1,6 +1,6 @@
 import { render } from "preact"
 import { drawAttention } from "./attention.ts"
-import { openDirectory } from "./directory.ts"
+import { openDirectory } from "./connection/gateway.ts"
 import { makeNavigation } from "./navigation.ts"
 import { makeNotifications } from "./notifications.ts"
 import { reportPresence } from "./presence.ts"

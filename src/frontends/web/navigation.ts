@@ -1,7 +1,7 @@
 /** Which session is open. The address holds its id, so that reload, Back and bookmarks work. */
 import { type Cell, makeCell } from "./cell.ts"
-import type { Directory } from "./directory.ts"
-import { type Link, openLink } from "./link.ts"
+import type { Directory } from "./connection/gateway.ts"
+import { type Link, openLink } from "./connection/link.ts"
 import { type OpenSession, openSession, type Target } from "./open-session.ts"
 
 export interface Navigation {

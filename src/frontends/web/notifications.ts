@@ -1,8 +1,8 @@
 /** Whether this browser wants notifications, and its subscription to Web Push, which the gateway is kept told of. */
 import { messageOf } from "../../domain/text.ts"
 import { type Cell, makeCell } from "./cell.ts"
-import type { Directory } from "./directory.ts"
-import type { Rpc } from "./rpc.ts"
+import type { Directory } from "./connection/gateway.ts"
+import type { Rpc } from "./connection/rpc.ts"
 
 /** Holds "on" or "off" once the user has chosen. Before that, a permission alone lets only the open page notify. */
 const CHOICE = "notifications"

@@ -7,11 +7,11 @@ import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import { messageOf } from "../../domain/text.ts"
 import { applyUpdates, emptyView, type View } from "../view/view.ts"
 import { type Cell, makeCell } from "./cell.ts"
-import { keptMessages, type Outgoing } from "./kept-messages.ts"
-import { openLink } from "./link.ts"
+import { openLink } from "./connection/link.ts"
+import { type Asked, isRefusal, Refusal, type Rpc } from "./connection/rpc.ts"
 import { makeOutbox, type Outbox } from "./outbox.ts"
-import { type Asked, isRefusal, Refusal, type Rpc } from "./rpc.ts"
-import { recall, remember } from "./tab-memory.ts"
+import { keptMessages, type Outgoing } from "./storage/kept-messages.ts"
+import { recall, remember } from "./storage/tab-memory.ts"
 
 /** Updates that arrive within this long are drawn together. */
 const BATCH_MS = 25

@@ -8,9 +8,9 @@ import { mayNameFiles } from "../../domain/typed-paths.ts"
 import type { Attached } from "../../services/sessions.ts"
 import { namesCommand, runsOwnCommand, type View } from "../view/view.ts"
 import type { Cell } from "./cell.ts"
-import { forgetMessage, keepMessage, type Outgoing } from "./kept-messages.ts"
+import { isRefusal, Refusal, type Rpc } from "./connection/rpc.ts"
 import { blockOf, type Photo } from "./photos.ts"
-import { isRefusal, Refusal, type Rpc } from "./rpc.ts"
+import { forgetMessage, keepMessage, type Outgoing } from "./storage/kept-messages.ts"
 
 export interface Outbox {
   readonly send: (text: string, photos?: ReadonlyArray<Photo>) => void

@@ -1,6 +1,6 @@
 /** Tells the gateway which session the user is looking at, so that no device is called for what is on screen. */
 import { PAGE_IDLE_MS, PRESENCE_MS } from "../../domain/limits.ts"
-import type { Directory } from "./directory.ts"
+import type { Directory } from "./connection/gateway.ts"
 import type { Navigation } from "./navigation.ts"
 
 export const reportPresence = ({ listing, rpc }: Directory, { place }: Navigation): void => {

@@ -1,5 +1,5 @@
 import { Array as Arr } from "effect"
-import { harborModel } from "../../acp/quirks.ts"
+import { harborModel } from "../../acp/quirks/others.ts"
 /**
  * Makes one configuration of the files. Deny and ask rules always hold. What a project would grant, and what the user's
  * files for Claude Code would, is kept apart until each is trusted.

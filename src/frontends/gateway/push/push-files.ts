@@ -4,7 +4,7 @@ import { MAX_CONFIG_BYTES } from "../../../domain/limits.ts"
 import { join } from "../../../domain/path.ts"
 import { Subscription } from "../../../domain/push.ts"
 import { Disk, type DiskError } from "../../../services/disk.ts"
-import { subscriptionPath } from "../devices.ts"
+import { subscriptionPath } from "../pairing/devices.ts"
 
 const PushKeys = Schema.Struct({ publicKey: Schema.String, privateKey: Schema.String })
 export type PushKeys = typeof PushKeys.Type

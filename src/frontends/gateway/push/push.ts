@@ -12,7 +12,7 @@ import { Host } from "../../../services/host.ts"
 import { Push, PushError } from "../../../services/push.ts"
 import { Redactor } from "../../../services/redactor.ts"
 import { Sessions } from "../../../services/sessions.ts"
-import type { Pairing } from "../pairing.ts"
+import type { Pairing } from "../pairing/pairing.ts"
 import { devicesFolder } from "../records.ts"
 import { type Alert, type AlertOptions, raiseAlerts } from "./alerts.ts"
 import { makePresence } from "./presence.ts"
@@ -27,7 +27,7 @@ const originsIn = (list: string): ReadonlyArray<string> =>
 
 const asPushError = Effect.mapError(({ message }: { readonly message: string }) => new PushError({ message }))
 
-const loadPost = Effect.promise(() => import("./post.ts"))
+const loadPost = Effect.promise(() => import("./deliver.ts"))
 
 interface Subscriber {
   readonly device: Device

@@ -1,10 +1,10 @@
 import type { VNode } from "preact"
 import { useCell } from "../cell.ts"
-import type { Directory } from "../directory.ts"
+import type { Directory } from "../connection/gateway.ts"
 import type { Navigation } from "../navigation.ts"
 import type { Notifications } from "../notifications.ts"
-import { SessionScreen } from "./session.tsx"
-import { Sessions } from "./sessions.tsx"
+import { Sessions } from "./list/sessions.tsx"
+import { SessionScreen } from "./session/session.tsx"
 
 export const App = ({
   directory,

@@ -4,8 +4,8 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks"
 import type { FolderCompletions } from "../../../acp/v1/wire.ts"
 import { messageOf } from "../../../domain/text.ts"
 import { useCell } from "../cell.ts"
-import type { Directory } from "../directory.ts"
-import { hasKeyboard } from "./draft.ts"
+import type { Directory } from "../connection/gateway.ts"
+import { hasKeyboard } from "./composer/draft.ts"
 import { Icon, type IconName } from "./icon.tsx"
 
 interface Choice {
