@@ -1,6 +1,6 @@
 /** A run as Markdown, for reading where a model stumbled. */
 import type { SessionUpdate } from "@agentclientprotocol/sdk"
-import { fenced } from "../src/domain/session/markdown.ts"
+import { fenced } from "../src/domain/markdown/format.ts"
 import { clip } from "../src/domain/text.ts"
 
 const MAX_RESULT_CHARS = 2000

@@ -1,8 +1,8 @@
 /** The JSON Schema of Tandem's settings, made from the Schemas that decode them. */
 import { Array as Arr, JsonSchema, Predicate, Schema } from "effect"
-import { described } from "../src/domain/maybe.ts"
-import { ServerEntry } from "../src/domain/mcp.ts"
-import { UserFile } from "../src/domain/settings.ts"
+import { ServerEntry } from "../src/domain/mcp/servers.ts"
+import { described } from "../src/domain/optional-fields.ts"
+import { UserFile } from "../src/domain/settings/schema.ts"
 
 const Servers = Schema.Record(Schema.String, ServerEntry.annotate({ identifier: "Server" }))
 

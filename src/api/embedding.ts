@@ -1,7 +1,7 @@
 /** Starting, loading, listing and deleting sessions from inside another program. */
 import { Effect, Option, type Scope, Stream } from "effect"
 import { SESSIONS_PER_PAGE } from "../domain/limits.ts"
-import type { McpServerConfig } from "../domain/mcp.ts"
+import type { McpServerConfig } from "../domain/mcp/servers.ts"
 import { resolve } from "../domain/path.ts"
 import { newId } from "../domain/random.ts"
 import { Mode } from "../domain/session/options.ts"

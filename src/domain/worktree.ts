@@ -1,6 +1,6 @@
 /** A checkout and a branch that Tandem has made for a task, so that the task touches neither the user's tree nor another's. */
 import { moved } from "./path.ts"
-import { spell } from "./permissions/words.ts"
+import { spell } from "./shell/words.ts"
 
 /** Links are resolved in both paths. */
 export interface Worktree {

@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { commandsOf } from "../agent/commands/index.ts"
 import { loadSkillCatalog } from "../agent/context/skill-catalog.ts"
-import type { CommandInfo, SkillCatalog } from "../domain/skill-catalog.ts"
+import type { CommandInfo, SkillCatalog } from "../domain/catalog/skill-catalog.ts"
 import type { Disk } from "../services/disk.ts"
 import type { Host } from "../services/host.ts"
 import { Settings } from "../services/settings.ts"

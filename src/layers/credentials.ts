@@ -3,9 +3,9 @@
  * who is set up takes no call to the keychain, and a server with no key can be.
  */
 import { Effect, Layer, Redacted } from "effect"
-import { secretsIn } from "../domain/headers.ts"
 import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
-import { storedSecrets } from "../domain/mcp-tokens.ts"
+import { storedSecrets } from "../domain/mcp/tokens.ts"
+import { secretsIn } from "../domain/model/headers.ts"
 import { type Provider, type Providers, routeOf } from "../domain/model/provider.ts"
 import { join } from "../domain/path.ts"
 import { type Credential, Credentials, CredentialsError } from "../services/credentials.ts"

@@ -6,7 +6,7 @@ import { ToolError } from "../services/tool-error.ts"
 import { type AgentServices, type OfferedTool, type Tool, ToolRunner } from "../services/tool-runner.ts"
 import type { TurnServices } from "../services/turn/turn-services.ts"
 import { type BuiltInToolName, builtInTools } from "../tools/index.ts"
-import { mcpTools } from "../tools/mcp.ts"
+import { mcpTools } from "../tools/mcp/server-tools.ts"
 
 export interface ToolOptions {
   /** Offered beside the built-in tools. One with a built-in's name replaces it. */

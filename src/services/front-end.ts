@@ -1,6 +1,6 @@
 /** What a session knows of whoever is attached to it: an editor, a terminal, a page or a program. */
 import { Data, type Effect, type Scope } from "effect"
-import type { ElicitationAnswer, FormSchema } from "../domain/elicitation.ts"
+import type { ElicitationAnswer, FormSchema } from "../domain/mcp/elicitation.ts"
 import type { Diff, EventOf, ExitStatus } from "../domain/session/events.ts"
 
 /** The front end answered with an error, with nonsense, or not in time. */

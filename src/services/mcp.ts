@@ -1,6 +1,6 @@
 import { Context, Data, type Effect, type Scope } from "effect"
-import type { Elicitation, ElicitationAnswer } from "../domain/elicitation.ts"
-import type { McpServerConfig, RemoteServerConfig } from "../domain/mcp.ts"
+import type { Elicitation, ElicitationAnswer } from "../domain/mcp/elicitation.ts"
+import type { McpServerConfig, RemoteServerConfig } from "../domain/mcp/servers.ts"
 import type { UserBlock } from "../domain/model/message.ts"
 
 export class McpError extends Data.TaggedError("McpError")<{

@@ -1,7 +1,7 @@
 import { Context, Data, type Effect, type Stream } from "effect"
 import type { Message, ReplyBlock, ToolDefinition, Usage } from "../domain/model/message.ts"
 import type { Effort, ModelChoice } from "../domain/session/options.ts"
-import type { Price } from "../domain/settings.ts"
+import type { Price } from "../domain/settings/schema.ts"
 
 /** The part of a request that a model's API would not take. Numbers are indexes into the request. */
 export interface Refused {

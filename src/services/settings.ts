@@ -1,10 +1,10 @@
 import { Context, Data, type Effect } from "effect"
 import type { Hook } from "../domain/hooks/definitions.ts"
-import type { McpServerConfig } from "../domain/mcp.ts"
+import type { McpServerConfig } from "../domain/mcp/servers.ts"
 import type { Providers } from "../domain/model/provider.ts"
 import type { Rules } from "../domain/permissions/policy.ts"
 import type { Effort, Mode } from "../domain/session/options.ts"
-import type { Price, SavedAnswer, SettingsFile } from "../domain/settings.ts"
+import type { Price, SavedAnswer, SettingsFile } from "../domain/settings/schema.ts"
 import type { DiskError } from "./disk.ts"
 
 export class SettingsError extends Data.TaggedError("SettingsError")<{ readonly message: string }> {}

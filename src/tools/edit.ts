@@ -7,9 +7,9 @@ import { MAX_EDITS } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool, type Place, type ToolEffect } from "../services/tool-runner.ts"
-import { chosenEncoding, encodingName, notInEncoding } from "./encodings.ts"
-import { breathe, type Change, makeChange, previewChange, type Rewrite } from "./file-change.ts"
-import { nearPaths, suggestion } from "./missing-path.ts"
+import { chosenEncoding, encodingName, notInEncoding } from "./files/encodings.ts"
+import { breathe, type Change, makeChange, previewChange, type Rewrite } from "./files/file-change.ts"
+import { nearPaths, suggestion } from "./files/missing-path.ts"
 import { filePath, flag, text } from "./parameters.ts"
 
 const MAX_REPORTED_FAILURES = 5

@@ -4,10 +4,10 @@ import { MAX_GLOB_FILES } from "../domain/limits.ts"
 import { resolve, shorten } from "../domain/path.ts"
 import { Disk } from "../services/disk.ts"
 import { defineTool } from "../services/tool-runner.ts"
-import { missingPath, nearPaths, suggestion } from "./missing-path.ts"
+import { missingPath, nearPaths, suggestion } from "./files/missing-path.ts"
+import { visibleBelow } from "./files/ripgrep.ts"
+import { searchTree } from "./files/search-tree.ts"
 import { text } from "./parameters.ts"
-import { visibleBelow } from "./ripgrep.ts"
-import { searchTree } from "./search-tree.ts"
 
 export const glob = defineTool({
   name: "glob",

@@ -8,10 +8,10 @@ import { EditorFs } from "../services/editor-fs.ts"
 import { EditorTimeouts } from "../services/editor-timeouts.ts"
 import { Journal } from "../services/session/journal.ts"
 import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
-import { missingPath } from "./missing-path.ts"
+import { missingPath } from "./files/missing-path.ts"
+import { ripgrep, visibleBelow } from "./files/ripgrep.ts"
+import { searchTree } from "./files/search-tree.ts"
 import { amount, flag, text } from "./parameters.ts"
-import { ripgrep, visibleBelow } from "./ripgrep.ts"
-import { searchTree } from "./search-tree.ts"
 
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]
 const SHORT_LINES = ["--max-columns=400", "--max-columns-preview", "--column"]

@@ -1,6 +1,7 @@
 import { Effect, Schema, Stream } from "effect"
 import { PDF_TOO_LARGE, pdfBlock, pdfRefusal } from "../agent/context/media.ts"
 import { decideRead, fileNeed } from "../agent/permissions/file-access.ts"
+import { unfilledNote } from "../domain/catalog/skill-catalog.ts"
 import { type Encoding, markOf, UTF8 } from "../domain/files/encoding.ts"
 import { imageBlock, imageType } from "../domain/files/image.ts"
 import { describePath, looksAlike } from "../domain/files/near-paths.ts"
@@ -15,7 +16,6 @@ import {
   MAX_SOURCE_IMAGE_BYTES,
 } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
-import { unfilledNote } from "../domain/skill-catalog.ts"
 import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
 import { Redactor } from "../services/redactor.ts"
@@ -23,8 +23,8 @@ import { ToolError } from "../services/tool-error.ts"
 import { type Call, defineTool, type Outcome, type ToolEffect } from "../services/tool-runner.ts"
 import { record } from "../services/turn/conversation.ts"
 import { TurnConfig } from "../services/turn/turn-config.ts"
-import { chosenEncoding, encodingName, encodingNote, notInEncoding } from "./encodings.ts"
-import { nearPaths, suggestion } from "./missing-path.ts"
+import { chosenEncoding, encodingName, encodingNote, notInEncoding } from "./files/encodings.ts"
+import { nearPaths, suggestion } from "./files/missing-path.ts"
 import { amount, filePath } from "./parameters.ts"
 
 const readImage = Effect.fnUntraced(function* (path: string) {

@@ -8,8 +8,8 @@ import { MAX_EDIT_BYTES } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { Redactor } from "../services/redactor.ts"
 import { defineTool, type Place, type ToolEffect } from "../services/tool-runner.ts"
-import { chosenEncoding, encodingName, notInEncoding } from "./encodings.ts"
-import { type Change, makeChange, previewChange, type Rewrite } from "./file-change.ts"
+import { chosenEncoding, encodingName, notInEncoding } from "./files/encodings.ts"
+import { type Change, makeChange, previewChange, type Rewrite } from "./files/file-change.ts"
 import { filePath } from "./parameters.ts"
 
 const Input = Schema.Struct({ path: filePath, content: Schema.String, encoding: encodingName })

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { estimate } from "../../src/domain/session/transcript.ts"
+import { estimate } from "../../src/domain/transcript/transcript.ts"
 
 test("an image or a PDF in a result weighs what it takes of the window, not its bytes", () => {
   const data = "A".repeat(1_000_000)

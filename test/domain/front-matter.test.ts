@@ -1,6 +1,6 @@
 import { Result } from "effect"
 import { expect, test } from "vitest"
-import { parseDocument } from "../../src/domain/front-matter.ts"
+import { parseDocument } from "../../src/domain/markdown/front-matter.ts"
 
 const parse = (yaml: string) => parseDocument(`---\n${yaml}\n---\nBody`)
 

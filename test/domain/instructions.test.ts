@@ -1,7 +1,7 @@
 import { Result } from "effect"
 import { expect, test } from "vitest"
-import { importsIn } from "../../src/domain/markdown-imports.ts"
-import { coversFile, parseRuleFile } from "../../src/domain/rule-file.ts"
+import { importsIn } from "../../src/domain/markdown/imports.ts"
+import { coversFile, parseRuleFile } from "../../src/domain/markdown/rule-file.ts"
 
 test.for([
   "**@docs/a.md**",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { earlierPrompts } from "../../src/domain/session/keeping.ts"
+import { earlierPrompts } from "../../src/domain/transcript/keeping.ts"
 
 const wordsOf = (...texts: Array<string>) => texts.reduce((earlier, text) => ({ text, earlier }), undefined)
 

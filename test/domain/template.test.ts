@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process"
 import { expect, test } from "vitest"
-import { fill } from "../../src/domain/template.ts"
+import { fill } from "../../src/domain/catalog/template.ts"
 
 const filled = (body: string, args: string) =>
   fill(body, { args, argumentNames: body.includes("$who") ? ["who"] : [], variables: new Map([["DIR", "/a b"]]) })

@@ -2,7 +2,7 @@ import { statSync } from "node:fs"
 import { join, resolve } from "node:path"
 import { Result } from "effect"
 import { expect } from "vitest"
-import { addProperty, removeProperty } from "../../src/domain/jsonc-edit.ts"
+import { addProperty, removeProperty } from "../../src/domain/settings/jsonc-edit.ts"
 import { parseMcpCommand } from "../../src/frontends/cli/mcp-arguments.ts"
 import { test } from "../support/test.ts"
 

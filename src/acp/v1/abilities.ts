@@ -1,6 +1,6 @@
 /** What a client can do, from its `clientCapabilities`. A capability of an unexpected shape means "no". */
 import { Option, Schema } from "effect"
-import { lenient } from "../../domain/lenient.ts"
+import { lenient } from "../../domain/optional-fields.ts"
 
 export interface Abilities {
   readonly readFiles: boolean

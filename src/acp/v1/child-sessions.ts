@@ -4,7 +4,7 @@
  */
 import { Schema } from "effect"
 import type { EventOf, SessionEvent } from "../../domain/session/events.ts"
-import { INTERRUPTED } from "../../domain/session/transcript.ts"
+import { INTERRUPTED } from "../../domain/transcript/transcript.ts"
 import type { SessionNotification, SessionUpdate, ToolContent, WorkState } from "./wire.ts"
 
 /** No session's own id has a colon. */

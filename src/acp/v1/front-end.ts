@@ -1,8 +1,8 @@
 /** An ACP client as the session sees it. Every call to it returns a value or times out; none hangs. */
 import { Effect, Fiber, Option, Schema, type Scope } from "effect"
-import type { ElicitationAnswer } from "../../domain/elicitation.ts"
 import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
-import { maybe } from "../../domain/maybe.ts"
+import type { ElicitationAnswer } from "../../domain/mcp/elicitation.ts"
+import { maybe } from "../../domain/optional-fields.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { SessionState } from "../../domain/session/state.ts"
 import { oneLine } from "../../domain/text.ts"

@@ -1,6 +1,6 @@
 /** `initialize`: who the client is, and what we tell it of the agent. */
 import { Effect, Schema } from "effect"
-import { lenient } from "../../domain/lenient.ts"
+import { lenient } from "../../domain/optional-fields.ts"
 import { Flags, LoginCommand } from "../../services/flags.ts"
 import { Host } from "../../services/host.ts"
 import type { Peer } from "../rpc/peer.ts"

@@ -1,7 +1,7 @@
 /** What the agent sends, as plain types. The front ends read these; nothing here exists at run time. */
 import type { PromptBlock } from "../../domain/prompt.ts"
-import type { DiffDetails } from "../../domain/session/change-list.ts"
 import type { PlanEntry, StopReason, ToolKind } from "../../domain/session/events.ts"
+import type { DiffDetails } from "../../domain/undo/change-list.ts"
 import type { Worktree } from "../../domain/worktree.ts"
 
 export type { PlanEntry }

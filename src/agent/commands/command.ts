@@ -1,7 +1,7 @@
 import { Effect } from "effect"
+import type { CommandInfo } from "../../domain/catalog/skill-catalog.ts"
 import type { UserBlock } from "../../domain/model/message.ts"
 import { newId } from "../../domain/random.ts"
-import type { CommandInfo } from "../../domain/skill-catalog.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { Journal } from "../../services/session/journal.ts"
 import type { ToolEffect } from "../../services/tool-runner.ts"

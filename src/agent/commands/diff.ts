@@ -1,7 +1,7 @@
 /** `/diff`: what the session has changed, from undo's data. The model has no part in it. */
 import { Effect } from "effect"
 import { MAX_SHOWN_PATCH_CHARS } from "../../domain/limits.ts"
-import { bullets, code, fenced } from "../../domain/session/markdown.ts"
+import { bullets, code, fenced } from "../../domain/markdown/format.ts"
 import { count, listed } from "../../domain/text.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { patchesOf } from "../undo/patch.ts"

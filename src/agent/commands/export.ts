@@ -1,6 +1,7 @@
 import { Effect } from "effect"
+import { code } from "../../domain/markdown/format.ts"
 import { absolute } from "../../domain/path.ts"
-import { code, forMarkdown, toMarkdown } from "../../domain/session/markdown.ts"
+import { forMarkdown, toMarkdown } from "../../domain/session/markdown.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"

@@ -1,9 +1,9 @@
 /** Slash commands: which there are, and what a prompt that names one comes to. */
 import { Array as Arr, Effect } from "effect"
-import { qualifiedName } from "../../domain/mcp.ts"
+import type { SkillCatalog, Template } from "../../domain/catalog/skill-catalog.ts"
+import { qualifiedName } from "../../domain/mcp/names.ts"
 import { isBlank, type UserBlock } from "../../domain/model/message.ts"
 import { type Prompt, readings } from "../../domain/prompt.ts"
-import type { SkillCatalog, Template } from "../../domain/skill-catalog.ts"
 import { ModelError } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"

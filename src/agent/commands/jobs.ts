@@ -1,6 +1,6 @@
 /** `/jobs`: the session's background commands, and a way to stop one. */
 import { Effect } from "effect"
-import { bullets, code } from "../../domain/session/markdown.ts"
+import { bullets, code } from "../../domain/markdown/format.ts"
 import { Jobs } from "../../services/session/jobs.ts"
 import { jobLines } from "../session/job-list.ts"
 import type { SlashCommand } from "./command.ts"

@@ -1,6 +1,6 @@
 /** `/mcp login`: a sign-in that a front end's user makes in a browser, while the turn waits. A cancel gives it up. */
 import { Effect } from "effect"
-import type { RemoteServerConfig } from "../../domain/mcp.ts"
+import type { RemoteServerConfig } from "../../domain/mcp/servers.ts"
 import { newId } from "../../domain/random.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Mcp, McpError, type SignIn } from "../../services/mcp.ts"

@@ -1,7 +1,7 @@
 /** `/mcp`: the state of each MCP server, and signing in to one or out of it. */
 import { Effect } from "effect"
 import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
-import { bullets, code } from "../../domain/session/markdown.ts"
+import { bullets, code } from "../../domain/markdown/format.ts"
 import { count } from "../../domain/text.ts"
 import { Mcp, McpError } from "../../services/mcp.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"

@@ -1,7 +1,7 @@
 import { Effect } from "effect"
+import { bullets, code } from "../../domain/markdown/format.ts"
 import { namesKnownTool, parseRule } from "../../domain/permissions/rules.ts"
 import type { Verdict } from "../../domain/session/events.ts"
-import { bullets, code } from "../../domain/session/markdown.ts"
 import { Host } from "../../services/host.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"

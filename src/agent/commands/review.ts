@@ -1,9 +1,9 @@
 /** `/review`: has the model review the session's changes or a branch, with the diff in hand. */
 import { Effect } from "effect"
 import { MAX_RESULT_CHARS, MAX_SPILL_BYTES, RESULT_CHARS_PER_WINDOW_TOKEN } from "../../domain/limits.ts"
+import { code, fenced } from "../../domain/markdown/format.ts"
 import { textBlock } from "../../domain/model/message.ts"
 import { join } from "../../domain/path.ts"
-import { code, fenced } from "../../domain/session/markdown.ts"
 import { Git } from "../../services/git.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"

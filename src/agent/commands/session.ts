@@ -1,9 +1,9 @@
 /** The small commands about the session itself. */
 import { Effect } from "effect"
+import { bullets, code } from "../../domain/markdown/format.ts"
 import { textBlock } from "../../domain/model/message.ts"
-import { contextParts } from "../../domain/session/context-parts.ts"
-import { bullets, code } from "../../domain/session/markdown.ts"
 import { grouped } from "../../domain/text.ts"
+import { contextParts } from "../../domain/transcript/context-parts.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import { makeContextUpdates } from "../context/context-updates.ts"

@@ -3,12 +3,12 @@
  * obey the rules and can be undone. What they give is only ever text.
  */
 import { Effect } from "effect"
+import type { Template } from "../../domain/catalog/skill-catalog.ts"
+import { fill, type Filled } from "../../domain/catalog/template.ts"
 import { MAX_COMMAND_MENTIONS } from "../../domain/limits.ts"
 import { textBlock } from "../../domain/model/message.ts"
 import { absolute, dirname } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
-import type { Template } from "../../domain/skill-catalog.ts"
-import { fill, type Filled } from "../../domain/template.ts"
 import { oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"

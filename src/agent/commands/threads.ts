@@ -1,7 +1,7 @@
 /** The commands that start a conversation afresh, name it, or branch it. */
 import { Effect } from "effect"
+import { code } from "../../domain/markdown/format.ts"
 import { titleOf } from "../../domain/prompt.ts"
-import { code } from "../../domain/session/markdown.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Forks } from "../../services/session/forks.ts"
 import { Journal } from "../../services/session/journal.ts"

@@ -1,7 +1,7 @@
 /** `/undo` and `/redo` move the conversation and the files together, one turn at a time. */
 import { Effect } from "effect"
 import { notice } from "../../domain/session/events.ts"
-import { planFor } from "../../domain/session/undo-plan.ts"
+import { planFor } from "../../domain/undo/plan.ts"
 import { Disk } from "../../services/disk.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Jobs } from "../../services/session/jobs.ts"

@@ -3,6 +3,7 @@ import { Effect } from "effect"
 import { imageType } from "../../domain/files/image.ts"
 import { isPdf } from "../../domain/files/pdf.ts"
 import { loadText, readable } from "../../domain/files/text-file.ts"
+import { type Reading, type TypedPath, typedPaths } from "../../domain/files/typed-paths.ts"
 import {
   MAX_ATTACHED_CHARS,
   MAX_ATTACHED_MEDIA_BYTES,
@@ -13,7 +14,6 @@ import {
 } from "../../domain/limits.ts"
 import { absolute, basename, join, shorten } from "../../domain/path.ts"
 import type { PromptBlock } from "../../domain/prompt.ts"
-import { type Reading, type TypedPath, typedPaths } from "../../domain/typed-paths.ts"
 import { Disk, DiskError, type FileInfo } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { ModelClient } from "../../services/model-client.ts"

@@ -1,6 +1,6 @@
 /** What a model is told of the skills and the agents. It hears of neither unless it has the tool to use them. */
 import { Effect } from "effect"
-import { describeAgents, describeSkills } from "../../domain/skill-catalog.ts"
+import { describeAgents, describeSkills } from "../../domain/catalog/skill-catalog.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { type Fact, quotable } from "./fact.ts"

@@ -100,7 +100,7 @@ const include = Effect.fnUntraced(function* (
   reading.files.push({ path, importedBy: chain[0] })
   if (!text.includes("@")) return
 
-  const { importsIn } = yield* Effect.promise(() => import("../../domain/markdown-imports.ts"))
+  const { importsIn } = yield* Effect.promise(() => import("../../domain/markdown/imports.ts"))
   const real = yield* disk.realPath(path)
   // The model can edit a file of the user's that lies in a root, and must not get past the roots that way.
   const root = guardOf({ _tag: "Edit", path: real, real }, reading.policy)
@@ -155,7 +155,7 @@ export const instructionsIn = Effect.fnUntraced(function* (
   for (const path of paths) {
     const text = yield* open(reading, path)
     if (text === undefined) continue
-    const { coversFile, parseRuleFile } = yield* Effect.promise(() => import("../../domain/rule-file.ts"))
+    const { coversFile, parseRuleFile } = yield* Effect.promise(() => import("../../domain/markdown/rule-file.ts"))
     const rule = parseRuleFile(text)
     if (Result.isFailure(rule)) {
       skip(reading, `In ${path}, ${rule.failure}.`)

@@ -5,7 +5,7 @@
 import { Effect } from "effect"
 import { reminder } from "../../domain/model/message.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
-import { jobTopic } from "../../domain/session/transcript.ts"
+import { jobTopic } from "../../domain/transcript/transcript.ts"
 import { type Job, Jobs } from "../../services/session/jobs.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import { quotable } from "./fact.ts"

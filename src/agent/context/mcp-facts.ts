@@ -1,7 +1,7 @@
 /** What the model is told of the MCP servers: their instructions, and the names of the tools that it has to search for. */
 import { Array as Arr, Effect } from "effect"
 import { MAX_MCP_INSTRUCTIONS_CHARS } from "../../domain/limits.ts"
-import { serverOf } from "../../domain/mcp.ts"
+import { serverOf } from "../../domain/mcp/names.ts"
 import { FIND_TOOLS } from "../../domain/model/tool-search.ts"
 import { clip, listed } from "../../domain/text.ts"
 import { McpServers } from "../../services/session/mcp-servers.ts"

@@ -3,10 +3,10 @@
  * folder wins. A file that cannot be used costs only itself.
  */
 import { Effect, Result } from "effect"
+import type { CatalogFile, SkillCatalog } from "../../domain/catalog/skill-catalog.ts"
 import { MAX_CATALOG_DEPTH, MAX_CATALOG_FOLDERS } from "../../domain/limits.ts"
 import { ancestors, basename, dirname, isInside, join, relative } from "../../domain/path.ts"
 import { whyWithheld } from "../../domain/permissions/policy.ts"
-import type { CatalogFile, SkillCatalog } from "../../domain/skill-catalog.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import type { StoreError } from "../../services/session-store.ts"
@@ -17,7 +17,7 @@ import type { TurnConfig } from "../../services/turn/turn-config.ts"
 import { fileNeed } from "../permissions/file-access.ts"
 import { readUserText } from "./user-text.ts"
 
-const parsers = Effect.promise(() => import("../../domain/catalog-files.ts"))
+const parsers = Effect.promise(() => import("../../domain/catalog/parse-files.ts"))
 
 const isMarkdown = (name: string): boolean => /\.md$/i.test(name)
 

@@ -1,5 +1,5 @@
+import type { Agent } from "../../domain/catalog/skill-catalog.ts"
 import type { ClientPrompt } from "../../domain/session/events.ts"
-import type { Agent } from "../../domain/skill-catalog.ts"
 
 const LIMITS = `- When a call is rejected, do not look for another way to do the same thing. Go on without it, or ask.
 - Do not commit, push, or destroy work unless you are asked to.

@@ -1,6 +1,6 @@
-/** What a conversation has done, from the log, for when its own history can no longer say. */
-import { readablePath } from "../../domain/session/changes.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
+/** What a conversation has done, from the log, for when its own history can no longer say. */
+import { readablePath } from "../../domain/undo/changes.ts"
 import type { Journal } from "../../services/session/journal.ts"
 
 const writtenIn = (events: ReadonlyArray<SessionEvent>): ReadonlyArray<string> =>

@@ -6,17 +6,17 @@ import { Cause, Effect, Exit } from "effect"
 import { clamp } from "effect/Number"
 import { COMPACT_AT_SHARE, MAX_KEPT_TOKENS, MAX_KEPT_WORDS_TOKENS } from "../../domain/limits.ts"
 import { isInside, relative } from "../../domain/path.ts"
-import { fixedTokens, whatFills } from "../../domain/session/context-parts.ts"
 import { notice } from "../../domain/session/events.ts"
-import { earlierPrompts, latestExchanges, oldResults } from "../../domain/session/keeping.ts"
+import { count, listed } from "../../domain/text.ts"
+import { fixedTokens, whatFills } from "../../domain/transcript/context-parts.ts"
+import { earlierPrompts, latestExchanges, oldResults } from "../../domain/transcript/keeping.ts"
 import {
   CHARS_PER_TOKEN,
   estimate,
   estimateJson,
   messagesOf,
   type Transcript,
-} from "../../domain/session/transcript.ts"
-import { count, listed } from "../../domain/text.ts"
+} from "../../domain/transcript/transcript.ts"
 import { ModelError } from "../../services/model-client.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"

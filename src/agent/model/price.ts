@@ -1,7 +1,7 @@
 /** What a model charges: the settings' price, else the one that its client knows. An unknown price stays unknown. */
 import { Effect } from "effect"
 import type { Usage } from "../../domain/model/message.ts"
-import type { Price } from "../../domain/settings.ts"
+import type { Price } from "../../domain/settings/schema.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 

@@ -1,10 +1,10 @@
 /** What to take out of a conversation after its model has refused a part of it. */
 import { Array as Arr } from "effect"
 import { MAX_REQUEST_IMAGE_CHARS } from "../../domain/limits.ts"
-import { isMcpTool } from "../../domain/mcp.ts"
+import { isMcpTool } from "../../domain/mcp/names.ts"
 import { isThinking, type Message } from "../../domain/model/message.ts"
 import type { Repair } from "../../domain/session/events.ts"
-import { imageChars, imageCharsOf, imagesIn } from "../../domain/session/images.ts"
+import { imageChars, imageCharsOf, imagesIn } from "../../domain/transcript/images.ts"
 import type { ModelRequest, Refused } from "../../services/model-client.ts"
 
 /** Repairs that are tried together. */

@@ -1,10 +1,10 @@
 /** What a line in the sandbox may do to a repository. Only one made of `git` and reading commands may write to it. */
 import { Effect } from "effect"
 import { absolute } from "../../domain/path.ts"
-import type { CommandLine } from "../../domain/permissions/command-line.ts"
-import { gitCallOf, gitEffectsIn, isCompanion, wordsToLookUp } from "../../domain/permissions/git-commands.ts"
 import { within } from "../../domain/permissions/guarded.ts"
 import type { Placement } from "../../domain/permissions/rules.ts"
+import type { CommandLine } from "../../domain/shell/command-line.ts"
+import { gitCallOf, gitEffectsIn, isCompanion, wordsToLookUp } from "../../domain/shell/git-commands.ts"
 import { oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import type { Git } from "../../services/git.ts"

@@ -1,8 +1,8 @@
 /** What a command line needs permission for, and where it is to run. */
 import { Effect } from "effect"
-import type { CommandLine } from "../../domain/permissions/command-line.ts"
 import type { FileNeed, LineNeed, Need } from "../../domain/permissions/rules.ts"
-import { namedIn } from "../../domain/permissions/words.ts"
+import type { CommandLine } from "../../domain/shell/command-line.ts"
+import { namedIn } from "../../domain/shell/words.ts"
 import { oneLine } from "../../domain/text.ts"
 import type { Disk } from "../../services/disk.ts"
 import { type Environment, Host } from "../../services/host.ts"
@@ -12,7 +12,7 @@ import { Warnings } from "../../services/session/warnings.ts"
 import type { ToolEffect } from "../../services/tool-runner.ts"
 import { fileNeed } from "./file-access.ts"
 
-const parser = Effect.promise(() => import("../../domain/permissions/command-line.ts"))
+const parser = Effect.promise(() => import("../../domain/shell/command-line.ts"))
 const readingLines = Effect.promise(() => import("./reading-line.ts"))
 const gitLines = Effect.promise(() => import("./git-line.ts"))
 

@@ -1,11 +1,11 @@
 /** Whether a line is known only to read inside the roots, and to reach no path under a deny or an ask rule. */
 import { Effect, Glob } from "effect"
 import { absolute, isAbsolute, isInside, join } from "../../domain/path.ts"
-import type { CommandLine } from "../../domain/permissions/command-line.ts"
 import { guardOf, within } from "../../domain/permissions/guarded.ts"
 import type { Policy } from "../../domain/permissions/policy.ts"
-import { type Reading, readingOf } from "../../domain/permissions/reading-commands.ts"
 import { covers, restrictedPaths } from "../../domain/permissions/rules.ts"
+import type { CommandLine } from "../../domain/shell/command-line.ts"
+import { type Reading, readingOf } from "../../domain/shell/reading-commands.ts"
 import { Disk } from "../../services/disk.ts"
 import type { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"

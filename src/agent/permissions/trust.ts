@@ -1,6 +1,6 @@
 /** What a project's files grant, or the user's files for Claude Code, takes effect only once the user has seen them and agreed. */
 import { Context, Effect, Layer } from "effect"
-import type { McpServerConfig } from "../../domain/mcp.ts"
+import type { McpServerConfig } from "../../domain/mcp/servers.ts"
 import { randomHex } from "../../domain/random.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import type { FrontEnd } from "../../services/front-end.ts"

@@ -1,7 +1,8 @@
 /** Starts, restarts and stops a session's MCP servers, each in a scope of its own. */
 import { Effect, Equal, Exit, Fiber, Layer, Predicate, Record, Scope } from "effect"
 import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
-import { linkId, type McpServerConfig } from "../../domain/mcp.ts"
+import { linkId } from "../../domain/mcp/names.ts"
+import type { McpServerConfig } from "../../domain/mcp/servers.ts"
 import { Credentials } from "../../services/credentials.ts"
 import { Mcp, type McpConnection, McpError } from "../../services/mcp.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"

@@ -1,6 +1,6 @@
 /** A session's settings: the files' own, what its front ends brought, and what trusted files grant. */
 import { Context, Effect, Layer } from "effect"
-import type { McpServerConfig } from "../../domain/mcp.ts"
+import type { McpServerConfig } from "../../domain/mcp/servers.ts"
 import { inWorktree } from "../../domain/worktree.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { withGrants } from "../../services/grants.ts"

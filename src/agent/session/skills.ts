@@ -1,6 +1,6 @@
 /** A session's commands, skills and agents, read from their files at each prompt. */
 import { Context, Effect, Layer, Semaphore } from "effect"
-import type { SkillCatalog } from "../../domain/skill-catalog.ts"
+import type { SkillCatalog } from "../../domain/catalog/skill-catalog.ts"
 import { Disk } from "../../services/disk.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Host } from "../../services/host.ts"

@@ -1,7 +1,7 @@
 /** Tells a model that it is repeating itself, and then stops it. */
 import { Effect } from "effect"
 import { STOP_AT_REPEATS, WARN_AT_REPEATS } from "../../domain/limits.ts"
-import { type Answered, makeRepeatCounter } from "../../domain/repeats.ts"
+import { type Answered, makeRepeatCounter } from "../../domain/model/repeats.ts"
 import { notice } from "../../domain/session/events.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { Jobs } from "../../services/session/jobs.ts"

@@ -5,7 +5,7 @@ import { offeredSchema } from "../../domain/model/tool-schema.ts"
 import { type OfferedTool, ToolRunner } from "../../services/tool-runner.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
-import { toolsFor } from "./agent-tools.ts"
+import { toolsFor } from "../subagents/agent-tools.ts"
 
 /** llama.cpp turns a length into as many repetitions in a grammar, and past this many it drops the whole grammar. */
 const MAX_STATED_LENGTH = 1000

@@ -1,7 +1,7 @@
 /** Works out, at each prompt, what its turn runs under, and tells the user what is wrong with that. */
 import { Effect } from "effect"
+import { catalogNotices } from "../../domain/catalog/skill-catalog.ts"
 import { dirname, isInside, join } from "../../domain/path.ts"
-import { catalogNotices } from "../../domain/skill-catalog.ts"
 import { describeWorktree } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
 import type { FrontEnd } from "../../services/front-end.ts"

@@ -1,9 +1,9 @@
+import { bullets, code } from "../../domain/markdown/format.ts"
 /** What `/undo` and `/redo` tell the user of one turn. */
 import { shorten } from "../../domain/path.ts"
-import { Changes, readablePath } from "../../domain/session/changes.ts"
-import { bullets, code } from "../../domain/session/markdown.ts"
-import type { UndoPlan } from "../../domain/session/undo-plan.ts"
 import { count } from "../../domain/text.ts"
+import { Changes, readablePath } from "../../domain/undo/changes.ts"
+import type { UndoPlan } from "../../domain/undo/plan.ts"
 import type { Outcomes } from "./restore.ts"
 
 const MAX_NAMED = 20

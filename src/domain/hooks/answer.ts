@@ -1,7 +1,7 @@
 /** What a hook's exit code and output mean, and what those of several hooks come to together. */
 import { Option, Predicate, Result, Schema } from "effect"
 import { MAX_HOOK_TEXT_CHARS } from "../limits.ts"
-import { maybe } from "../maybe.ts"
+import { maybe } from "../optional-fields.ts"
 import type { ExitStatus } from "../session/events.ts"
 import { clip, oneLine, settled } from "../text.ts"
 import type { HookEvent } from "./definitions.ts"

@@ -1,8 +1,8 @@
 /** The `hooks` key of a settings file, in Claude Code's form. A hook that cannot be honoured is named, and costs no other. */
 import { Result, Schema } from "effect"
 import { HOOK_TIMEOUT_MS, MAX_HOOK_TIMEOUT_MS, PROMPT_HOOK_TIMEOUT_MS } from "../limits.ts"
-import { maybe } from "../maybe.ts"
-import { quoted } from "../permissions/words.ts"
+import { maybe } from "../optional-fields.ts"
+import { quoted } from "../shell/words.ts"
 
 export const HOOK_EVENTS = [
   "SessionStart",

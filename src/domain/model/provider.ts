@@ -1,6 +1,6 @@
 /** Who serves models, and which of them a model's id names. */
 import { Schema } from "effect"
-import { described } from "../maybe.ts"
+import { described } from "../optional-fields.ts"
 import type { ModelChoice } from "../session/options.ts"
 
 export const Api = Schema.Literals(["messages", "chat", "responses"])

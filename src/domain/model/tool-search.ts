@@ -1,7 +1,7 @@
 /** MCP tools whose definitions would crowd the window are held back, and join as the model searches for them. */
 import { MCP_TOOLS_SHARE } from "../limits.ts"
-import { isMcpTool } from "../mcp.ts"
-import { CHARS_PER_TOKEN, estimateJson } from "../session/transcript.ts"
+import { isMcpTool } from "../mcp/names.ts"
+import { CHARS_PER_TOKEN, estimateJson } from "../transcript/transcript.ts"
 import type { ToolDefinition } from "./message.ts"
 
 export const FIND_TOOLS = "find_tools"

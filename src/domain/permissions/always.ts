@@ -1,12 +1,12 @@
 /** What an "always" answer remembers. It is never wider than the question looked. */
 import { Glob } from "effect"
 import { dirname } from "../path.ts"
+import { isDestructive, isInterpreter, isOpenEnded } from "../shell/programs.ts"
+import { programName, spell } from "../shell/words.ts"
 import type { SimpleCommand } from "./command-patterns.ts"
 import { type Folders, guardOf, within } from "./guarded.ts"
-import { isDestructive, isInterpreter, isOpenEnded } from "./programs.ts"
 import type { Need } from "./rules.ts"
 import { exactly } from "./wildcard.ts"
-import { programName, spell } from "./words.ts"
 
 const HAS_SUBCOMMANDS =
   /^(git|gh|npm|pnpm|yarn|cargo|go|docker|kubectl|pip3?|uv|poetry|make|mvn|gradle|dotnet|brew|apt(-get)?)$/

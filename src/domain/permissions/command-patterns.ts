@@ -1,7 +1,7 @@
 /** The pattern in a `bash(…)` rule. To grant, it must fit a command as typed. To restrict, it may fit anything that runs. */
-import { FIND_ACTION } from "./programs.ts"
+import { FIND_ACTION } from "../shell/programs.ts"
+import { type Argument, programName, tokensOf } from "../shell/words.ts"
 import { fits, type Wildcard, wildcard } from "./wildcard.ts"
-import { type Argument, programName, tokensOf } from "./words.ts"
 
 /** One simple command of a command line. */
 export interface SimpleCommand {

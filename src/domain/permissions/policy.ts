@@ -1,9 +1,9 @@
 /** Whether a call may run, must ask, or is refused. `docs/permissions.md` gives the order. */
 import type { Verdict } from "../session/events.ts"
 import type { Mode } from "../session/options.ts"
+import { isDestructive } from "../shell/programs.ts"
 import { rulesToRemember } from "./always.ts"
 import { type Folders, guardOf, within } from "./guarded.ts"
-import { isDestructive } from "./programs.ts"
 import { covers, type FileNeed, mayCoverExpanded, type Need, type Rule, spellsLine, suspects } from "./rules.ts"
 
 export type Rules = Readonly<Record<Verdict, ReadonlyArray<Rule>>>

@@ -6,7 +6,7 @@
 import { Schema } from "effect"
 import { ImageBlock, ReplyBlock, ToolDefinition, Usage, UserBlock, Words } from "../model/message.ts"
 import { PromptBlock } from "../prompt.ts"
-import { Changes } from "./changes.ts"
+import { Changes } from "../undo/changes.ts"
 import { Options } from "./options.ts"
 
 export const LOG_FORMAT = 2

@@ -1,7 +1,7 @@
+import type { Moment } from "../undo/timeline.ts"
 /** The log of a fork: its source's finished turns, and what makes it a session of its own. */
 import { type EventOf, LOG_FORMAT, type SessionEvent } from "./events.ts"
 import { advance, initialState, type SessionState } from "./state.ts"
-import type { Moment } from "./timeline.ts"
 
 export interface ForkOptions {
   /** How many of the turns that `/undo` could take back are left out. */

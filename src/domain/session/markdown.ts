@@ -1,23 +1,10 @@
-/** A session as a Markdown document. */
 import { TextDiff } from "effect"
 import { diffLines } from "../files/line-ends.ts"
+/** A session as a Markdown document. */
+import { bullets, code, fenced } from "../markdown/format.ts"
 import type { PromptBlock } from "../prompt.ts"
 import { oneLine } from "../text.ts"
 import type { EventOf, SessionEvent } from "./events.ts"
-
-const ticksFor = (text: string, least: number): string =>
-  "`".repeat((text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length + 1), least))
-
-/** Text from elsewhere, as inline code that nothing in it can close. */
-export const code = (text: string): string => {
-  const ticks = ticksFor(text, 1)
-  return ticks.length > 1 ? `${ticks} ${text} ${ticks}` : `\`${text}\``
-}
-
-export const bullets = (lines: ReadonlyArray<string>): string => lines.map((line) => `- ${line}`).join("\n")
-
-export const fenced = (text: string, language = ""): string =>
-  `${ticksFor(text, 3)}${language}\n${text.trimEnd()}\n${ticksFor(text, 3)}`
 
 const promptPart = (block: PromptBlock): string => {
   if (block.type === "text") return block.text

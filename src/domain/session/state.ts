@@ -3,12 +3,12 @@ import { HashMap, HashSet } from "effect"
 import { NO_USAGE, reminder, type Usage } from "../model/message.ts"
 import { titleOf } from "../prompt.ts"
 import { tail, withStatus } from "../text.ts"
-import { type Changes, NO_CHANGES } from "./changes.ts"
+import { extendTranscript } from "../transcript/projection.ts"
+import { emptyTranscript, INTERRUPTED, type Transcript } from "../transcript/transcript.ts"
+import { type Changes, NO_CHANGES } from "../undo/changes.ts"
+import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withChanges, withTurn } from "../undo/timeline.ts"
 import type { ClientPrompt, EventOf, PlanEntry, SessionEvent } from "./events.ts"
 import type { Options } from "./options.ts"
-import { EMPTY_TIMELINE, type Moment, type Timeline, travel, withChanges, withTurn } from "./timeline.ts"
-import { extendTranscript } from "./transcript-events.ts"
-import { emptyTranscript, INTERRUPTED, type Transcript } from "./transcript.ts"
 
 /** How much of a running call's output stays on show. */
 export const LIVE_TAIL_CHARS = 4000

@@ -5,8 +5,8 @@
 import { parseArgs } from "node:util"
 import { Result } from "effect"
 import { Mode } from "../../domain/session/options.ts"
+import { nearestKey } from "../../domain/settings/unknown-keys.ts"
 import { messageOf } from "../../domain/text.ts"
-import { nearestKey } from "../../domain/unknown-keys.ts"
 import type { TurnLimitValues } from "../../services/turn-limits.ts"
 
 export const USAGE = `Tandem, a coding agent for your editor, terminal and phone.

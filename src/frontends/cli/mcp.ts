@@ -1,10 +1,10 @@
 /** `tandem mcp`. It starts and contacts nothing that an untrusted project defines, and prints no header or variable. */
 import { createInterface } from "node:readline"
 import { Effect, Result, Stream } from "effect"
-import { isWebAddress } from "../../domain/elicitation.ts"
 import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
-import { type McpServerConfig, parseServer } from "../../domain/mcp.ts"
-import { spell } from "../../domain/permissions/words.ts"
+import { isWebAddress } from "../../domain/mcp/elicitation.ts"
+import { type McpServerConfig, parseServer } from "../../domain/mcp/servers.ts"
+import { spell } from "../../domain/shell/words.ts"
 import { count, inert } from "../../domain/text.ts"
 import { addServer, type ConfigScope, fileToAddTo, removeServer, serverFiles } from "../../layers/mcp/server-files.ts"
 import { browserFor } from "../../layers/system/browser.ts"

@@ -1,7 +1,7 @@
 /** `tandem models`: what each provider that is set up, and each server on this machine, has now. */
 import { DateTime, Effect } from "effect"
 import { modelOf, type Provider } from "../../domain/model/provider.ts"
-import type { Price } from "../../domain/settings.ts"
+import type { Price } from "../../domain/settings/schema.ts"
 import { grouped, inert } from "../../domain/text.ts"
 import { findListed } from "../../layers/model/catalog.ts"
 import { modelsOf } from "../../layers/model/choices.ts"

@@ -1,7 +1,7 @@
 /** A change as the hunks of a unified diff, numbered as in the file. */
 import { structuredPatch } from "diff"
 import type { ToolCall } from "../../acp/v1/wire.ts"
-import type { DiffDetails } from "../../domain/session/change-list.ts"
+import type { DiffDetails } from "../../domain/undo/change-list.ts"
 
 const CONTEXT_LINES = 3
 /** Past this, finding the smallest difference would hold up the screen, so all counts as replaced. */

@@ -1,10 +1,10 @@
+import { mayNameFiles } from "../../domain/files/typed-paths.ts"
 /**
  * Takes the user's messages to the session, in order, and knows what became of each. A message has an id that the
  * session takes only once, so sending it again is always safe. It leaves the outbox when the session echoes that id.
  */
 import type { Prompt } from "../../domain/prompt.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
-import { mayNameFiles } from "../../domain/typed-paths.ts"
 import type { Attached } from "../../services/sessions.ts"
 import { namesCommand, runsOwnCommand, type View } from "../view/view.ts"
 import type { Cell } from "./cell.ts"

@@ -3,7 +3,7 @@
  * a page's length alone: converters that build one take most of a minute over a page of unclosed tags.
  */
 import { Tokenizer } from "htmlparser2"
-import { code, fenced } from "../../domain/session/markdown.ts"
+import { code, fenced } from "../../domain/markdown/format.ts"
 
 const NOT_CONTENT = /^(script|style|noscript|template|svg|iframe|nav)$/
 const PARAGRAPH = /^(p|h[1-6]|title|blockquote|table|dl|hr|section|article|header|footer|main|aside|figure|details)$/

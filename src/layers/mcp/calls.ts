@@ -6,8 +6,8 @@
 import type { RequestOptions } from "@modelcontextprotocol/sdk/shared/protocol.js"
 import type * as Sdk from "@modelcontextprotocol/sdk/types.js"
 import { Clock, Deferred, Effect } from "effect"
-import type { Elicitation, ElicitationAnswer } from "../../domain/elicitation.ts"
 import { MCP_CALL_TIMEOUT_MS } from "../../domain/limits.ts"
+import type { Elicitation, ElicitationAnswer } from "../../domain/mcp/elicitation.ts"
 import { inert, oneLine } from "../../domain/text.ts"
 import { type McpCaller, McpError } from "../../services/mcp.ts"
 

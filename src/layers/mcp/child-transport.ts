@@ -4,7 +4,7 @@ import * as Sdk from "@modelcontextprotocol/sdk/types.js"
 import { Effect, Fiber, FiberSet, Result, Stream } from "effect"
 import { MAX_LINE_BYTES } from "../../domain/limits.ts"
 import { lineSplitter } from "../../domain/lines.ts"
-import type { McpServerConfig } from "../../domain/mcp.ts"
+import type { McpServerConfig } from "../../domain/mcp/servers.ts"
 import { Processes } from "../../services/processes.ts"
 
 export const childTransport = Effect.fnUntraced(function* (

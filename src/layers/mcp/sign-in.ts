@@ -8,7 +8,7 @@ import {
 import type { OAuthClientInformationMixed, OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js"
 import { Clock, Effect, type Scope } from "effect"
 import { MCP_SIGN_IN_TIMEOUT_MS } from "../../domain/limits.ts"
-import { hasOwnAuthorization, type RemoteServerConfig } from "../../domain/mcp.ts"
+import { hasOwnAuthorization, type RemoteServerConfig } from "../../domain/mcp/servers.ts"
 import { inert, messageOf, oneLine } from "../../domain/text.ts"
 import { Host } from "../../services/host.ts"
 import { McpError, type SignIn } from "../../services/mcp.ts"

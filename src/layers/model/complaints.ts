@@ -1,6 +1,6 @@
 /** Reads an API's refusal of a request for what was at fault: from its fields where it has any, else from its words. */
 import type { Message } from "../../domain/model/message.ts"
-import { hasPdf } from "../../domain/session/images.ts"
+import { hasPdf } from "../../domain/transcript/images.ts"
 import { ModelError, type Refused } from "../../services/model-client.ts"
 
 export interface Complaint {

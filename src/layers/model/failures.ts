@@ -1,7 +1,7 @@
 /** Turns whatever went wrong with a request into a `ModelError` that names the provider and says what to do. */
 import type { IncomingHttpHeaders } from "node:http"
 import { Option, Predicate, Schema } from "effect"
-import { lenient } from "../../domain/lenient.ts"
+import { lenient } from "../../domain/optional-fields.ts"
 import { messageOf, oneLine } from "../../domain/text.ts"
 import { howToLogIn } from "../../services/credentials.ts"
 import { ModelError } from "../../services/model-client.ts"

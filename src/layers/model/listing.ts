@@ -1,6 +1,6 @@
 /** Asks a provider which models it has. Each kind of server says something else of them, and in other fields. */
 import { Effect, Option, Schema } from "effect"
-import { lenient } from "../../domain/lenient.ts"
+import { lenient } from "../../domain/optional-fields.ts"
 import type { ModelError } from "../../services/model-client.ts"
 import type { ListedModel } from "./catalog.ts"
 import { type Endpoint, fatal } from "./endpoint.ts"

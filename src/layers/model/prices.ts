@@ -1,6 +1,6 @@
 /** Looks a model up in the table of windows and prices. */
 import type { Route } from "../../domain/model/provider.ts"
-import type { Price } from "../../domain/settings.ts"
+import type { Price } from "../../domain/settings/schema.ts"
 
 /** It holds from a day on, for a request of more than `above` tokens. Prices are US dollars for a million. */
 export type Rate = readonly [

@@ -1,5 +1,5 @@
 /** The built-in providers, and what the user's settings and environment make of them. */
-import { parseHeaders } from "../../domain/headers.ts"
+import { parseHeaders } from "../../domain/model/headers.ts"
 import type { Provider, ProviderEntry, Providers } from "../../domain/model/provider.ts"
 import type { ModelChoice } from "../../domain/session/options.ts"
 import type { Environment } from "../../services/host.ts"

@@ -2,7 +2,7 @@
 import { Effect, Result, Stream } from "effect"
 import { textBlock } from "../../domain/model/message.ts"
 import type { Provider, Route } from "../../domain/model/provider.ts"
-import type { Price } from "../../domain/settings.ts"
+import type { Price } from "../../domain/settings/schema.ts"
 import { ModelError } from "../../services/model-client.ts"
 import { Settings } from "../../services/settings.ts"
 import { type ListedModel, makeCatalog } from "./catalog.ts"

@@ -2,7 +2,7 @@
 import { DateTime, Effect } from "effect"
 import { contextUsed, type Usage } from "../../domain/model/message.ts"
 import type { Provider, Route } from "../../domain/model/provider.ts"
-import type { Price } from "../../domain/settings.ts"
+import type { Price } from "../../domain/settings/schema.ts"
 import { Settings } from "../../services/settings.ts"
 import { type Catalog, findListed, type ListedModel } from "./catalog.ts"
 import { endpointOf, type EndpointServices } from "./endpoint.ts"

@@ -1,9 +1,9 @@
 /** Holds a request against its model's window, since not every server says when it does not fit. */
 import { contextUsed } from "../../domain/model/message.ts"
 import type { Route } from "../../domain/model/provider.ts"
-import { imageChars, imagesIn, imageTokens } from "../../domain/session/images.ts"
-import { CHARS_PER_TOKEN } from "../../domain/session/transcript.ts"
 import { grouped } from "../../domain/text.ts"
+import { imageChars, imagesIn, imageTokens } from "../../domain/transcript/images.ts"
+import { CHARS_PER_TOKEN } from "../../domain/transcript/transcript.ts"
 import { ModelError, type ModelRequest, type Reply } from "../../services/model-client.ts"
 import type { Traits } from "./traits.ts"
 

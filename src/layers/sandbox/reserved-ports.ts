@@ -1,7 +1,7 @@
 /** The ports at which Tandem expects someone else. A command's server there would be sent keys, or a paired browser. */
 import { Effect } from "effect"
 import { DEFAULT_GATEWAY_PORT, MAX_CONFIG_BYTES } from "../../domain/limits.ts"
-import type { McpServerConfig } from "../../domain/mcp.ts"
+import type { McpServerConfig } from "../../domain/mcp/servers.ts"
 import { join } from "../../domain/path.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"

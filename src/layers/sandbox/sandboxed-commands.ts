@@ -2,7 +2,7 @@
 import { Effect, Exit, Scope, Semaphore, Stream } from "effect"
 import { gitFoldersOf } from "../../agent/permissions/git-folders.ts"
 import { makeRunLater } from "../../agent/permissions/run-later.ts"
-import type { McpServerConfig } from "../../domain/mcp.ts"
+import type { McpServerConfig } from "../../domain/mcp/servers.ts"
 import { basename, dirname, isInside, join } from "../../domain/path.ts"
 import type { Placement } from "../../domain/permissions/rules.ts"
 import { randomHex } from "../../domain/random.ts"

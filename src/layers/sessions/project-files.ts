@@ -19,7 +19,7 @@ import { Permissions } from "../../services/session/permissions.ts"
 import type { ProjectFiles } from "../../services/sessions.ts"
 import { Settings } from "../../services/settings.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
-import { searchTree } from "../../tools/search-tree.ts"
+import { searchTree } from "../../tools/files/search-tree.ts"
 
 /** One listing serves the keys of one word. */
 const LISTING_LASTS_MS = 3000

@@ -3,8 +3,8 @@
  * be large, so it is parsed again only once it has changed. It holds no rules, so a broken one costs only its servers.
  */
 import { Effect, Option, Schema } from "effect"
-import { lenient } from "../../domain/lenient.ts"
 import { MAX_CLAUDE_JSON_BYTES } from "../../domain/limits.ts"
+import { lenient } from "../../domain/optional-fields.ts"
 import { join } from "../../domain/path.ts"
 import { listed } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"

@@ -4,7 +4,7 @@ import { listedFolder, worktreeAt } from "../../agent/session/worktree-places.ts
 import { digest } from "../../domain/digest.ts"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
-import { SavedAnswer } from "../../domain/settings.ts"
+import { SavedAnswer } from "../../domain/settings/schema.ts"
 import { inWorktree } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"

@@ -1,8 +1,8 @@
 /** The MCP servers of the settings files: which are switched off, what their variables stand for, and how they are shown. */
 import { Result } from "effect"
-import { isSwitchedOff, type McpServerConfig, parseServer } from "../../domain/mcp.ts"
+import { isSwitchedOff, type McpServerConfig, parseServer } from "../../domain/mcp/servers.ts"
 import { basename, resolve } from "../../domain/path.ts"
-import { spell } from "../../domain/permissions/words.ts"
+import { spell } from "../../domain/shell/words.ts"
 import type { Environment, Host } from "../../services/host.ts"
 import type { ListedServer } from "../../services/settings.ts"
 import type { Source, Sources, Tell } from "./source.ts"

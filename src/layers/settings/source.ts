@@ -1,6 +1,6 @@
 /** A settings file that has been read, and what its readers have found to say about it. */
-import type { SettingsFile } from "../../domain/settings.ts"
-import type { UnknownKey } from "../../domain/unknown-keys.ts"
+import type { SettingsFile } from "../../domain/settings/schema.ts"
+import type { UnknownKey } from "../../domain/settings/unknown-keys.ts"
 import type { Worktree } from "../../domain/worktree.ts"
 import type { Finding, Owner } from "../../services/settings.ts"
 

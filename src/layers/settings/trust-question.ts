@@ -4,7 +4,7 @@
  */
 import { digest } from "../../domain/digest.ts"
 import { describeHook } from "../../domain/hooks/definitions.ts"
-import { isSwitchedOff } from "../../domain/mcp.ts"
+import { isSwitchedOff } from "../../domain/mcp/servers.ts"
 import type { Grants, GrantsOnTrust, ListedServer } from "../../services/settings.ts"
 import { describeServer } from "./servers.ts"
 

@@ -1,9 +1,9 @@
 /** Names every key of the settings files that does nothing here. Those that may matter make one short notice together. */
 import { Predicate } from "effect"
-import { ServerEntry } from "../../domain/mcp.ts"
-import { PermissionsKey, UserFile } from "../../domain/settings.ts"
+import { ServerEntry } from "../../domain/mcp/servers.ts"
+import { PermissionsKey, UserFile } from "../../domain/settings/schema.ts"
+import { nearestKey, type UnknownKey, unknownKeys } from "../../domain/settings/unknown-keys.ts"
 import { listed } from "../../domain/text.ts"
-import { nearestKey, type UnknownKey, unknownKeys } from "../../domain/unknown-keys.ts"
 import { entriesIn } from "./servers.ts"
 import type { Source, Tell } from "./source.ts"
 

@@ -5,7 +5,7 @@
 import { Effect, Fiber, Latch, type Scope, Stream } from "effect"
 import type { Printed } from "../../domain/hooks/answer.ts"
 import { MAX_HOOK_OUTPUT_BYTES } from "../../domain/limits.ts"
-import { quoted } from "../../domain/permissions/words.ts"
+import { quoted } from "../../domain/shell/words.ts"
 import type { Child } from "../../services/processes.ts"
 import { ToolError } from "../../services/tool-error.ts"
 

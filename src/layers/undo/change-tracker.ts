@@ -1,7 +1,7 @@
 /** Compares a snapshot from before a turn's first change with one from its end, and keeps only what differs. */
 import * as fs from "node:fs"
 import { Context, Effect, Result, type Scope } from "effect"
-import { Changes, NO_CHANGES } from "../../domain/session/changes.ts"
+import { Changes, NO_CHANGES } from "../../domain/undo/changes.ts"
 import { Disk } from "../../services/disk.ts"
 import { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"

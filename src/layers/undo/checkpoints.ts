@@ -1,6 +1,6 @@
 /** When a turn's changes are looked for and recorded. The code that looks is loaded at a session's first change. */
 import { Effect, FiberSet, Layer, Scope, Semaphore } from "effect"
-import { UNFINISHED } from "../../domain/session/changes.ts"
+import { UNFINISHED } from "../../domain/undo/changes.ts"
 import { Disk } from "../../services/disk.ts"
 import { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"

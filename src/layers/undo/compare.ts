@@ -10,7 +10,7 @@ import {
   isSameVersion,
   NO_CHANGES,
   Version,
-} from "../../domain/session/changes.ts"
+} from "../../domain/undo/changes.ts"
 import { Git, GitError } from "../../services/git.ts"
 import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import { type GitBase, isUsualMode, versionsIn } from "./git-base.ts"

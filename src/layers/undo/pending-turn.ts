@@ -2,7 +2,7 @@
 import * as fs from "node:fs"
 import { Effect, Option, Schema } from "effect"
 import { dirname, moved, relative, resolve } from "../../domain/path.ts"
-import { Version } from "../../domain/session/changes.ts"
+import { Version } from "../../domain/undo/changes.ts"
 import { Git, GitError } from "../../services/git.ts"
 import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import type { Write } from "./compare.ts"

@@ -1,6 +1,6 @@
 /** How some folders stood at one moment. */
 import { ancestors } from "../../domain/path.ts"
-import { Version } from "../../domain/session/changes.ts"
+import { Version } from "../../domain/undo/changes.ts"
 import type { GitBase } from "./git-base.ts"
 
 export interface Entry {

@@ -3,7 +3,7 @@ import * as fs from "node:fs"
 import { digest } from "../../domain/digest.ts"
 import { MAX_SNAPSHOT_FILE_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
-import { Version } from "../../domain/session/changes.ts"
+import { Version } from "../../domain/undo/changes.ts"
 import { makePrivateFolder, orUndefined, readHead, withFile, writeAll } from "../system/syscalls.ts"
 import { onDisk, statsAt } from "./names.ts"
 

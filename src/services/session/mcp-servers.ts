@@ -1,5 +1,5 @@
 import { Context, type Effect } from "effect"
-import type { McpServerConfig } from "../../domain/mcp.ts"
+import type { McpServerConfig } from "../../domain/mcp/servers.ts"
 import { type McpConnection, McpError } from "../mcp.ts"
 
 export interface McpServer {

@@ -1,5 +1,5 @@
 import { Context, type Effect } from "effect"
-import { type FileChange, type FolderChange, Version } from "../../domain/session/changes.ts"
+import { type FileChange, type FolderChange, Version } from "../../domain/undo/changes.ts"
 import { DiskError } from "../disk.ts"
 
 /** One undo's or redo's work on the disk. It destroys nothing: what it removes or overwrites is set aside first. */

@@ -1,9 +1,9 @@
 import { Context, type Effect } from "effect"
+import type { Agent } from "../../domain/catalog/skill-catalog.ts"
 import { reminder } from "../../domain/model/message.ts"
 import type { Prompt } from "../../domain/prompt.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
-import type { Transcript } from "../../domain/session/transcript.ts"
-import type { Agent } from "../../domain/skill-catalog.ts"
+import type { Transcript } from "../../domain/transcript/transcript.ts"
 import { StoreError } from "../session-store.ts"
 
 /** One exchange with a model: the session's own, or a subagent's, which replaces this service. */

@@ -1,6 +1,6 @@
 import { Context, type Effect } from "effect"
+import type { SkillCatalog } from "../../domain/catalog/skill-catalog.ts"
 import type { Folders } from "../../domain/permissions/guarded.ts"
-import type { SkillCatalog } from "../../domain/skill-catalog.ts"
 import type { FrontEnd } from "../front-end.ts"
 import type { StoreError } from "../session-store.ts"
 import type { Configuration } from "../settings.ts"

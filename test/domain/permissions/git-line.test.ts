@@ -5,7 +5,7 @@ import { join } from "node:path"
 import { Effect } from "effect"
 import { afterAll, expect, test } from "vitest"
 import { gitLineOf } from "../../../src/agent/permissions/git-line.ts"
-import { analyse } from "../../../src/domain/permissions/command-line.ts"
+import { analyse } from "../../../src/domain/shell/command-line.ts"
 import { layerPlatform } from "../../../src/layers/platform.ts"
 
 const top = realpathSync(mkdtempSync(join(tmpdir(), "tandem-test-")))

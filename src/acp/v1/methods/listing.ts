@@ -1,7 +1,7 @@
 /** `session/list`. A cursor names the last entry of its page, so sessions that come and go shift nothing. */
 import { DateTime, Effect, Schema } from "effect"
 import { SESSIONS_PER_PAGE } from "../../../domain/limits.ts"
-import { maybe } from "../../../domain/maybe.ts"
+import { maybe } from "../../../domain/optional-fields.ts"
 import type { OpenQuestion } from "../../../domain/session/activity.ts"
 import { type FoundSession, Sessions } from "../../../services/sessions.ts"
 import { type RequestError, invalidParams } from "../../rpc/errors.ts"

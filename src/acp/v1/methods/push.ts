@@ -1,6 +1,6 @@
 /** The extension methods with which a paired browser arranges to be called. It can speak only for its own device. */
 import { Effect, Option, Schema } from "effect"
-import { maybe } from "../../../domain/maybe.ts"
+import { maybe } from "../../../domain/optional-fields.ts"
 import { Subscription } from "../../../domain/push.ts"
 import { CurrentDevice } from "../../../services/devices.ts"
 import { Push, type PushError } from "../../../services/push.ts"

@@ -1,7 +1,7 @@
 /** The folders, MCP servers and system prompt that a client brings when it opens a session. */
 import { Effect, Predicate, Result, Schema } from "effect"
-import { maybe } from "../../../domain/maybe.ts"
-import { parseServer } from "../../../domain/mcp.ts"
+import { parseServer } from "../../../domain/mcp/servers.ts"
+import { maybe } from "../../../domain/optional-fields.ts"
 import { isAbsolute, resolve } from "../../../domain/path.ts"
 import { ClientPrompt } from "../../../domain/session/events.ts"
 import { Disk } from "../../../services/disk.ts"

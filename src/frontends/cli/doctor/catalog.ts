@@ -1,6 +1,6 @@
 /** Doctor's lines for commands, skills and agents: what each file gave, and all in it that is not honoured. */
 import { Effect } from "effect"
-import type { Agent, CatalogFile, Template } from "../../../domain/skill-catalog.ts"
+import type { Agent, CatalogFile, Template } from "../../../domain/catalog/skill-catalog.ts"
 import { inert } from "../../../domain/text.ts"
 import { surveyCatalog } from "../../../layers/catalog-survey.ts"
 import { Credentials } from "../../../services/credentials.ts"

@@ -1,7 +1,7 @@
 /** What `tandem doctor` says of each settings file, server and instruction file. It starts no server that still waits for trust. */
 import { Effect, Result } from "effect"
 import { describeHook } from "../../../domain/hooks/definitions.ts"
-import type { McpServerConfig } from "../../../domain/mcp.ts"
+import type { McpServerConfig } from "../../../domain/mcp/servers.ts"
 import { reportInstructions } from "../../../layers/instruction-report.ts"
 import type { Disk } from "../../../services/disk.ts"
 import { withGrants } from "../../../services/grants.ts"

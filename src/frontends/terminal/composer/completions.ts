@@ -5,8 +5,8 @@ import {
   CombinedAutocompleteProvider,
   type SlashCommand,
 } from "@mariozechner/pi-tui"
+import { mentionOf, openMention } from "../../../domain/files/typed-paths.ts"
 import { inert, tail } from "../../../domain/text.ts"
-import { mentionOf, openMention } from "../../../domain/typed-paths.ts"
 
 export interface Completable {
   readonly commands: () => ReadonlyArray<SlashCommand>

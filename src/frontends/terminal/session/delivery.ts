@@ -1,10 +1,10 @@
 /** Takes what the user sends to the agent, in order. What could not be delivered goes back into the draft. */
 import { Effect, FiberSet, Result, type Scope } from "effect"
 import type { AgentClient, ClientError } from "../../../acp/client.ts"
+import { mayNameFiles } from "../../../domain/files/typed-paths.ts"
 import type { Prompt } from "../../../domain/prompt.ts"
 import { RPC_CODE } from "../../../domain/rpc-codes.ts"
 import type { StopReason } from "../../../domain/session/events.ts"
-import { mayNameFiles } from "../../../domain/typed-paths.ts"
 import type { Attached } from "../../../services/sessions.ts"
 import { namesCommand, runsOwnCommand } from "../../view/view.ts"
 import type { Draft } from "../composer/draft.ts"

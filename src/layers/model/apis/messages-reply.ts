@@ -1,8 +1,7 @@
 /** Reads the Messages API's events, or its one JSON body. Compatible servers leave much out. */
 import { Predicate, Schema } from "effect"
-import { lenient } from "../../../domain/lenient.ts"
-import { maybe } from "../../../domain/maybe.ts"
 import type { Native, ReplyBlock } from "../../../domain/model/message.ts"
+import { lenient, maybe } from "../../../domain/optional-fields.ts"
 import type { ModelStop } from "../../../services/model-client.ts"
 import { type Progress, type ReplyReader, ReportedFailure } from "./adapter.ts"
 import type { CallDraft, Deltas, Ending } from "./deltas.ts"

@@ -1,7 +1,7 @@
 /** Words a request for Anthropic's Messages API. */
 import type { MessageCreateParamsStreaming, ThinkingConfigParam } from "@anthropic-ai/sdk/resources/messages"
 import { type Block, isThinking, type Message, type Native, pdfIn } from "../../../domain/model/message.ts"
-import { hasPdf } from "../../../domain/session/images.ts"
+import { hasPdf } from "../../../domain/transcript/images.ts"
 import type { Quirks } from "../quirks.ts"
 import type { Adapter } from "./adapter.ts"
 import { messagesReader } from "./messages-reply.ts"

@@ -1,7 +1,7 @@
 /** What could finish the word that is being typed: a command after `/`, or a file of the project after `@`. */
 import type { VNode } from "preact"
 import { useEffect, useLayoutEffect, useState } from "preact/hooks"
-import { mentionOf, openMention } from "../../../../domain/typed-paths.ts"
+import { mentionOf, openMention } from "../../../../domain/files/typed-paths.ts"
 import type { OpenSession } from "../../open-session.ts"
 import { Icon } from "../icon.tsx"
 

@@ -1,8 +1,8 @@
 /** All that the session has changed, by file, with undo and redo of a turn. A file's lines are fetched when it is opened. */
 import type { VNode } from "preact"
 import { useEffect, useState } from "preact/hooks"
-import type { ChangedFile, ChangeList } from "../../../../domain/session/change-list.ts"
 import { count, messageOf } from "../../../../domain/text.ts"
+import type { ChangedFile, ChangeList } from "../../../../domain/undo/change-list.ts"
 import { changeIn, patchOf } from "../../../view/patch.ts"
 import type { Item, View } from "../../../view/view.ts"
 import { useCell } from "../../cell.ts"
