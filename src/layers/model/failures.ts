@@ -9,6 +9,7 @@ import { proxyFor } from "../system/http-request.ts"
 import { codeOf } from "../system/syscalls.ts"
 import { type Complaint, isOverflow, refusedIn, windowIn } from "./complaints.ts"
 import type { Endpoint } from "./endpoint.ts"
+import { word } from "./fields.ts"
 
 const sentence = ({ redact }: Endpoint, text: string): string => oneLine(redact(text), 600).replace(/(?<![.!?])$/, ".")
 
@@ -37,7 +38,6 @@ export const unusableReply = (endpoint: Endpoint, what: string): ModelError =>
     message: sentence(endpoint, `The reply from ${endpoint.provider.name} ${what}`),
   })
 
-const word = lenient(Schema.String)
 const decodeDetail = Schema.decodeUnknownOption(
   Schema.Struct({
     message: word,

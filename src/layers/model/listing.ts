@@ -5,6 +5,7 @@ import type { ModelError } from "../../services/model-client.ts"
 import type { ListedModel } from "./catalog.ts"
 import { type Endpoint, fatal } from "./endpoint.ts"
 import { askForJson } from "./exchange.ts"
+import { word } from "./fields.ts"
 import { knownQuirks } from "./quirks.ts"
 
 /** More than this would only take room from the window. */
@@ -15,7 +16,6 @@ const OLLAMA_WINDOW = 4096
 const NOT_FOR_CHAT =
   /embed|whisper|tts|dall-e|image|audio|realtime|transcribe|moderation|davinci|babbage|sora|veo-|rerank/
 
-const word = lenient(Schema.String)
 const tokens = lenient(Schema.Int.check(Schema.isGreaterThan(0)))
 const Supported = lenient(Schema.Struct({ supported: lenient(Schema.Boolean) }))
 

@@ -3,6 +3,7 @@ import { Option, Predicate, Schema } from "effect"
 import type { Native, ReplyBlock } from "../../../domain/model/message.ts"
 import { lenient, maybe } from "../../../domain/optional-fields.ts"
 import type { ModelStop } from "../../../services/model-client.ts"
+import { count, text, word } from "../fields.ts"
 import { type Progress, type ReplyReader, ReportedFailure } from "./adapter.ts"
 import { type CallDraft, type Deltas, type Ending, parseJson } from "./deltas.ts"
 import { meterCounts } from "./openai-shapes.ts"
@@ -20,9 +21,6 @@ const STOPS = new Map<string, ModelStop>([
 ])
 const FAILED = /^(error|insufficient_system_resource|network_error)$/
 
-const text = maybe(Schema.String)
-const word = lenient(Schema.String)
-const count = lenient(Schema.Finite)
 const Fields = Schema.Record(Schema.String, Schema.Unknown)
 
 const CallDelta = Schema.Struct({

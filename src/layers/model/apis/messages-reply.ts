@@ -3,6 +3,7 @@ import { Predicate, Schema } from "effect"
 import type { Native, ReplyBlock } from "../../../domain/model/message.ts"
 import { lenient, maybe } from "../../../domain/optional-fields.ts"
 import type { ModelStop } from "../../../services/model-client.ts"
+import { count, text, word } from "../fields.ts"
 import { type Progress, type ReplyReader, ReportedFailure } from "./adapter.ts"
 import type { CallDraft, Deltas, Ending } from "./deltas.ts"
 
@@ -18,10 +19,6 @@ const STOPS = new Map<string, ModelStop>([
   ["model_context_window_exceeded", "context_full"],
   ["schema_enforcement_failed", "bad_tool_input"],
 ])
-
-const text = maybe(Schema.String)
-const word = lenient(Schema.String)
-const count = lenient(Schema.Finite)
 
 const Usage = lenient(
   Schema.Struct({

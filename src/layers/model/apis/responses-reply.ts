@@ -3,6 +3,7 @@ import { Predicate, Schema } from "effect"
 import type { Native, ReplyBlock } from "../../../domain/model/message.ts"
 import { lenient, maybe } from "../../../domain/optional-fields.ts"
 import type { ModelStop } from "../../../services/model-client.ts"
+import { count, word } from "../fields.ts"
 import { type Progress, type ReplyReader, ReportedFailure } from "./adapter.ts"
 import type { CallDraft, Deltas, Ending } from "./deltas.ts"
 import { meterCounts } from "./openai-shapes.ts"
@@ -21,8 +22,6 @@ const DELTAS = new Map([
   ["response.function_call_arguments.delta", "function_call"],
 ])
 
-const word = lenient(Schema.String)
-const count = lenient(Schema.Finite)
 const Parts = lenient(Schema.Array(Schema.Struct({ text: word, refusal: word })))
 
 /** Fields that we do not know are kept, since an item goes back whole. */
