@@ -39,7 +39,7 @@ export { type OfferedTool, type Tool, type ToolCall, ToolRunner } from "./servic
 export { Transport } from "./services/transport.ts"
 
 // Their default layers.
-export { diskFiles, editorFiles } from "./layers/editor-fs.ts"
+export { diskFiles, editorFiles } from "./layers/editor/editor-fs.ts"
 export { providerModels } from "./layers/model/provider-models.ts"
 export { fileStore } from "./layers/store/file-sessions.ts"
 export { memoryStore } from "./layers/store/memory-store.ts"

@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import type { Agent, CatalogFile, Template } from "../../../domain/catalog/skill-catalog.ts"
 import { inert } from "../../../domain/text.ts"
-import { surveyCatalog } from "../../../layers/catalog-survey.ts"
+import { surveyCatalog } from "../../../layers/reports/catalog.ts"
 import { Credentials } from "../../../services/credentials.ts"
 import type { Disk } from "../../../services/disk.ts"
 import type { Host } from "../../../services/host.ts"

@@ -2,7 +2,7 @@
 import { Effect, Result } from "effect"
 import { describeHook } from "../../../domain/hooks/definitions.ts"
 import type { McpServerConfig } from "../../../domain/mcp/servers.ts"
-import { reportInstructions } from "../../../layers/instruction-report.ts"
+import { reportInstructions } from "../../../layers/reports/instructions.ts"
 import type { Disk } from "../../../services/disk.ts"
 import { withGrants } from "../../../services/grants.ts"
 import type { Host } from "../../../services/host.ts"

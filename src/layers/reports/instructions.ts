@@ -1,12 +1,12 @@
 /** The instructions that a new session in a folder would read, found as a turn finds them. */
 import { Effect } from "effect"
-import { instructionFolders, placeAt, PROJECT_NAMES } from "../agent/context/instruction-places.ts"
-import { type Given, type Instructions, instructionsIn } from "../agent/context/instructions.ts"
-import { ancestors, join } from "../domain/path.ts"
-import type { Policy } from "../domain/permissions/policy.ts"
-import { Disk } from "../services/disk.ts"
-import { Host } from "../services/host.ts"
-import type { Configuration } from "../services/settings.ts"
+import { instructionFolders, placeAt, PROJECT_NAMES } from "../../agent/context/instruction-places.ts"
+import { type Given, type Instructions, instructionsIn } from "../../agent/context/instructions.ts"
+import { ancestors, join } from "../../domain/path.ts"
+import type { Policy } from "../../domain/permissions/policy.ts"
+import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
+import type { Configuration } from "../../services/settings.ts"
 
 export interface InstructionReport {
   /** A line for each file. */
