@@ -6,8 +6,8 @@ import { dirname, isInside, join, relative } from "../../domain/path.ts"
 import type { Hidden } from "../../domain/sandbox/confinement.ts"
 import { quoted } from "../../domain/shell/words.ts"
 import { Git } from "../../services/git.ts"
+import { pathsIn } from "../system/file-names.ts"
 import { linkStats, makeFolders, orUndefined } from "../system/syscalls.ts"
-import { pathsIn } from "../undo/names.ts"
 import { keepSubstitute, placeOf } from "./view.ts"
 
 /** The repository's list of ignored files with the hidden ones added, since git cannot add or stash what it cannot read. */

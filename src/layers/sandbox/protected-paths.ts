@@ -11,9 +11,9 @@ import type { Policy } from "../../domain/permissions/policy.ts"
 import { type Access, covers, restrictedPaths } from "../../domain/permissions/rules.ts"
 import { outermost, type Place } from "../../domain/sandbox/confinement.ts"
 import { SandboxError } from "../../services/sandbox.ts"
+import { forEachSliced } from "../system/sliced.ts"
+import { listingStamp, stampOf } from "../system/stamps.ts"
 import { linkStats, orUndefined } from "../system/syscalls.ts"
-import { forEachSliced } from "../undo/sliced.ts"
-import { isSettled, stampOf } from "../undo/versions.ts"
 import { placeOf } from "./view.ts"
 
 /** Packages bring files with guarded and denied names of their own, and must stay removable. */
@@ -56,7 +56,7 @@ export const makeFindProtected = (project?: string): FindProtected => {
     }
 
     const list = (folder: string, stats: fs.Stats): Listing => {
-      const stamp = isSettled(stats) && stats.ctimeMs % 10 !== 0 ? stampOf(stats) : "unknown"
+      const stamp = listingStamp(stats)
       const entries = orUndefined(() => fs.readdirSync(folder, { withFileTypes: true }))
       // A command could otherwise shut a folder, and open it again in the next call.
       if (!entries) return { stamp, folders: [], found: rules.length > 0 ? [[folder, "unreadable"]] : [] }

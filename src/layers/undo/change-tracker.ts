@@ -8,17 +8,18 @@ import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Checkpoints, type NotedWrite } from "../../services/session/checkpoints.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
+import { statsAt } from "../system/file-names.ts"
+import { attempt, ScanError } from "../system/sliced.ts"
+import { stampOf } from "../system/stamps.ts"
 import { orUndefined } from "../system/syscalls.ts"
 import { compare, withWrites, type Write } from "./compare.ts"
 import { pendingFile, versionsFolder } from "./folders.ts"
-import { statsAt } from "./names.ts"
 import { loadPendingTurn, type PendingTurn, savePendingTurn, savePendingWrite } from "./pending-turn.ts"
 import { type BasedRoot, headOf, rootsFor } from "./roots.ts"
 import { makeScanner } from "./scan.ts"
 import { openSharedStore } from "./shared-store.ts"
-import { attempt, SnapshotError } from "./sliced.ts"
 import { baseHolding, replaced, type Snapshot, watches } from "./snapshot.ts"
-import { filesIn, isFileOrLink, keepIn, modeOf, stampOf, versionOf } from "./versions.ts"
+import { filesIn, isFileOrLink, keepIn, modeOf, versionOf } from "./versions.ts"
 
 const NEW_FILE_MODE = 0o666 & ~process.umask()
 
@@ -78,7 +79,7 @@ export const makeChangeTracker: Effect.Effect<
   })
 
   const begin = Effect.fnUntraced(function* (turnId: string, paths: ReadonlyArray<string>) {
-    const start = (found: Pick<PendingTurn, "found" | "head">): Effect.Effect<void, SnapshotError> =>
+    const start = (found: Pick<PendingTurn, "found" | "head">): Effect.Effect<void, ScanError> =>
       attempt(() => {
         turn = { turnId, root, store: store.folder, writes: [], ...found }
         savePendingTurn(pending, turn)

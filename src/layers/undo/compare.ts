@@ -12,13 +12,14 @@ import {
   Version,
 } from "../../domain/undo/changes.ts"
 import { Git, GitError } from "../../services/git.ts"
+import { statsAt } from "../system/file-names.ts"
+import { forEachSliced, ScanError } from "../system/sliced.ts"
+import { stampOf } from "../system/stamps.ts"
 import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import { type GitBase, isUsualMode, versionsIn } from "./git-base.ts"
-import { statsAt } from "./names.ts"
 import { packedIn } from "./packs.ts"
-import { forEachSliced, SnapshotError } from "./sliced.ts"
 import { baseHolding, replaced, type Snapshot, watches } from "./snapshot.ts"
-import { isFileOrLink, type Keep, stampOf, versionOf } from "./versions.ts"
+import { isFileOrLink, type Keep, versionOf } from "./versions.ts"
 
 /** A file tool's write, with its versions in the session's own folder. */
 export interface Write {
@@ -95,7 +96,7 @@ export const compare = Effect.fnUntraced(function* (
   before: Snapshot,
   after: Snapshot,
   places: Places,
-): Effect.fn.Return<Changes, GitError | SnapshotError, Git> {
+): Effect.fn.Return<Changes, GitError | ScanError, Git> {
   const differing: Array<readonly [path: string, Side, Side]> = []
   yield* forEachSliced(new Set([...replaced(before, after).keys(), ...replaced(after, before).keys()]), (path) => {
     const [old, now] = [sideOf(before, path), sideOf(after, path)]
@@ -104,7 +105,7 @@ export const compare = Effect.fnUntraced(function* (
     if (old || watches(before, path)) differing.push([path, old, now])
   })
   if (differing.length > MAX_UNDO_FILES)
-    return yield* new SnapshotError({ message: `the turn changed over ${MAX_UNDO_FILES} files` })
+    return yield* new ScanError({ message: `the turn changed over ${MAX_UNDO_FILES} files` })
 
   const fromGit = new Map<string, Version>()
   for (const { base } of before.roots) {

@@ -11,10 +11,11 @@ import { ancestors, dirname, isInside, join, relative } from "../../domain/path.
 import { Version } from "../../domain/undo/changes.ts"
 import { Git, GitError, type Repository } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
+import { below, isPlain, pathsIn, statsAt } from "../system/file-names.ts"
+import { attempt } from "../system/sliced.ts"
+import { stampOf } from "../system/stamps.ts"
 import { orUndefined, reasonOf } from "../system/syscalls.ts"
-import { below, isPlain, pathsIn, statsAt } from "./names.ts"
-import { attempt } from "./sliced.ts"
-import { type Keep, stampOf } from "./versions.ts"
+import { type Keep } from "./versions.ts"
 
 /** Every comparison is of the bytes as they are. */
 const NO_CONVERSIONS = "* -text -eol -filter -ident -working-tree-encoding\n"

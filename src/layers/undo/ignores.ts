@@ -2,8 +2,8 @@
 import * as fs from "node:fs"
 import { Effect, IgnoreFile, PathFilter } from "effect"
 import { Git } from "../../services/git.ts"
+import { below, onDisk, pathsIn, statsAt } from "../system/file-names.ts"
 import { orUndefined } from "../system/syscalls.ts"
-import { below, onDisk, pathsIn, statsAt } from "./names.ts"
 
 const IGNORE_FILES = [".gitignore", ".ignore"]
 

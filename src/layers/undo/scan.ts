@@ -4,12 +4,13 @@ import { Effect, Fiber } from "effect"
 import { MAX_SNAPSHOT_BYTES, MAX_SNAPSHOT_FILE_BYTES } from "../../domain/limits.ts"
 import { basename, dirname } from "../../domain/path.ts"
 import { Git, GitError } from "../../services/git.ts"
+import { statsAt } from "../system/file-names.ts"
+import { attempt, forEachSliced, ScanError } from "../system/sliced.ts"
+import { isSettled, stampOf } from "../system/stamps.ts"
 import { dirtyIn, type GitBase, isUsualMode, refresh } from "./git-base.ts"
-import { statsAt } from "./names.ts"
 import type { SharedStore } from "./shared-store.ts"
-import { attempt, forEachSliced, SnapshotError } from "./sliced.ts"
 import { baseHolding, emptySnapshot, type Entry, type Root, type Snapshot } from "./snapshot.ts"
-import { isFileOrLink, isSettled, modeOf, stampOf, versionOf } from "./versions.ts"
+import { isFileOrLink, modeOf, versionOf } from "./versions.ts"
 import { type Listing, walk } from "./walk.ts"
 
 /** Git compares times by the second, so it can miss a second change within one. We look at such files ourselves. */
@@ -21,10 +22,7 @@ const PACK_FROM = 200
 
 export interface Scanner {
   /** With `found`, it is the snapshot at a turn's end, of the roots that were found at its start. */
-  readonly scan: (
-    roots: ReadonlyArray<Root>,
-    found?: Snapshot,
-  ) => Effect.Effect<Snapshot, GitError | SnapshotError, Git>
+  readonly scan: (roots: ReadonlyArray<Root>, found?: Snapshot) => Effect.Effect<Snapshot, GitError | ScanError, Git>
   readonly latest: () => Snapshot | undefined
 }
 
@@ -41,7 +39,7 @@ interface Survey {
   readonly earlier: Snapshot | undefined
   readonly askingGit: Fiber.Fiber<ReadonlySet<string>, GitError>
   /** The files to look at, whatever git says of them. */
-  readonly suspecting: Fiber.Fiber<Set<string>, SnapshotError>
+  readonly suspecting: Fiber.Fiber<Set<string>, ScanError>
 }
 
 /** Git is asked, and the files are looked at, during the walk's own wait for git. */
@@ -130,7 +128,7 @@ export const makeScanner = (store: SharedStore, except: string): Scanner => {
     })
     const fits = bytes <= MAX_SNAPSHOT_BYTES
     if (!fits && !found)
-      return yield* new SnapshotError({
+      return yield* new ScanError({
         message: `it has over ${MAX_SNAPSHOT_BYTES / 2 ** 30} GiB in files that are neither in git nor ignored`,
       })
 

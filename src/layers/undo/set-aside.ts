@@ -2,7 +2,7 @@
 import * as fs from "node:fs"
 import { Result } from "effect"
 import { dirname, isInside, join, relative } from "../../domain/path.ts"
-import { onDisk, statsAt } from "./names.ts"
+import { onDisk, statsAt } from "../system/file-names.ts"
 
 /** For paths that are not below the session's folder. */
 const OUTSIDE = "_outside"

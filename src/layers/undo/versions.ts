@@ -4,23 +4,16 @@ import { digest } from "../../domain/digest.ts"
 import { MAX_SNAPSHOT_FILE_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { Version } from "../../domain/undo/changes.ts"
+import { onDisk, statsAt } from "../system/file-names.ts"
 import { makePrivateFolder, orUndefined, readHead, withFile, writeAll } from "../system/syscalls.ts"
-import { onDisk, statsAt } from "./names.ts"
 
 export const modeOf = (stats: fs.Stats): number => stats.mode & 0o7777
 
 export const isFileOrLink = (stats: fs.Stats | undefined): stats is fs.Stats =>
   stats !== undefined && (stats.isFile() || stats.isSymbolicLink())
 
-/** Changes whenever the file does. */
-export const stampOf = (stats: fs.Stats | undefined): string =>
-  stats ? `${stats.ctimeMs} ${stats.mtimeMs} ${stats.size} ${stats.ino}` : ""
-
 /** Tells one content from another where there is no digest. Unlike a stamp it outlasts a `chmod` or a new link. */
 export const identityOf = (stats: fs.Stats): string => `${stats.size} ${stats.mtimeMs} ${stats.ino}`
-
-/** Whether any further change is sure to show in the stamp. Some file systems keep only whole seconds, or pairs of them. */
-export const isSettled = ({ ctimeMs }: fs.Stats): boolean => ctimeMs < Date.now() - (ctimeMs % 1000 === 0 ? 2000 : 50)
 
 export const contentAt = (path: string, stats: fs.Stats): Buffer | undefined =>
   orUndefined(() => {

@@ -2,13 +2,14 @@
 import type * as fs from "node:fs"
 import { Effect } from "effect"
 import { MAX_SNAPSHOT_FILES } from "../../domain/limits.ts"
+import { below, isPlain, type Names, namesIn, statsAt } from "../system/file-names.ts"
+import { forEachSliced, ScanError } from "../system/sliced.ts"
+import { listingStamp, stampOf } from "../system/stamps.ts"
 import { orUndefined } from "../system/syscalls.ts"
 import type { GitBase } from "./git-base.ts"
 import { BY_IGNORE_FILES, byGit, type Ignores } from "./ignores.ts"
-import { below, isPlain, type Names, namesIn, statsAt } from "./names.ts"
-import { forEachSliced, SnapshotError } from "./sliced.ts"
 import type { Root, Snapshot } from "./snapshot.ts"
-import { isSettled, modeOf, stampOf } from "./versions.ts"
+import { modeOf } from "./versions.ts"
 
 export interface Listing extends Names {
   readonly stamp: string
@@ -44,8 +45,7 @@ const list = (
   known: Listing | undefined,
 ): Listing | undefined => {
   if (known?.stamp === stampOf(stats) && known.base === base) return known
-  // File systems with coarse times, FAT above all, may not date a folder at all when its names change.
-  const stamp = isSettled(stats) && stats.ctimeMs % 10 !== 0 ? stampOf(stats) : "unknown"
+  const stamp = listingStamp(stats)
   const names = known?.stamp === stampOf(stats) ? known : orUndefined(() => namesIn(folder))
   const unheld = names?.files.map((name) => below(folder, name)).filter((path) => !base?.held.has(path))
   return names && unheld && { files: names.files, folders: names.folders, stamp, base, unheld }
@@ -91,7 +91,7 @@ export const walk = Effect.fnUntraced(function* ({ path: root, base }: Root, { i
     if (files.length + into.folders.size > MAX_SNAPSHOT_FILES)
       throw new Error(`it has over ${MAX_SNAPSHOT_FILES} files and folders that are neither in git nor ignored`)
   }
-  const visitAll = (first: Visit): Effect.Effect<void, SnapshotError> => {
+  const visitAll = (first: Visit): Effect.Effect<void, ScanError> => {
     const pending = [first]
     return forEachSliced(pending, (next) => visit(next, pending))
   }

@@ -1,7 +1,7 @@
 /** File names are bytes. Those that are not UTF-8 become text that no real name can be, since it holds a NUL. */
 import { isUtf8 } from "node:buffer"
 import * as fs from "node:fs"
-import { orUndefined } from "../system/syscalls.ts"
+import { orUndefined } from "./syscalls.ts"
 
 const escaped = (name: Buffer): string =>
   isUtf8(name)
@@ -41,7 +41,7 @@ export interface Names {
   readonly folders: ReadonlyArray<string>
 }
 
-/** What is in a folder, spelt as the disk spells it. Throws if it cannot be read. */
+/** What is in a folder, spelt as the disk spells it, less Emacs's lock links. Throws if it cannot be read. */
 export const namesIn = (folder: string): Names => {
   const plain = fs.readdirSync(onDisk(folder), { withFileTypes: true })
   const children = plain.some(({ name }) => name.includes("\ufffd"))
