@@ -138,6 +138,24 @@ test("/usage, /compact and /export answer without a turn of the model's, and rep
   expect(box.model.sent()).not.toContain("tool_use")
 })
 
+test("/export numbers the changes to a large file as the file does", async ({ box }) => {
+  box.write("big.txt", Array.from({ length: 9000 }, (_, index) => `line ${index + 1}.\n`).join(""))
+  const editor = await box.editor()
+  const change = (line: number) => ({ old_string: `line ${line}.`, new_string: `LINE ${line}.` })
+  box.model.will(
+    call("edit", { path: "big.txt", ...change(5000) }),
+    call("edit", { path: "big.txt", edits: [change(100), change(8000)] }),
+  )
+  await editor.prompt()
+  await editor.prompt("/export out.md")
+
+  expect(box.read("out.md").match(/^@@.*/gm)).toEqual([
+    "@@ -4997,7 +4997,7 @@",
+    "@@ -97,7 +97,7 @@",
+    "@@ -7997,7 +7997,7 @@",
+  ])
+})
+
 test("/mcp gives each server's state, and a server's prompts are commands", async ({ box }) => {
   const everything = resolve("node_modules/@modelcontextprotocol/server-everything/dist/index.js")
   const mcpServers = [

@@ -47,3 +47,11 @@ export const diffOf = (path: string, before: string | undefined, after: string):
     ...(note !== "" && { note }),
   }
 }
+
+/** Its unified hunks, numbered as in the file though its texts may be only a part. Undefined for too many lines. */
+export const patchOf = ({ oldText = "", newText, line, patch }: Diff): string | undefined => {
+  if (patch !== undefined) return patch
+  const region = changedRegion(oldText, newText)
+  const hunks = hunksOf({ ...region, offset: region.offset + line - region.firstChange })
+  return hunks && patchWithin(hunks, Infinity).patch
+}

@@ -1,5 +1,4 @@
-import { TextDiff } from "effect"
-import { diffLines } from "../files/line-ends.ts"
+import { patchOf } from "../files/diff.ts"
 /** A session as a Markdown document. */
 import { bullets, code, fenced } from "../markdown/format.ts"
 import type { PromptBlock } from "../prompt.ts"
@@ -16,8 +15,9 @@ export const quotedPrompt = (prompt: ReadonlyArray<PromptBlock>): string =>
   prompt.map(promptPart).join(" ").trim().replace(/^/gm, "> ")
 
 const outcome = ({ diff, text }: EventOf<"CallEnded">): string => {
-  const edits = diff && diffLines(diff.oldText ?? "", diff.newText)
-  return edits ? fenced(TextDiff.unified(edits, { fromFile: diff.path, toFile: diff.path }), "diff") : fenced(text)
+  const patch = diff && patchOf(diff)
+  const shown = diff && patch ? fenced(`--- ${diff.path}\n+++ ${diff.path}\n${patch}`, "diff") : fenced(text)
+  return diff?.note ? `${shown}\n\n${diff.note}` : shown
 }
 
 export const withoutContent = (block: PromptBlock): PromptBlock => {
