@@ -63,6 +63,19 @@ test("an unread message outlasts a command and its process, and goes with an und
   expect(box.model.sent().match(/KEPT|REGRETTED/g)).toEqual(["KEPT"])
 })
 
+test("/clear drops a message that a cancel left unread", async ({ box }) => {
+  const editor = await box.editor()
+  box.model.will({ text: "Working.", breaks: "hang" })
+  const turn = editor.prompt()
+  await editor.until(() => editor.text() === "Working.")
+  await steer(editor, "STALE")
+  await Promise.all([editor.cancel(), turn])
+
+  await editor.prompt("/clear")
+  await editor.prompt("FRESH")
+  expect(box.model.sent().match(/STALE|FRESH/g)).toEqual(["FRESH"])
+})
+
 test("a message with an id is taken once, by whichever method and process it comes again", async ({ box }) => {
   const holder = await box.editor()
   const relay = await box.editor({ session: { sessionId: holder.sessionId } })

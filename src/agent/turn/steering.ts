@@ -28,19 +28,21 @@ export const wasTaken = (events: ReadonlyArray<SessionEvent>, messageId: string 
   messageId !== undefined &&
   events.some((event) => event.messageId === messageId && (event._tag === "Prompted" || event._tag === "Steered"))
 
-/** The messages since the model was last told anything of the user's, unless they were taken back or withheld. */
+/** After one of these, each earlier message has been read, withheld, or dropped with the history. */
+const settlesMessages = (event: SessionEvent): boolean =>
+  (event._tag === "Told" && event.request) ||
+  event._tag === "Withheld" ||
+  event._tag === "Rewound" ||
+  event._tag === "Cleared"
+
 const leftUnread = (events: ReadonlyArray<SessionEvent>): Prompt =>
   events
-    .slice(
-      events.findLastIndex(
-        (event) => event._tag === "Rewound" || event._tag === "Withheld" || (event._tag === "Told" && event.request),
-      ) + 1,
-    )
+    .slice(events.findLastIndex(settlesMessages) + 1)
     .flatMap((event) => (event._tag === "Steered" ? event.prompt : []))
 
 const make = Effect.gen(function* () {
   const journal = yield* Journal
-  const door = yield* Latch.make()
+  const accepting = yield* Latch.make()
   // A message is stored before it can be taken, and nothing closes the inbox in between.
   const exclusively = (yield* Semaphore.make(1)).withPermits(1)
   const unread: Array<Prompt> = []
@@ -50,7 +52,7 @@ const make = Effect.gen(function* () {
     post: Effect.fnUntraced(
       function* (prompt, from, messageId) {
         if (wasTaken(journal.events, messageId)) return true
-        if (!door.isOpen()) return false
+        if (!accepting.isOpen()) return false
         yield* journal.append([{ _tag: "Steered", prompt, from: from.id, messageId: messageId ?? (yield* newId) }])
         unread.push(prompt)
         return true
@@ -61,18 +63,18 @@ const make = Effect.gen(function* () {
     open: Effect.sync(() => {
       unread.length = 0
       const left = leftUnread(journal.events)
-      door.openUnsafe()
+      accepting.openUnsafe()
       return left
     }),
-    opened: door.await,
+    opened: accepting.await,
     take: exclusively(Effect.sync(take)),
     takeOrClose: exclusively(
       Effect.sync(() => {
-        if (unread.every((prompt) => prompt.length === 0)) door.closeUnsafe()
+        if (unread.every((prompt) => prompt.length === 0)) accepting.closeUnsafe()
         return take()
       }),
     ),
-    close: exclusively(Effect.asVoid(door.close)),
+    close: exclusively(Effect.asVoid(accepting.close)),
   })
 })
 
