@@ -20,7 +20,9 @@ export const ask = defineTool({
     const frontEnds = yield* FrontEnds
     const { prompter } = yield* TurnConfig
     const form = { callId: started.id, question, options: [...new Set(options)], takesOther: true }
-    const answer = yield* frontEnds.oneAtATime(frontEnds.poll(prompter, question, ({ fill }) => fill?.(form)))
+    const answer = yield* frontEnds.oneAtATime(
+      frontEnds.poll(prompter, { kind: "form", title: question }, ({ fill }) => fill?.(form)),
+    )
     if (answer === undefined) return { text: IN_WORDS, shown: "Not answered." }
     if (answer === "") return { text: "The user declined to answer.", shown: "Skipped." }
     return { text: `The user answered: ${answer}`, shown: answer }

@@ -87,6 +87,16 @@ test("a Notification hook hears of a question while it is open", async ({ box })
   expect(noted(box)).toMatchObject([{ message: expect.stringContaining("make deploy") }])
 })
 
+test("a Notification hook is told of the call that asks, among several that run at once", async ({ box }) => {
+  withHooks(box, hook("Notification", NOTE, { matcher: "permission_prompt" }))
+  const editor = await box.editor()
+  editor.answers["session/request_permission"] = () => eventually(() => noted(box)[0]).then(select("reject"))
+  const reads = ["../outside.txt", "inside.txt"].flatMap((path) => call("read", { path }).calls)
+  box.model.will({ calls: reads })
+  await editor.prompt()
+  expect(noted(box)).toMatchObject([{ message: expect.stringContaining("outside.txt") }])
+})
+
 test.runIf(process.platform === "linux")("in auto without a sandbox, a hook asks first", async ({ box }) => {
   box.write("../bin/bwrap", "#!/bin/sh\nexit 1\n")
   chmodSync(box.path("../bin/bwrap"), 0o755)

@@ -1,4 +1,3 @@
-/** The hooks of a session's and a turn's life. */
 import { Effect, type Scope } from "effect"
 import type { HookEvent } from "../../domain/hooks/definitions.ts"
 import { IDLE_NOTIFICATION_MS, MAX_STOP_BLOCKS } from "../../domain/limits.ts"
@@ -7,8 +6,10 @@ import { type Prompt, typedIn } from "../../domain/prompt.ts"
 import { notice } from "../../domain/session/events.ts"
 import { oneLine } from "../../domain/text.ts"
 import { messagesOf } from "../../domain/transcript/transcript.ts"
+/** The hooks of a session's and a turn's life. */
+import { Redactor } from "../../services/redactor.ts"
 import { Checkpoints } from "../../services/session/checkpoints.ts"
-import { FrontEnds } from "../../services/session/front-ends.ts"
+import { FrontEnds, type QuestionSummary } from "../../services/session/front-ends.ts"
 import { HookScope } from "../../services/session/hook-scope.ts"
 import { Journal } from "../../services/session/journal.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
@@ -41,14 +42,12 @@ export const sessionStartHooks = Effect.fnUntraced(function* (source: "startup" 
 const notify = (type: string, message: string): HookEffect<unknown> =>
   fireFor("Notification", type, { fields: { notification_type: type, title: "Tandem", message }, manner: "aside" })
 
-const notifyOfQuestion = Effect.gen(function* () {
-  const { events, withContents } = yield* Journal
-  const call = events.findLast((event) => event._tag === "CallStarted" && event.name !== "hook")
-  const isForm = call?._tag === "CallStarted" && call.name === "ask"
-  const title = call?._tag === "CallStarted" ? oneLine(yield* withContents(call.title), 200) : ""
-  yield* isForm
-    ? notify("elicitation_dialog", `Tandem asks: ${title}`)
-    : notify("permission_prompt", `Tandem needs your permission: ${title}`)
+const notifyOfQuestion = Effect.fnUntraced(function* ({ kind, title }: QuestionSummary) {
+  const { redact } = yield* Redactor
+  const line = oneLine(redact(title), 200)
+  yield* kind === "form"
+    ? notify("elicitation_dialog", `Tandem asks: ${line}`)
+    : notify("permission_prompt", `Tandem needs your permission: ${line}`)
 })
 
 const notifyIfIdle = Effect.gen(function* () {
@@ -72,7 +71,9 @@ export const attachHooks: Effect.Effect<
   yield* scope.atEnd(fireFor("SessionEnd", "other", { fields: { reason: "other" }, manner: "aside" }))
   if ((yield* hooksFor("Notification")).length > 0) {
     const services = yield* Effect.context<AgentServices | TurnServices>()
-    yield* (yield* FrontEnds).onQuestion(Effect.provideContext(scope.fork(notifyOfQuestion), services))
+    yield* (yield* FrontEnds).onQuestion((question) =>
+      Effect.provideContext(scope.fork(notifyOfQuestion(question)), services),
+    )
     yield* Effect.addFinalizer(() => scope.fork(Effect.interruptible(notifyIfIdle)))
   }
   if (isStart) yield* sessionStartHooks((yield* Conversation).transcript().history ? "resume" : "startup")

@@ -17,7 +17,7 @@ export const putQuestion = (
   prompter: FrontEnd,
   question: PermissionQuestion,
 ): Effect.Effect<Answer | undefined> =>
-  frontEnds.poll(prompter, question.call.title, ({ choose }) =>
+  frontEnds.poll(prompter, { kind: "permission", title: question.call.title }, ({ choose }) =>
     choose?.(question).pipe(
       Effect.map((chosen) => {
         const choice = question.choices.find(({ id }) => id === chosen?.id)

@@ -4,7 +4,7 @@ import { newId } from "../../domain/random.ts"
 import type { OpenQuestion } from "../../domain/session/activity.ts"
 import { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
-import { FrontEnds } from "../../services/session/front-ends.ts"
+import { FrontEnds, type QuestionListener, type QuestionSummary } from "../../services/session/front-ends.ts"
 import { Journal } from "../../services/session/journal.ts"
 
 const make = Effect.gen(function* () {
@@ -15,7 +15,7 @@ const make = Effect.gen(function* () {
   const members = new Map<FrontEnd, Deferred.Deferred<void>>()
   /** For each open question, how to put it to a newcomer. */
   const openQuestions = new Map<OpenQuestion, (newcomer: FrontEnd) => Effect.Effect<void>>()
-  const listeners = new Set<Effect.Effect<void>>()
+  const listeners = new Set<QuestionListener>()
 
   /** A background command's question can outlast its turn. */
   const reportActivity = Effect.suspend(() => {
@@ -42,10 +42,10 @@ const make = Effect.gen(function* () {
   const poll = Effect.fnUntraced(
     function* <A>(
       prompter: FrontEnd,
-      title: string,
+      summary: QuestionSummary,
       ask: (frontEnd: FrontEnd) => Effect.Effect<A | undefined> | undefined,
     ) {
-      const question = { id: yield* newId, title }
+      const question = { id: yield* newId, title: summary.title }
       const answer = yield* Deferred.make<A | undefined>()
       const undecided = yield* FiberSet.make()
 
@@ -76,7 +76,7 @@ const make = Effect.gen(function* () {
       )
       yield* reportActivity
       yield* Effect.forEach(present, put, { discard: true })
-      yield* Effect.all(listeners, { discard: true })
+      yield* Effect.forEach(listeners, (listener) => listener(summary), { discard: true })
       // A prompter that can be asked may only have lost its connection, so its question waits for whoever comes.
       if (ask(prompter) === undefined)
         yield* Effect.forkScoped(Effect.andThen(FiberSet.awaitEmpty(undecided), Deferred.succeed(answer, undefined)))
@@ -86,7 +86,7 @@ const make = Effect.gen(function* () {
     Effect.timeoutOrElse({ duration: questionMs, orElse: () => Effect.undefined }),
   )
 
-  const onQuestion = (listener: Effect.Effect<void>): Effect.Effect<void, never, Scope.Scope> =>
+  const onQuestion = (listener: QuestionListener): Effect.Effect<void, never, Scope.Scope> =>
     Effect.asVoid(
       Effect.acquireRelease(
         Effect.sync(() => listeners.add(listener)),

@@ -39,7 +39,9 @@ export const runOnServer = Effect.fnUntraced(function* (
     elicit: Effect.fnUntraced(function* (asked) {
       const { putElicitation } = yield* Effect.promise(() => import("./elicitation.ts"))
       const answer = yield* frontEnds.oneAtATime(
-        frontEnds.poll(prompter, started.title, (frontEnd) => putElicitation(frontEnd, server.name, started, asked)),
+        frontEnds.poll(prompter, { kind: "form", title: started.title }, (frontEnd) =>
+          putElicitation(frontEnd, server.name, started, asked),
+        ),
       )
       if (!answer) notes.push(unansweredNote(asked))
       return answer ?? { action: "decline" }
