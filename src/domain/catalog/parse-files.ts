@@ -1,5 +1,6 @@
-/** What the file of a command, a skill or an agent says. Each key is honoured, or else is listed in what it gives. */
 import { Predicate, Result } from "effect"
+/** What the file of a command, a skill or an agent says. Each key is honoured, or else is listed in what it gives. */
+import { ourToolName } from "../claude-tools.ts"
 import { type Entry, parseDocument } from "../markdown/front-matter.ts"
 import { parseRule } from "../permissions/rules.ts"
 import { Effort } from "../session/options.ts"
@@ -14,19 +15,7 @@ const MAX_NAME_CHARS = 100
 const EFFECTIVE =
   /^(allowedtools|disallowedtools|tools|model|effort|context|agent|hooks|paths|shell|permissionmode|maxturns|mcpservers|memory|background|isolation|initialprompt)$/
 
-/** A subagent's tools, by our names and by Claude Code's. */
-const TOOLS = new Map(
-  Object.entries({
-    read: ["notebookread", "skill"],
-    edit: ["multiedit"],
-    write: [],
-    grep: [],
-    glob: ["ls"],
-    bash: [],
-    job: ["bashoutput", "killshell", "killbash", "taskoutput", "taskstop"],
-    fetch: ["webfetch"],
-  }).flatMap(([ours, theirs]) => [ours, ...theirs].map((name) => [name, ours] as const)),
-)
+const SUBAGENT_TOOLS = new Set(["read", "edit", "write", "grep", "glob", "bash", "job", "fetch"])
 
 const plain = (key: string): string => key.toLowerCase().replace(/[-_]/g, "").replace("invokable", "invocable")
 
@@ -119,10 +108,12 @@ export const parseTemplate = (
 const choiceOf = (item: string): ToolChoice => {
   const name = item.replace(/ ?\(.*/s, "").toLowerCase()
   const rule = item.includes("(") && !/\(\s*\*?\s*\)$/.test(item) ? item : undefined
-  return { name: TOOLS.get(name) ?? name, ...(rule && { rule }) }
+  // A model uses a skill by reading its file.
+  const ours = name === "skill" ? "read" : ourToolName(name)
+  return { name: SUBAGENT_TOOLS.has(ours) ? ours : name, ...(rule && { rule }) }
 }
 
-const isKnown = ({ name }: ToolChoice): boolean => TOOLS.has(name) || /^(mcp__|\*$)/.test(name)
+const isKnown = ({ name }: ToolChoice): boolean => SUBAGENT_TOOLS.has(name) || /^(mcp__|\*$)/.test(name)
 
 const isUnusable = ({ rule }: ToolChoice): boolean => rule !== undefined && !parseRule(rule, "/", "/")
 

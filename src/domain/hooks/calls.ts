@@ -1,40 +1,17 @@
-/** Calls and their results as hooks expect them, which is in Claude Code's names. */
 import { Predicate, Record as Rec } from "effect"
+/** Calls and their results as hooks expect them, which is in Claude Code's names. */
+import { CLAUDE_TOOLS, type ClaudeTool } from "../claude-tools.ts"
 
 type Fields = Readonly<Record<string, unknown>>
-
-interface Translation {
-  /** The first is what hooks are told. A matcher may give any. */
-  readonly names: readonly [string, ...ReadonlyArray<string>]
-  /** Our names for the fields, and theirs. */
-  readonly fields?: Readonly<Record<string, string>>
-}
-
-const FILE = { path: "file_path" }
-
-const TRANSLATIONS = new Map<string, Translation>([
-  ["read", { names: ["Read"], fields: FILE }],
-  ["edit", { names: ["Edit"], fields: FILE }],
-  ["write", { names: ["Write"], fields: FILE }],
-  ["grep", { names: ["Grep"], fields: { ignore_case: "-i", context: "-C" } }],
-  ["glob", { names: ["Glob"] }],
-  ["bash", { names: ["Bash"], fields: { timeout_ms: "timeout", background: "run_in_background" } }],
-  ["job", { names: ["BashOutput", "TaskOutput"], fields: { id: "bash_id" } }],
-  ["fetch", { names: ["WebFetch"] }],
-  ["plan", { names: ["TodoWrite"], fields: { entries: "todos" } }],
-  ["propose", { names: ["ExitPlanMode"] }],
-  ["ask", { names: ["AskUserQuestion"] }],
-  ["task", { names: ["Task", "Agent"], fields: { agent: "subagent_type" } }],
-])
 
 const editsIn = ({ edits }: Fields): ReadonlyArray<Fields> =>
   Array.isArray(edits) ? edits.filter(Predicate.isObject) : []
 
-const translationOf = (tool: string, input: Fields): Translation => {
+const translationOf = (tool: string, input: Fields): ClaudeTool => {
   // What is typed into a job can be a command, and must not get past a hook that guards commands.
   if (tool === "job" && Predicate.isString(input.input)) return { names: ["Bash"], fields: { input: "command" } }
-  if (tool === "edit" && editsIn(input).length > 0) return { names: ["Edit", "MultiEdit"], fields: FILE }
-  return TRANSLATIONS.get(tool) ?? { names: [tool] }
+  const known: ClaudeTool = CLAUDE_TOOLS.get(tool) ?? { names: [tool] }
+  return tool === "edit" && editsIn(input).length > 0 ? { ...known, names: ["Edit", "MultiEdit"] } : known
 }
 
 export interface HookCall {
@@ -54,7 +31,7 @@ export const hookCall = (tool: string, given: unknown, resolve: (path: string) =
     Rec.mapKeys(input, (key) => by.get(key) ?? key)
   const theirs = new Map(Object.entries(fields))
   const ours = new Map([...theirs].map(([from, to]) => [to, from]))
-  const path = TRANSLATIONS.has(tool) && Predicate.isString(own.path) ? { path: resolve(own.path) } : {}
+  const path = CLAUDE_TOOLS.has(tool) && Predicate.isString(own.path) ? { path: resolve(own.path) } : {}
   // A hook that checks the one new_string so sees all of several edits.
   const edits = tool === "edit" ? editsIn(own) : []
   const joined = (key: string): Fields => (edits.length > 0 ? { [key]: edits.map((edit) => edit[key]).join("\n") } : {})

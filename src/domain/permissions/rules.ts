@@ -1,4 +1,5 @@
 /** Permission rules: how they are written, and what each one covers. */
+import { ourToolName } from "../claude-tools.ts"
 import {
   type CommandPattern,
   commandPattern,
@@ -67,27 +68,15 @@ export interface Rule extends Anchors {
 }
 
 const TAKES_PATTERN = ["bash", "read", "edit", "fetch"]
-const OTHER_NAMES = new Map([
-  ["write", "edit"],
-  ["multiedit", "edit"],
-  ["notebookedit", "edit"],
-  ["notebookread", "read"],
-  ["ls", "glob"],
-  ["webfetch", "fetch"],
-  ["todowrite", "plan"],
-  ["exitplanmode", "propose"],
-  ["askuserquestion", "ask"],
-  ["agent", "task"],
-  ["bashoutput", "job"],
-  ["killshell", "job"],
-])
+/** An `edit` rule is about changing a file, whichever tool does it. */
+const ALSO_EDIT = ["write", "notebookedit"]
 
 /** The rule that `source` spells, or undefined when it is not one that could ever apply. */
 export const parseRule = (source: string, base: string, home: string): Rule | undefined => {
   const [, name, inside] = /^([^()]+?)\s*(?:\((.*)\))?$/s.exec(source.trim()) ?? []
   if (name === undefined) return undefined
   const typed = name.toLowerCase().replace(/[^\w*-]/g, "_")
-  const known = OTHER_NAMES.get(typed) ?? typed
+  const known = ALSO_EDIT.includes(typed) ? "edit" : ourToolName(typed)
   const pattern = inside === undefined || /^\s*\*?\s*$/.test(inside) ? undefined : inside.trim()
   const tool = pattern !== undefined && (known === "grep" || known === "glob") ? "read" : known
   if (pattern !== undefined && !TAKES_PATTERN.includes(tool)) return undefined
