@@ -1,14 +1,12 @@
-/** `/btw`: a question that is answered from the conversation so far, and leaves no trace in it. */
 import { Effect } from "effect"
 import { reminder, textBlock, type UserBlock } from "../../domain/model/message.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
-import { storable } from "../../domain/session/log-records.ts"
-import { extendTranscript } from "../../domain/transcript/projection.ts"
-import { Redactor } from "../../services/redactor.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { makeContextUpdates } from "../context/context-updates.ts"
 import { promptHooks } from "../hooks/turn-hooks.ts"
 import { nextReply } from "../model/next-reply.ts"
+/** `/btw`: a question that is answered from the conversation so far, and leaves no trace in it. */
+import { sideConversation } from "../turn/side-conversation.ts"
 import type { SlashCommand } from "./command.ts"
 
 /** The tools stay on offer all the same, so that the request starts as the last did, and the cache holds. */
@@ -21,20 +19,7 @@ const forLog = (event: SessionEvent): ReadonlyArray<SessionEvent> => {
   return event._tag === "Thought" || event._tag === "Noticed" ? [event] : []
 }
 
-const sideConversation = Effect.gen(function* () {
-  const main = yield* Conversation
-  const { redact } = yield* Redactor
-  let transcript = main.transcript()
-  return Conversation.of({
-    ...main,
-    transcript: () => transcript,
-    record: (events) =>
-      Effect.suspend(() => {
-        transcript = events.map((event) => storable(event, redact)).reduce(extendTranscript, transcript)
-        return main.record(events.flatMap(forLog))
-      }),
-  })
-})
+const aside = Conversation.use(({ transcript }) => sideConversation(transcript(), forLog))
 
 const askAside = Effect.fnUntraced(function* (blocks: ReadonlyArray<UserBlock>) {
   const { tellChanges } = yield* makeContextUpdates
@@ -50,7 +35,7 @@ export const btw: SlashCommand = {
   run: Effect.fnUntraced(function* (question) {
     if (question === "") return { say: "Put a question after `/btw`." }
     const blocks = yield* promptHooks([{ type: "text", text: question }], [textBlock(question)])
-    const step = blocks && (yield* Effect.provideServiceEffect(askAside(blocks), Conversation, sideConversation))
+    const step = blocks && (yield* Effect.provideServiceEffect(askAside(blocks), Conversation, aside))
     return { say: step?.calls.length ? "\n\nThe model needs its tools for that. Ask it without `/btw`." : "" }
   }),
 }
