@@ -80,12 +80,14 @@ const toUserBlock = (block: PromptBlock, mention: Mention | undefined): UserBloc
 export const toUserBlocks = (block: PromptBlock, mention: Mention | undefined): ReadonlyArray<UserBlock> =>
   [toUserBlock(block, mention)].filter((result) => !isBlank(result))
 
-const promptText = (prompt: Prompt): string => prompt.map((block) => (block.type === "text" ? block.text : "")).join("")
-
-/** A session's title: the start of its first prompt. */
-export const titleOf = (prompt: Prompt): string =>
-  oneLine(promptText(prompt), 80) || oneLine(prompt.map(uriOf).find(Boolean) ?? "", 80) || "Untitled"
-
 /** Its words, without what is attached. */
 export const typedIn = (prompt: Prompt): string =>
   prompt.map((block) => (block.type === "text" ? block.text : "")).join("")
+
+/** A session's title: the start of its first prompt. */
+export const titleOf = (prompt: Prompt): string =>
+  oneLine(typedIn(prompt), 80) || oneLine(prompt.map(uriOf).find(Boolean) ?? "", 80) || "Untitled"
+
+/** A title that the user gave. It is redacted before it is cut, since half a key would no longer be recognised. */
+export const titleFrom = (words: string, redact: (text: string) => string): string =>
+  titleOf([{ type: "text", text: redact(words) }])

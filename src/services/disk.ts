@@ -1,4 +1,4 @@
-import { Context, Data, type Effect, type Stream } from "effect"
+import { Context, Data, Effect, type Stream } from "effect"
 
 export class DiskError extends Data.TaggedError("DiskError")<{ readonly message: string }> {}
 
@@ -43,3 +43,6 @@ export class Disk extends Context.Service<
     readonly removeFolder: (path: string) => Effect.Effect<void, DiskError>
   }
 >()("tandem/Disk") {}
+
+export const exists = (disk: Disk["Service"], path: string): Effect.Effect<boolean> =>
+  Effect.map(disk.stat(path), Boolean)

@@ -1,4 +1,6 @@
-import { Context, Data, type Effect } from "effect"
+import { Context, Data, Effect, Option } from "effect"
+import { ancestors, join } from "../domain/path.ts"
+import { type Disk, exists } from "./disk.ts"
 import type { Environment } from "./host.ts"
 
 export class GitError extends Data.TaggedError("GitError")<{ readonly message: string }> {}
@@ -41,3 +43,14 @@ export class Git extends Context.Service<
     readonly run: (command: GitCommand) => Effect.Effect<Uint8Array, GitError>
   }
 >()("tandem/Git") {}
+
+/** Whether the folder has a `.git`. It runs no git, and does not look inside. */
+export const hasDotGit = (disk: Disk["Service"], folder: string): Effect.Effect<boolean> =>
+  exists(disk, join(folder, ".git"))
+
+/** The nearest folder that has one, from `folder` upwards. */
+export const nearestGitTop = (disk: Disk["Service"], folder: string): Effect.Effect<string | undefined> =>
+  Effect.map(
+    Effect.findFirst(ancestors(folder), (above) => hasDotGit(disk, above)),
+    Option.getOrUndefined,
+  )

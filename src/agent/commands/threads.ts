@@ -1,7 +1,7 @@
 /** The commands that start a conversation afresh, name it, or branch it. */
 import { Effect } from "effect"
 import { code } from "../../domain/markdown/format.ts"
-import { titleOf } from "../../domain/prompt.ts"
+import { titleFrom } from "../../domain/prompt.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Forks } from "../../services/session/forks.ts"
 import { Journal } from "../../services/session/journal.ts"
@@ -9,10 +9,6 @@ import { record } from "../../services/turn/conversation.ts"
 import { sessionStartHooks } from "../hooks/turn-hooks.ts"
 import { reportSize } from "../model/context-size.ts"
 import type { SlashCommand } from "./command.ts"
-
-/** It is redacted before it is cut, since half a key would no longer be recognised. */
-const asTitle = (words: string): Effect.Effect<string, never, Redactor> =>
-  Redactor.useSync(({ redact }) => titleOf([{ type: "text", text: redact(words) }]))
 
 export const clear: SlashCommand = {
   name: "clear",
@@ -32,7 +28,7 @@ export const rename: SlashCommand = {
   hint: "title",
   run: Effect.fnUntraced(function* (words) {
     if (words === "") return { say: "Put the new title after `/rename`." }
-    const title = yield* asTitle(words)
+    const title = titleFrom(words, (yield* Redactor).redact)
     yield* record({ _tag: "Titled", title })
     return { say: `Renamed to ${code(title)}.` }
   }),
@@ -43,7 +39,7 @@ export const fork: SlashCommand = {
   description: "Start a new session with the same past",
   hint: "title",
   run: Effect.fnUntraced(function* (words) {
-    const id = yield* (yield* Forks).make({ title: words ? yield* asTitle(words) : undefined })
+    const id = yield* (yield* Forks).make({ title: words ? titleFrom(words, (yield* Redactor).redact) : undefined })
     yield* record({ _tag: "Forked", id })
     return {
       say: `Forked. Both sessions are in your list, and the new one has the id ${code(id)}.`,

@@ -4,7 +4,7 @@ import { isPdf } from "../../domain/files/pdf.ts"
 import { textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { resolve } from "../../domain/path.ts"
 import { type Mention, type Prompt, type PromptBlock, readings, toUserBlocks } from "../../domain/prompt.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, exists } from "../../services/disk.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { Warnings } from "../../services/session/warnings.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
@@ -30,7 +30,7 @@ const contentOf = Effect.fnUntraced(function* (block: PromptBlock, mention: Ment
 const readBlock = Effect.fnUntraced(function* (block: PromptBlock) {
   const disk = yield* Disk
   const candidates = readings(block)
-  const existing = yield* Effect.filter(candidates, ({ path }) => Effect.map(disk.stat(path), Boolean))
+  const existing = yield* Effect.filter(candidates, ({ path }) => exists(disk, path))
   const mention = existing[0] ?? candidates[0]
   if (mention === undefined) return yield* contentOf(block, undefined)
 

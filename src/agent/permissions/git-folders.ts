@@ -1,9 +1,10 @@
-/** Finds a repository's own folders without running git. A command can write a `.git` file, so its word is checked. */
 import { Effect } from "effect"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
-import { ancestors, basename, dirname, join, resolve } from "../../domain/path.ts"
+import { basename, dirname, join, resolve } from "../../domain/path.ts"
 import { within } from "../../domain/permissions/guarded.ts"
 import { Disk } from "../../services/disk.ts"
+/** Finds a repository's own folders without running git. A command can write a `.git` file, so its word is checked. */
+import { nearestGitTop } from "../../services/git.ts"
 
 /** Their links are resolved. */
 export interface GitFolders {
@@ -21,7 +22,7 @@ export const gitFoldersOf = Effect.fnUntraced(function* (
   roots: ReadonlyArray<string>,
 ): Effect.fn.Return<GitFolders | undefined, never, Disk> {
   const disk = yield* Disk
-  const [top] = yield* Effect.filter(ancestors(folder), (above) => Effect.map(disk.stat(join(above, ".git")), Boolean))
+  const top = yield* nearestGitTop(disk, folder)
   if (top === undefined) return undefined
   const named = Effect.fnUntraced(function* (file: string, pattern: RegExp) {
     const bytes = yield* Effect.orElseSucceed(disk.read(file, MAX_CONFIG_BYTES), () => undefined)

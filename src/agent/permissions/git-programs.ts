@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import { join } from "../../domain/path.ts"
 import { Disk } from "../../services/disk.ts"
-import { Git, type GitError } from "../../services/git.ts"
+import { Git, type GitError, hasDotGit } from "../../services/git.ts"
 
 /** With these, even `git status` or `git diff` runs one, or looks somewhere else. */
 const RUNS_A_PROGRAM =
@@ -41,7 +41,7 @@ const nestedIn = Effect.fnUntraced(function* (top: string, roots: ReadonlyArray<
   )
   return yield* Effect.filter(
     folders.map((folder) => join(top, folder)),
-    (folder) => Effect.map(disk.stat(join(folder, ".git")), Boolean),
+    (folder) => hasDotGit(disk, folder),
   )
 })
 

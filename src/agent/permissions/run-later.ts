@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { ancestors, dirname, join } from "../../domain/path.ts"
 import { isGuardedInHome, isGuardedName } from "../../domain/permissions/guarded.ts"
 import { Disk } from "../../services/disk.ts"
-import { Git } from "../../services/git.ts"
+import { Git, hasDotGit } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { gitFoldersOf } from "./git-folders.ts"
@@ -28,8 +28,6 @@ export const makeRunLater: Effect.Effect<RunLater, never, Disk | Git | Host> = E
       Effect.forEach(names.filter(isWanted), (name) => disk.realPath(join(folder, name))),
     )
 
-  const isRepository = (folder: string): Effect.Effect<boolean> => Effect.map(disk.stat(join(folder, ".git")), Boolean)
-
   /** Asking git takes tens of milliseconds, so its answer lasts until its settings change. */
   const hooksOf = Effect.fnUntraced(function* (folder: string, roots: ReadonlyArray<string>) {
     const common =
@@ -46,7 +44,7 @@ export const makeRunLater: Effect.Effect<RunLater, never, Disk | Git | Host> = E
 
   const search = Effect.fnUntraced(function* (folder: string, roots: ReadonlyArray<string>) {
     const named = yield* realEntries(folder, folder === home ? isGuardedInHome : isGuardedName)
-    if (!(yield* isRepository(folder))) return named
+    if (!(yield* hasDotGit(disk, folder))) return named
     const hooks = yield* hooksOf(folder, roots)
     return [...named, yield* disk.realPath(hooks), ...(yield* realEntries(hooks, (name) => !name.endsWith(".sample")))]
   })
@@ -56,7 +54,8 @@ export const makeRunLater: Effect.Effect<RunLater, never, Disk | Git | Host> = E
       const { turnId, folders } = yield* TurnConfig
       if (foundIn !== turnId) found.clear()
       foundIn = turnId
-      const repositories = yield* Effect.filter(new Set(files.map(dirname).flatMap(ancestors)), isRepository)
+      const above = new Set(files.map(dirname).flatMap(ancestors))
+      const repositories = yield* Effect.filter(above, (folder) => hasDotGit(disk, folder))
       const paths: Array<string> = []
       for (const folder of new Set([home, ...folders.roots, ...repositories])) {
         const here = found.get(folder) ?? (yield* search(folder, folders.roots))

@@ -4,7 +4,7 @@ import { instructionFolders, placeAt, PROJECT_NAMES } from "../../agent/context/
 import { type Given, type Instructions, instructionsIn } from "../../agent/context/instructions.ts"
 import { ancestors, join } from "../../domain/path.ts"
 import type { Policy } from "../../domain/permissions/policy.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, exists } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import type { Configuration } from "../../services/settings.ts"
 
@@ -47,7 +47,7 @@ export const reportInstructions = Effect.fnUntraced(function* (
       .slice(1)
       .flatMap((folder) => PROJECT_NAMES.map((name) => join(folder, name)))
       .filter((path) => !given.paths.has(path)),
-    (path) => Effect.map(disk.stat(path), Boolean),
+    (path) => exists(disk, path),
   )
   const all = [...places, ...scoped]
   return {

@@ -1,14 +1,15 @@
-/** Finds and decodes the settings files for a folder. One that may hold deny rules is never skipped: it is read, or it is an error. */
 import { Effect, Result, type Schema } from "effect"
 import { readUserText } from "../../agent/context/user-text.ts"
 import { worktreeAt } from "../../agent/session/worktree-places.ts"
 import { bareServers } from "../../domain/mcp/servers.ts"
-import { ancestors, basename, dirname, isInside, join } from "../../domain/path.ts"
+import { basename, dirname, isInside, join } from "../../domain/path.ts"
 import { parseConfig } from "../../domain/settings/jsonc.ts"
 import { ClaudeFile, McpFile, ProjectFile, type SettingsFile, UserFile } from "../../domain/settings/schema.ts"
 import { unknownKeys } from "../../domain/settings/unknown-keys.ts"
 import { inProject, inWorktree, type Worktree } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
+/** Finds and decodes the settings files for a folder. One that may hold deny rules is never skipped: it is read, or it is an error. */
+import { nearestGitTop } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { SettingsError } from "../../services/settings.ts"
 import { makeClaudeJson } from "./claude-json.ts"
@@ -68,9 +69,7 @@ export const makeSettingsFiles: Effect.Effect<SettingsFiles, never, Disk | Host>
 
   /** A repository of dotfiles holds the whole home folder, and is not the project of each folder in it. */
   const findProject = Effect.fnUntraced(function* (cwd: string) {
-    const [top = cwd] = yield* Effect.filter(ancestors(cwd), (folder) =>
-      Effect.map(disk.stat(join(folder, ".git")), Boolean),
-    )
+    const top = (yield* nearestGitTop(disk, cwd)) ?? cwd
     const holdsHome = top !== cwd && isInside(yield* disk.realPath(top), yield* disk.realPath(host.home))
     return { top, projectRoot: holdsHome ? cwd : top }
   })

@@ -1,10 +1,10 @@
 /** The user's git, found on PATH outside the roots, and told to run no other program. */
 import { Effect, Layer, Stream } from "effect"
 import { GIT_TIMEOUT_MS } from "../../domain/limits.ts"
-import { ancestors, join, resolve } from "../../domain/path.ts"
+import { resolve } from "../../domain/path.ts"
 import { oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
-import { Git, type GitCommand, GitError } from "../../services/git.ts"
+import { Git, type GitCommand, GitError, nearestGitTop } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { Processes } from "../../services/processes.ts"
 
@@ -49,10 +49,8 @@ const make = Effect.gen(function* () {
   )
 
   const repositoryOf = Effect.fnUntraced(function* (folder: string, roots: ReadonlyArray<string>) {
-    const marked = yield* Effect.filter(ancestors(folder), (above) =>
-      Effect.map(disk.stat(join(above, ".git")), Boolean),
-    )
-    if (marked.length === 0) return undefined
+    const nearest = yield* nearestGitTop(disk, folder)
+    if (nearest === undefined) return undefined
     const ask = (...args: ReadonlyArray<string>): Effect.Effect<string> =>
       run({ args, cwd: folder, roots }).pipe(
         Effect.map(String),
@@ -62,7 +60,7 @@ const make = Effect.gen(function* () {
       [
         ask("rev-parse", "--show-object-format", "--show-toplevel", ...GIT_PATHS),
         ask("config", "--null", "--type=path", "--get-regexp", SETTINGS),
-        marked[0] === folder ? Effect.succeed("") : ask("check-ignore", "--no-index", folder),
+        nearest === folder ? Effect.succeed("") : ask("check-ignore", "--no-index", folder),
       ],
       { concurrency: "unbounded" },
     )

@@ -5,7 +5,7 @@ import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import { count, listed } from "../../domain/text.ts"
 import { isWorktreeName, type Worktree } from "../../domain/worktree.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, exists } from "../../services/disk.ts"
 import type { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { worktreeNamed } from "./open.ts"
@@ -43,9 +43,7 @@ const workIn = Effect.fnUntraced(function* (worktree: Worktree) {
   const index = entriesOf(yield* git.run("ls-files", "-v", "--stage", "-z"))
   const tracked = (pattern: RegExp): ReadonlyArray<string> =>
     index.filter((entry) => pattern.test(entry)).map((entry) => entry.slice(entry.indexOf("\t") + 1))
-  const unwatched = yield* Effect.filter(tracked(/^[a-zS] /), (path) =>
-    Effect.map(disk.stat(join(worktree.path, path)), Boolean),
-  )
+  const unwatched = yield* Effect.filter(tracked(/^[a-zS] /), (path) => exists(disk, join(worktree.path, path)))
   const submodules = yield* Effect.filter(tracked(/^. 160000 /), (path) =>
     Effect.map(disk.list(join(worktree.path, path)), (names) => names.length > 0),
   )

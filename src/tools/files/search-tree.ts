@@ -1,28 +1,30 @@
 /** Runs ripgrep on what is not ignored. In a repository git decides: tracked files count, and nothing above its root does. */
 import { Array as Arr, Effect, Fiber } from "effect"
-import { ancestors, dirname, join, resolve } from "../../domain/path.ts"
-import { Disk } from "../../services/disk.ts"
-import { Git, type Repository } from "../../services/git.ts"
+import { ancestors, join, resolve } from "../../domain/path.ts"
+import { Disk, exists } from "../../services/disk.ts"
+import { Git, nearestGitTop, type Repository } from "../../services/git.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { ripgrep } from "./ripgrep.ts"
 
 /** Well within what a command line can hold. */
 const FILES_PER_RUN = 200
 
-const isAbove = Effect.fnUntraced(function* (folder: string, names: ReadonlyArray<string>) {
+const hasIgnoreFileAbove = Effect.fnUntraced(function* (top: string) {
   const disk = yield* Disk
-  const paths = ancestors(folder).flatMap((above) => names.map((name) => join(above, name)))
-  return (yield* Effect.filter(paths, (path) => Effect.map(disk.stat(path), Boolean))).length > 0
+  const paths = ancestors(top)
+    .slice(1)
+    .flatMap((above) => [join(above, ".ignore"), join(above, ".rgignore")])
+  return (yield* Effect.filter(paths, (path) => exists(disk, path))).length > 0
 })
 
 const flagsFor = Effect.fnUntraced(function* (folder: string, repository: Repository | undefined) {
   // A repository that ignores the folder itself, as one of dotfiles ignores all of a home, has no say inside it.
-  if (!repository) return ["--no-require-git", ...((yield* isAbove(folder, [".git"])) ? ["--no-ignore-parent"] : [])]
+  if (!repository)
+    return ["--no-require-git", ...((yield* nearestGitTop(yield* Disk, folder)) ? ["--no-ignore-parent"] : [])]
   const excludes = repository.config.get("core.excludesfile")
-  const hasForeignRules = repository.top !== "/" && (yield* isAbove(dirname(repository.top), [".ignore", ".rgignore"]))
   return [
     ...(excludes === undefined ? [] : ["--no-ignore-global", `--ignore-file=${resolve(repository.top, excludes)}`]),
-    ...(hasForeignRules ? ["--no-ignore-dot"] : []),
+    ...((yield* hasIgnoreFileAbove(repository.top)) ? ["--no-ignore-dot"] : []),
   ]
 })
 

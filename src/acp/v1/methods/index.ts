@@ -1,7 +1,7 @@
 /** Every method that a client can call, with its params and its handler. `dispatch.ts` explains the kinds. */
 import { Effect, Ref, Schema } from "effect"
 import { MAX_COMMAND_CHARS } from "../../../domain/limits.ts"
-import { type Prompt, titleOf } from "../../../domain/prompt.ts"
+import { type Prompt, titleFrom } from "../../../domain/prompt.ts"
 import { newId } from "../../../domain/random.ts"
 import { Credentials } from "../../../services/credentials.ts"
 import { Redactor } from "../../../services/redactor.ts"
@@ -186,8 +186,7 @@ export const METHODS: ReadonlyArray<Method> = [
     Schema.Struct({ title: Schema.String }),
     Effect.fnUntraced(function* (params, { client, sessionId, attachments, atHolder }) {
       if (params.title.trim() === "") return yield* invalidParams("A title cannot be empty.")
-      // Half a key would no longer be recognised, so it is blanked before the title is cut short.
-      const title = titleOf([{ type: "text", text: (yield* Redactor).redact(params.title) }])
+      const title = titleFrom(params.title, (yield* Redactor).redact)
       if (!attachments.has(sessionId))
         return yield* answerFirst(Effect.as(retitleSession(client, sessionId, title), { title }))
       return yield* atHolder((held) => Effect.andThen(held.session.setTitle(title), afterUpdates(held, { title })))
