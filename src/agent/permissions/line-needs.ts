@@ -1,7 +1,7 @@
 /** What a command line needs permission for, and where it is to run. */
 import { Effect } from "effect"
 import type { FileNeed, LineNeed, Need } from "../../domain/permissions/rules.ts"
-import type { CommandLine } from "../../domain/shell/command-line.ts"
+import type { CommandLine } from "../../domain/shell/analysis.ts"
 import { namedIn } from "../../domain/shell/words.ts"
 import { oneLine } from "../../domain/text.ts"
 import type { Disk } from "../../services/disk.ts"

@@ -4,8 +4,8 @@ import { absolute, isAbsolute, isInside, join } from "../../domain/path.ts"
 import { guardOf, within } from "../../domain/permissions/guarded.ts"
 import type { Policy } from "../../domain/permissions/policy.ts"
 import { covers, restrictedPaths } from "../../domain/permissions/rules.ts"
-import type { CommandLine } from "../../domain/shell/command-line.ts"
-import { type Reading, readingOf } from "../../domain/shell/reading-commands.ts"
+import type { CommandLine } from "../../domain/shell/analysis.ts"
+import { type ReadingCommand, readingOf } from "../../domain/shell/reading-commands.ts"
 import { Disk } from "../../services/disk.ts"
 import type { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
@@ -94,7 +94,7 @@ export const isReadingLine = Effect.fnUntraced(function* (
 
   /** Every folder that the shell may be in by now. */
   const folders = [cwd]
-  const isSafe = Effect.fnUntraced(function* ({ program, names, hasGlobs, descends, mayStartHere }: Reading) {
+  const isSafe = Effect.fnUntraced(function* ({ program, names, hasGlobs, descends, mayStartHere }: ReadingCommand) {
     if (names.some((name) => /^~[^/]/.test(name))) return false
     if (program === "cd" && (names.length !== 1 || hasGlobs || names[0]?.startsWith("-") || folders.length > 8))
       return false

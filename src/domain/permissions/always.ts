@@ -1,9 +1,9 @@
 /** What an "always" answer remembers. It is never wider than the question looked. */
 import { Glob } from "effect"
 import { dirname } from "../path.ts"
+import type { SimpleCommand } from "../shell/analysis.ts"
 import { isDestructive, isInterpreter, isOpenEnded } from "../shell/programs.ts"
 import { programName, spell } from "../shell/words.ts"
-import type { SimpleCommand } from "./command-patterns.ts"
 import { type Folders, guardOf, within } from "./guarded.ts"
 import type { Need } from "./rules.ts"
 import { exactly } from "./wildcard.ts"

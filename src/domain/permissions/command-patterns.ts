@@ -1,30 +1,8 @@
 /** The pattern in a `bash(…)` rule. To grant, it must fit a command as typed. To restrict, it may fit anything that runs. */
+import type { Invocation, SimpleCommand } from "../shell/analysis.ts"
 import { FIND_ACTION } from "../shell/programs.ts"
-import { type Argument, programName, tokensOf } from "../shell/words.ts"
+import { programName, tokensOf } from "../shell/words.ts"
 import { fits, type Wildcard, wildcard } from "./wildcard.ts"
-
-/** One simple command of a command line. */
-export interface SimpleCommand {
-  /** As it was typed, with its variable prefixes and without its redirections. */
-  readonly source: string
-  /** The same with quotes resolved. */
-  readonly words: ReadonlyArray<string>
-  /** Its program and its arguments, without the prefixes. */
-  readonly own: ReadonlyArray<Argument>
-  /** Its words as one line. */
-  readonly spelled: string
-  /** Where the shell will expand something, the text before that: all that is known of the command. */
-  readonly known: string | undefined
-}
-
-/** One spelling of something that a line may run. */
-export interface Invocation {
-  readonly text: string
-  /** Where an argument is filled in later, the text before it. */
-  readonly known: string | undefined
-  /** The outermost pipeline that it is part of. */
-  readonly pipeline: number | undefined
-}
 
 /** All that a line may run. */
 export interface Commands {

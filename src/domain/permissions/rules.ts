@@ -1,5 +1,6 @@
-/** Permission rules: how they are written, and what each one covers. */
 import { ourToolName } from "../claude-tools.ts"
+/** Permission rules: how they are written, and what each one covers. */
+import type { Access, SimpleCommand } from "../shell/analysis.ts"
 import {
   type CommandPattern,
   commandPattern,
@@ -8,12 +9,9 @@ import {
   mayExpandInto,
   mayRunCommand,
   runsCommand,
-  type SimpleCommand,
 } from "./command-patterns.ts"
 import { type Anchors, type Clues, type PathPattern, pathPattern, type Reach } from "./path-patterns.ts"
 import { fits, wildcard } from "./wildcard.ts"
-
-export type Access = "Read" | "Edit"
 
 /** `real` is `path` with its links resolved. */
 export interface FileNeed {

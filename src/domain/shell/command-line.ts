@@ -1,43 +1,29 @@
-/**
- * What a command line may do, as far as its text tells. Whatever it may run or redirect to is either listed, or the
- * result says that something is hidden: nothing is passed over in silence, not even past the limit on work.
- */
 import { Result } from "effect"
 import { type AndOr, type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash"
 import { MAX_JUDGED_CHARS } from "../limits.ts"
 import { basename } from "../path.ts"
-import type { Invocation, SimpleCommand } from "../permissions/command-patterns.ts"
-import type { Access } from "../permissions/rules.ts"
+import type { Access, CommandLine } from "./analysis.ts"
+/**
+ * What a command line may do, as far as its text tells. Whatever it may run or redirect to is either listed, or the
+ * result says that something is hidden: nothing is passed over in silence, not even past the limit on work.
+ */
+import { conclude, noFindings } from "./findings.ts"
 import { launchesOf, lessOptions } from "./launches.ts"
 import { isMisreadHarmlessly, readsAlike } from "./old-bash.ts"
 import { isInterpreter } from "./programs.ts"
-import { dataIn, fileOf, inputOf, isLiteral, isParsed, isUnderstood, parsingCost, toArgument } from "./syntax.ts"
+import {
+  dataIn,
+  fileOf,
+  inputOf,
+  isLiteral,
+  isParsed,
+  isUnderstood,
+  parsingCost,
+  toArgument,
+  toCommand,
+} from "./syntax.ts"
 import { destination, either, locate, type Paths } from "./targets.ts"
 import { type Argument, programName, spell } from "./words.ts"
-
-export interface FileUse {
-  readonly access: Access
-  /** Absolute, and not normalised. */
-  readonly path: string
-  /** The line's own shell opens it, and not a program that the line starts. */
-  readonly isDirect: boolean
-}
-
-export interface CommandLine {
-  /** Those that the line's own shell runs. Each needs an allow rule. */
-  readonly commands: ReadonlyArray<SimpleCommand>
-  /** Allowing each command and file does not allow the line, since it does something else too. */
-  readonly opaque: boolean
-  /** Those commands and all that they may start, in each spelling. */
-  readonly invocations: ReadonlyArray<Invocation>
-  /** It may run commands that are not among those. */
-  readonly hidesCode: boolean
-  readonly files: ReadonlyArray<FileUse>
-  /** How it may open files that are not among those. */
-  readonly hiddenAccess: ReadonlyArray<Access>
-  /** Its text that is data, with quotes and escapes resolved. */
-  readonly data: ReadonlyArray<string>
-}
 
 /** What a shell has that its subshells only copy. */
 interface ShellState {
@@ -62,42 +48,13 @@ interface Position {
 const COST = { invocation: 500, file: 4000 }
 const MAX_DEPTH = 200
 
-const ACCESSES: ReadonlyArray<Access> = ["Read", "Edit"]
 const DESCRIPTOR_FILES = /^\/dev\/(stdin|stdout|stderr|fd\/\d+)$/
 const CHANGES_FOLDER = /^(cd|pushd|popd)$/
 const STARTS_ELSEWHERE = /^(-[CDw]|-execdir|-okdir|--(chdir|cwd|dir|directory|prefix|workdir|workspace|filter)(=.*)?)$/s
 const RENAMES_COMMANDS = /^(alias|enable|hash)$/
 const REPEATS = new Set<SyntaxNode["type"]>(["For", "ArithmeticFor", "Select", "While", "Function"])
-/** How the usual languages start a command. */
-const SPAWNS = /\b(system|popen|subprocess|child_process|spawn|spawnSync|execSync|shell_exec|qx)\b/i
-/** Arithmetic and several builtins run a substitution that they find in a subscript, even a quoted one. */
-const EVALUATED_SUBSCRIPT = /\w\[[^[\]]*(\$\(|`)/
-const REDIRECTS: Readonly<Record<Access, RegExp>> = {
-  Read: /(?<!<)<(?![<&=(])/,
-  Edit: /(?<![-=])>(?![>=]|&\d| ?\/dev\/null)|\btee\b/,
-}
-
 /** `$HOME/bin/tool` is `tool`, whatever the variable holds. */
 const namesAFile = ({ value, isKnown }: Argument): boolean => isKnown || /\/[\w.+-]+$/.test(value)
-
-const before = (words: ReadonlyArray<string>, index: number): string | undefined =>
-  index < 0 ? undefined : spell(words.slice(0, index))
-
-const toCommand = (node: Command): SimpleCommand => {
-  const prefixes = node.prefix.filter((item) => item.type === "Assignment").map(({ text }) => text)
-  const own = [...(node.name ? [node.name] : []), ...node.args]
-  const values = own.map((item) => toArgument(item).value)
-  return {
-    source: [...prefixes, ...own.map(({ text }) => text)].join(" "),
-    words: [...prefixes, ...values],
-    own: own.map(toArgument),
-    spelled: spell([...prefixes, ...values]),
-    known: before(
-      values,
-      own.findIndex((item) => !isLiteral(item)),
-    ),
-  }
-}
 
 const inSubshell = (at: Position, changes?: Partial<ShellState>): Position => ({
   ...at,
@@ -105,23 +62,7 @@ const inSubshell = (at: Position, changes?: Partial<ShellState>): Position => ({
 })
 
 export const analyse = (line: string, cwd: string, home: string): CommandLine => {
-  const commands: Array<SimpleCommand> = []
-  const invocations: Array<Invocation> = []
-  const files: Array<FileUse> = []
-  const data: Array<string> = []
-  const hiddenAccess = new Set<Access>()
-  const relativeAccess = new Set<Access>()
-  const executed = new Set<string>()
-  const found = {
-    strangeSyntax: false,
-    unparsed: false,
-    hiddenCode: false,
-    looseTarget: false,
-    reopening: false,
-    move: false,
-    repetition: false,
-    interpreter: false,
-  }
+  const found = noFindings()
   let budget = MAX_JUDGED_CHARS
   let pipelines = 0
 
@@ -134,11 +75,11 @@ export const analyse = (line: string, cwd: string, home: string): CommandLine =>
 
   const open = (access: Access, target: Argument, at: Position): void => {
     const { paths, areAll } = locate(target, at.shell.folders, home)
-    if (!areAll) hiddenAccess.add(access)
+    if (!areAll) found.hiddenAccess.add(access)
     found.looseTarget ||= at.isDirect && paths.length === 0
-    if (!/^(\/|~|\$\{?HOME)/.test(target.value)) relativeAccess.add(access)
+    if (!/^(\/|~|\$\{?HOME)/.test(target.value)) found.relativeAccess.add(access)
     if (afford(paths.length * COST.file, at))
-      files.push(...paths.map((path) => ({ access, path, isDirect: at.isDirect })))
+      found.files.push(...paths.map((path) => ({ access, path, isDirect: at.isDirect })))
   }
 
   const read = (text: string, at: Position): void => {
@@ -151,13 +92,17 @@ export const analyse = (line: string, cwd: string, home: string): CommandLine =>
     const name = programName(first.value)
     found.hiddenCode ||= !namesAFile(first) || RENAMES_COMMANDS.test(name)
     found.interpreter ||= isInterpreter(name)
-    if (first.value.includes("/")) executed.add(basename(first.value))
+    if (first.value.includes("/")) found.executed.add(basename(first.value))
     for (const rest of lessOptions(args)) {
       const values = [name, ...rest.map(({ value }) => value)]
       const text = spell(values)
       if (!afford(text.length + COST.invocation, at)) return
       const unknown = rest.findIndex(({ isKnown }) => !isKnown)
-      invocations.push({ text, known: unknown < 0 ? undefined : before(values, unknown + 1), pipeline: at.pipeline })
+      found.invocations.push({
+        text,
+        known: unknown < 0 ? undefined : spell(values.slice(0, unknown + 1)),
+        pipeline: at.pipeline,
+      })
     }
 
     const inner: Position = { ...at, isDirect: false, depth: at.depth + 1 }
@@ -184,7 +129,7 @@ export const analyse = (line: string, cwd: string, home: string): CommandLine =>
       else if (launch._tag === "Script") run(launch.text)
       else if (launch._tag === "File") {
         found.hiddenCode ||= !namesAFile(launch.path)
-        executed.add(basename(launch.path.value))
+        found.executed.add(basename(launch.path.value))
       } else if (input.length > 0) input.forEach(run)
       else found.hiddenCode ||= at.shell.isFed
     }
@@ -207,9 +152,9 @@ export const analyse = (line: string, cwd: string, home: string): CommandLine =>
     forEachChild(node, (child) => visit(child, at))
     const command = toCommand(node)
     if (command.words.length === 0 || !afford(command.source.length + COST.invocation, at)) return
-    if (at.isDirect) commands.push(command)
+    if (at.isDirect) found.commands.push(command)
     for (const text of new Set([command.source, command.spelled])) {
-      invocations.push({ text, known: undefined, pipeline: at.pipeline })
+      found.invocations.push({ text, known: undefined, pipeline: at.pipeline })
     }
     invoke([...(node.name ? [node.name] : []), ...node.args].map(toArgument), inputOf(node), at)
     if (!CHANGES_FOLDER.test(node.name?.value ?? "")) at.shell.arrived = undefined
@@ -242,7 +187,7 @@ export const analyse = (line: string, cwd: string, home: string): CommandLine =>
     found.hiddenCode ||= !isParsed(node) || node.type === "Transform" || node.type === "Coproc"
     found.unparsed ||= at.isDirect && !isParsed(node)
     const text = dataIn(node)
-    if (text !== undefined) data.push(text)
+    if (text !== undefined) found.data.push(text)
     const visitChildren = (inside: Position): void => forEachChild(node, (child) => visit(child, inside))
 
     switch (node.type) {
@@ -288,26 +233,5 @@ export const analyse = (line: string, cwd: string, home: string): CommandLine =>
   const start: Position = { shell, source: line, isDirect: true, isQuoted: false, pipeline: undefined, depth: 0 }
   // The parser can run out of stack.
   if (Result.isFailure(Result.try(() => read(line, start)))) found.unparsed = true
-
-  const direct = files.filter(({ isDirect }) => isDirect)
-  const hidesCode =
-    found.unparsed ||
-    found.hiddenCode ||
-    (found.interpreter && SPAWNS.test(line)) ||
-    (found.strangeSyntax && [line, ...data].some((text) => EVALUATED_SUBSCRIPT.test(text))) ||
-    files.some(({ access, path }) => access === "Edit" && executed.has(basename(path)))
-  const hides = (access: Access): boolean =>
-    hiddenAccess.has(access) ||
-    // A loop or a function may open a file again after a later `cd`.
-    (found.move && found.repetition && relativeAccess.has(access)) ||
-    (hidesCode && (found.unparsed ? [line] : data).some((text) => REDIRECTS[access].test(text)))
-  const opaque =
-    found.unparsed ||
-    found.strangeSyntax ||
-    found.looseTarget ||
-    // On Linux `3<f >/dev/fd/3` opens f again, for writing.
-    (found.reopening && direct.some(({ access }) => access === "Read")) ||
-    (found.move && relativeAccess.size > 0 && direct.length > 0) ||
-    commands.length + direct.length === 0
-  return { commands, opaque, invocations, hidesCode, files, hiddenAccess: ACCESSES.filter(hides), data }
+  return conclude(line, found)
 }

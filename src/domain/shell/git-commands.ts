@@ -1,6 +1,7 @@
 /** What a `git` command does to a repository. Only one that is listed here may write to it from the sandbox. */
-import type { Invocation, SimpleCommand } from "../permissions/command-patterns.ts"
-import { gitOnlyReads, hasOption, operandsOf, readingOf } from "./reading-commands.ts"
+import type { Invocation, SimpleCommand } from "./analysis.ts"
+import { hasOption, operandsOf } from "./options.ts"
+import { gitOnlyReads, readingOf } from "./reading-commands.ts"
 import type { Argument } from "./words.ts"
 
 /** `discards` loses work, rewrites history or publishes it. `other` is all that is not known, and all that can run a program. */

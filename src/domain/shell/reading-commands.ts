@@ -1,5 +1,6 @@
+import type { SimpleCommand } from "./analysis.ts"
 /** Commands that are known only to read, and what each may read. It is a list, so any other command is not one. */
-import type { SimpleCommand } from "../permissions/command-patterns.ts"
+import { hasOption, operandsOf } from "./options.ts"
 import { FIND_ACTION } from "./programs.ts"
 
 interface Reader {
@@ -14,19 +15,6 @@ interface Reader {
 }
 
 const ALWAYS = /^/
-
-export const operandsOf = (args: ReadonlyArray<string>): ReadonlyArray<string> => {
-  const end = args.includes("--") ? args.indexOf("--") : args.length
-  return args.filter((arg, index) => index > end || (index < end && !/^-./.test(arg)))
-}
-
-/** Programs take any start of a long option's name for the whole of it. */
-export const hasOption = (args: ReadonlyArray<string>, short = "", long = ""): boolean =>
-  args.some((arg) => {
-    const name = /^--([^=]+)/.exec(arg)?.[1]
-    if (name !== undefined) return long.split(" ").some((option) => option.startsWith(name))
-    return Array.from(/^-([a-zA-Z\d]+)/.exec(arg)?.[1] ?? "").some((letter) => short.includes(letter))
-  })
 
 const PLAIN = "cat head tail pwd echo true false stat basename dirname realpath readlink cut tr nl cmp comm cd"
 const GREP: Reader = { short: "RS", long: "dereference-recursive", descends: /(^| )(-\w*[rd]|--(rec|dir))/ }
@@ -85,7 +73,7 @@ const accepts = (reader: Reader | undefined, args: ReadonlyArray<string>): reade
 export const gitOnlyReads = (subcommand: string, args: ReadonlyArray<string>): boolean =>
   accepts(GIT_READERS.get(subcommand), args)
 
-export interface Reading {
+export interface ReadingCommand {
   readonly program: string
   /** Every part of its arguments that could name a file. No program's options are known well enough to say which do. */
   readonly names: ReadonlyArray<string>
@@ -113,7 +101,7 @@ const surelyHasPath = (program: string, args: ReadonlyArray<string>): boolean =>
 }
 
 /** Undefined for a command that may do more than read, or whose words are computed. */
-export const readingOf = ({ words, own, known }: SimpleCommand): Reading | undefined => {
+export const readingOf = ({ words, own, known }: SimpleCommand): ReadingCommand | undefined => {
   if (words.length > own.length || own.some(({ isKnown }) => !isKnown)) return undefined
   const [program = "", ...rest] = words
   const [subcommand = "", ...gitArgs] = rest[0] === "--no-pager" ? rest.slice(1) : rest

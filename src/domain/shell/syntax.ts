@@ -1,6 +1,7 @@
-/** Which shell syntax is understood. It is a list, so anything else, present or future, is not. */
 import type { Command, CommandArgument, Redirect, SyntaxNode, Word, WordPart } from "unbash"
-import type { Argument } from "./words.ts"
+/** Which shell syntax is understood. It is a list, so anything else, present or future, is not. */
+import type { SimpleCommand } from "./analysis.ts"
+import { type Argument, spell } from "./words.ts"
 
 const PLAIN_TEXT = new Set<SyntaxNode["type"]>(["Literal", "SingleQuoted", "AnsiCQuoted"])
 const UNDERSTOOD = new Set<SyntaxNode["type"]>([
@@ -45,6 +46,20 @@ export const toArgument = (item: CommandArgument): Argument =>
   item.type === "Word"
     ? { value: item.value, isKnown: partsOf(item).every(({ type }) => PLAIN_TEXT.has(type) || type === "Glob") }
     : { value: item.text, isKnown: isLiteral(item) }
+
+export const toCommand = (node: Command): SimpleCommand => {
+  const prefixes = node.prefix.filter((item) => item.type === "Assignment").map(({ text }) => text)
+  const own = [...(node.name ? [node.name] : []), ...node.args]
+  const values = own.map((item) => toArgument(item).value)
+  const firstExpanded = own.findIndex((item) => !isLiteral(item))
+  return {
+    source: [...prefixes, ...own.map(({ text }) => text)].join(" "),
+    words: [...prefixes, ...values],
+    own: own.map(toArgument),
+    spelled: spell([...prefixes, ...values]),
+    known: firstExpanded < 0 ? undefined : spell(values.slice(0, firstExpanded)),
+  }
+}
 
 const hidesItsEffect = ({ name, args }: Command): boolean => {
   if (name === undefined) return false
