@@ -1,9 +1,9 @@
-import { code, fenced } from "../../domain/markdown/format.ts"
 /**
  * The protocol does not say which texts are Markdown, and some clients render titles, option names and a call's output
  * as such. This marks them up for those clients, so that `__init__.py` and `bash(echo *)` are shown as they are.
  * `rawInput` and `rawOutput` are never touched.
  */
+import { code, fenced } from "../../domain/markdown/format.ts"
 import type { ToolKind } from "../../domain/session/events.ts"
 import type { PermissionRequest, SessionUpdate, ToolCall, ToolContent } from "../v1/wire.ts"
 

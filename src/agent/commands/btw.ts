@@ -1,3 +1,4 @@
+/** `/btw`: a question that is answered from the conversation so far, and leaves no trace in it. */
 import { Effect } from "effect"
 import { reminder, textBlock, type UserBlock } from "../../domain/model/message.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
@@ -5,7 +6,6 @@ import { Conversation, record } from "../../services/turn/conversation.ts"
 import { makeContextUpdates } from "../context/context-updates.ts"
 import { promptHooks } from "../hooks/turn-hooks.ts"
 import { nextReply } from "../model/next-reply.ts"
-/** `/btw`: a question that is answered from the conversation so far, and leaves no trace in it. */
 import { sideConversation } from "../turn/side-conversation.ts"
 import type { SlashCommand } from "./command.ts"
 

@@ -1,5 +1,5 @@
-import type { SessionEvent } from "../../domain/session/events.ts"
 /** What a conversation has done, from the log, for when its own history can no longer say. */
+import type { SessionEvent } from "../../domain/session/events.ts"
 import { readablePath } from "../../domain/undo/changes.ts"
 import type { Journal } from "../../services/session/journal.ts"
 

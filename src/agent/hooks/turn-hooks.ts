@@ -1,3 +1,4 @@
+/** The hooks of a session's and a turn's life. */
 import { Effect, type Scope } from "effect"
 import type { HookEvent } from "../../domain/hooks/definitions.ts"
 import { IDLE_NOTIFICATION_MS, MAX_STOP_BLOCKS } from "../../domain/limits.ts"
@@ -6,7 +7,6 @@ import { type Prompt, typedIn } from "../../domain/prompt.ts"
 import { notice } from "../../domain/session/events.ts"
 import { oneLine } from "../../domain/text.ts"
 import { messagesOf } from "../../domain/transcript/transcript.ts"
-/** The hooks of a session's and a turn's life. */
 import { Redactor } from "../../services/redactor.ts"
 import { Checkpoints } from "../../services/session/checkpoints.ts"
 import { FrontEnds, type QuestionSummary } from "../../services/session/front-ends.ts"

@@ -1,9 +1,9 @@
+/** Finds a repository's own folders without running git. A command can write a `.git` file, so its word is checked. */
 import { Effect } from "effect"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { basename, dirname, join, resolve } from "../../domain/path.ts"
 import { within } from "../../domain/permissions/guarded.ts"
 import { Disk } from "../../services/disk.ts"
-/** Finds a repository's own folders without running git. A command can write a `.git` file, so its word is checked. */
 import { nearestGitTop } from "../../services/git.ts"
 
 /** Their links are resolved. */

@@ -1,3 +1,4 @@
+/** A subagent's conversation. It starts empty, and the session's log gets its words and its calls. */
 import { Effect } from "effect"
 import type { Agent } from "../../domain/catalog/skill-catalog.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
@@ -5,7 +6,6 @@ import { oneLine } from "../../domain/text.ts"
 import { emptyTranscript } from "../../domain/transcript/transcript.ts"
 import type { Redactor } from "../../services/redactor.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
-/** A subagent's conversation. It starts empty, and the session's log gets its words and its calls. */
 import { sideConversation } from "../turn/side-conversation.ts"
 
 /** What the parent's log takes from a subagent's event. Its calls get cards, since a question needs one. */

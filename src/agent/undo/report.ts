@@ -1,5 +1,5 @@
-import { bullets, code } from "../../domain/markdown/format.ts"
 /** What `/undo` and `/redo` tell the user of one turn. */
+import { bullets, code } from "../../domain/markdown/format.ts"
 import { shorten } from "../../domain/path.ts"
 import { count } from "../../domain/text.ts"
 import { Changes, readablePath } from "../../domain/undo/changes.ts"

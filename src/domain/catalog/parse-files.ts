@@ -1,5 +1,5 @@
-import { Predicate, Result } from "effect"
 /** What the file of a command, a skill or an agent says. Each key is honoured, or else is listed in what it gives. */
+import { Predicate, Result } from "effect"
 import { ourToolName } from "../claude-tools.ts"
 import { type Entry, parseDocument } from "../markdown/front-matter.ts"
 import { parseRule } from "../permissions/rules.ts"

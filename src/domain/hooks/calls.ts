@@ -1,5 +1,5 @@
-import { Predicate, Record as Rec } from "effect"
 /** Calls and their results as hooks expect them, which is in Claude Code's names. */
+import { Predicate, Record as Rec } from "effect"
 import { CLAUDE_TOOLS, type ClaudeTool } from "../claude-tools.ts"
 
 type Fields = Readonly<Record<string, unknown>>

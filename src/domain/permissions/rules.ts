@@ -1,5 +1,5 @@
-import { ourToolName } from "../claude-tools.ts"
 /** Permission rules: how they are written, and what each one covers. */
+import { ourToolName } from "../claude-tools.ts"
 import type { Access, SimpleCommand } from "../shell/analysis.ts"
 import {
   type CommandPattern,

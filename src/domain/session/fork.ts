@@ -1,5 +1,5 @@
-import type { Moment } from "../undo/timeline.ts"
 /** The log of a fork: its source's finished turns, and what makes it a session of its own. */
+import type { Moment } from "../undo/timeline.ts"
 import { type EventOf, LOG_FORMAT, type SessionEvent } from "./events.ts"
 import { advance, initialState, type SessionState } from "./state.ts"
 

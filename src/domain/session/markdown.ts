@@ -1,5 +1,5 @@
-import { patchOf } from "../files/diff.ts"
 /** A session as a Markdown document. */
+import { patchOf } from "../files/diff.ts"
 import { bullets, code, fenced } from "../markdown/format.ts"
 import type { PromptBlock } from "../prompt.ts"
 import { oneLine } from "../text.ts"

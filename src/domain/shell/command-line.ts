@@ -1,12 +1,12 @@
+/**
+ * What a command line may do, as far as its text tells. Whatever it may run or redirect to is either listed, or the
+ * result says that something is hidden: nothing is passed over in silence, not even past the limit on work.
+ */
 import { Result } from "effect"
 import { type AndOr, type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash"
 import { MAX_JUDGED_CHARS } from "../limits.ts"
 import { basename } from "../path.ts"
 import type { Access, CommandLine } from "./analysis.ts"
-/**
- * What a command line may do, as far as its text tells. Whatever it may run or redirect to is either listed, or the
- * result says that something is hidden: nothing is passed over in silence, not even past the limit on work.
- */
 import { conclude, noFindings } from "./findings.ts"
 import { launchesOf, lessOptions } from "./launches.ts"
 import { isMisreadHarmlessly, readsAlike } from "./old-bash.ts"

@@ -1,5 +1,5 @@
-import type { SimpleCommand } from "./analysis.ts"
 /** Commands that are known only to read, and what each may read. It is a list, so any other command is not one. */
+import type { SimpleCommand } from "./analysis.ts"
 import { hasOption, operandsOf } from "./options.ts"
 import { FIND_ACTION } from "./programs.ts"
 

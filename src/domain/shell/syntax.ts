@@ -1,5 +1,5 @@
-import type { Command, CommandArgument, Redirect, SyntaxNode, Word, WordPart } from "unbash"
 /** Which shell syntax is understood. It is a list, so anything else, present or future, is not. */
+import type { Command, CommandArgument, Redirect, SyntaxNode, Word, WordPart } from "unbash"
 import type { SimpleCommand } from "./analysis.ts"
 import { type Argument, spell } from "./words.ts"
 

@@ -1,6 +1,6 @@
+/** The turns that can be taken back, and those that have been. */
 import type { PlanEntry } from "../session/events.ts"
 import type { Transcript } from "../transcript/transcript.ts"
-/** The turns that can be taken back, and those that have been. */
 import type { Changes } from "./changes.ts"
 
 /** All that a turn moves on, and that taking it back restores. */

@@ -1,8 +1,8 @@
-import { mayNameFiles } from "../../domain/files/typed-paths.ts"
 /**
  * Takes the user's messages to the session, in order, and knows what became of each. A message has an id that the
  * session takes only once, so sending it again is always safe. It leaves the outbox when the session echoes that id.
  */
+import { mayNameFiles } from "../../domain/files/typed-paths.ts"
 import type { Prompt } from "../../domain/prompt.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { Attached } from "../../services/sessions.ts"

@@ -1,9 +1,9 @@
-import { Array as Arr } from "effect"
-import { harborModel } from "../../acp/quirks/others.ts"
 /**
  * Makes one configuration of the files. Deny and ask rules always hold. What a project would grant, and what the user's
  * files for Claude Code would, is kept apart until each is trusted.
  */
+import { Array as Arr } from "effect"
+import { harborModel } from "../../acp/quirks/others.ts"
 import { isSwitchedOff } from "../../domain/mcp/servers.ts"
 import { type Providers, routeOf } from "../../domain/model/provider.ts"
 import type { Mode } from "../../domain/session/options.ts"

@@ -1,3 +1,4 @@
+/** Finds and decodes the settings files for a folder. One that may hold deny rules is never skipped: it is read, or it is an error. */
 import { Effect, Result, type Schema } from "effect"
 import { readUserText } from "../../agent/context/user-text.ts"
 import { worktreeAt } from "../../agent/session/worktree-places.ts"
@@ -8,7 +9,6 @@ import { ClaudeFile, McpFile, ProjectFile, type SettingsFile, UserFile } from ".
 import { unknownKeys } from "../../domain/settings/unknown-keys.ts"
 import { inProject, inWorktree, type Worktree } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
-/** Finds and decodes the settings files for a folder. One that may hold deny rules is never skipped: it is read, or it is an error. */
 import { nearestGitTop } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
 import { SettingsError } from "../../services/settings.ts"

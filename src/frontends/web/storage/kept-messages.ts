@@ -1,8 +1,8 @@
-import { packPhotos, type Photo, unpackPhotos } from "../photos.ts"
 /**
  * Messages that their session has not taken yet, stored one by one so that two tabs do not overwrite each other's.
  * The words outlast the tab. Photos stay with the tab, where they cannot crowd words out of storage.
  */
+import { packPhotos, type Photo, unpackPhotos } from "../photos.ts"
 import { keep, kept, keptKeys } from "./device-memory.ts"
 import { recall, remember } from "./tab-memory.ts"
 
