@@ -13,6 +13,9 @@ export type AgentServices = EditorFs | ModelClient | Platform | ToolRunner
 /** A failure's message becomes the call's result. */
 export type ToolEffect<A, R = never> = Effect.Effect<A, { readonly message: string }, AgentServices | TurnServices | R>
 
+/** The same, as the return type of a generator. */
+export type ToolReturn<A> = Effect.fn.Return<A, { readonly message: string }, AgentServices | TurnServices>
+
 export type Outcome = Omit<EventOf<"CallEnded">, "_tag" | "id" | "failed"> & { readonly failed?: boolean }
 
 export interface Place {

@@ -6,7 +6,7 @@ import { UNKNOWN } from "../domain/files/encoding.ts"
 import { MAX_EDITS } from "../domain/limits.ts"
 import { shorten } from "../domain/path.ts"
 import { ToolError } from "../services/tool-error.ts"
-import { defineTool, type Place, type ToolEffect } from "../services/tool-runner.ts"
+import { defineTool, type Place, type ToolEffect, type ToolReturn } from "../services/tool-runner.ts"
 import { chosenEncoding, encodingName, notInEncoding } from "./files/encodings.ts"
 import { breathe, type Change, makeChange, previewChange, type Rewrite } from "./files/file-change.ts"
 import { nearPaths, suggestion } from "./files/missing-path.ts"
@@ -80,35 +80,34 @@ const replaceEach = Effect.fnUntraced(function* (
   )
 })
 
-const changeOf = (input: typeof Input.Type, place: Place): ToolEffect<Change> =>
-  Effect.gen(function* () {
-    const path = place.resolve(input.path)
-    const replacements = yield* replacementsIn(input)
-    const named = yield* chosenEncoding(input.encoding)
-    // A mismatch fails before any question, so it may quote only a file that could be read unasked.
-    const mayQuote = (yield* decideRead(path))._tag === "Allow"
-    const describe = ({ why, quote }: Mismatch): string => (mayQuote && quote ? `${why}\n${quote}` : why)
-    const services = yield* Effect.context<Effect.Services<ToolEffect<void>>>()
-    // Told to use write, a small model makes the file whose name it had only guessed, and calls the job done.
-    const advice =
-      replacements[0]?.from === ""
-        ? Effect.succeed(" Use write to create it.")
-        : Effect.map(
-            Effect.provideContext(nearPaths(path), services),
-            (near) => suggestion(path, near, place) || " Use glob or grep to find the right file.",
-          )
-    const rewrite: Rewrite = (current) => {
-      if (current === undefined) return Effect.flatMap(advice, (more) => Effect.fail(`${path} does not exist.${more}`))
-      const asciiOnly = current.encoding === UNKNOWN
-      if (asciiOnly && named) return Effect.fail(`${notInEncoding(named)} An edit in ASCII alone needs no encoding.`)
-      return replaceEach(
-        current.text,
-        replacements.map((one) => ({ ...one, asciiOnly })),
-        describe,
-      )
-    }
-    return { path, named, rewrite }
-  })
+const changeOf = Effect.fnUntraced(function* (input: typeof Input.Type, place: Place): ToolReturn<Change> {
+  const path = place.resolve(input.path)
+  const replacements = yield* replacementsIn(input)
+  const named = yield* chosenEncoding(input.encoding)
+  // A mismatch fails before any question, so it may quote only a file that could be read unasked.
+  const mayQuote = (yield* decideRead(path))._tag === "Allow"
+  const describe = ({ why, quote }: Mismatch): string => (mayQuote && quote ? `${why}\n${quote}` : why)
+  const services = yield* Effect.context<Effect.Services<ToolEffect<void>>>()
+  // Told to use write, a small model makes the file whose name it had only guessed, and calls the job done.
+  const advice =
+    replacements[0]?.from === ""
+      ? Effect.succeed(" Use write to create it.")
+      : Effect.map(
+          Effect.provideContext(nearPaths(path), services),
+          (near) => suggestion(path, near, place) || " Use glob or grep to find the right file.",
+        )
+  const rewrite: Rewrite = (current) => {
+    if (current === undefined) return Effect.flatMap(advice, (more) => Effect.fail(`${path} does not exist.${more}`))
+    const asciiOnly = current.encoding === UNKNOWN
+    if (asciiOnly && named) return Effect.fail(`${notInEncoding(named)} An edit in ASCII alone needs no encoding.`)
+    return replaceEach(
+      current.text,
+      replacements.map((one) => ({ ...one, asciiOnly })),
+      describe,
+    )
+  }
+  return { path, named, rewrite }
+})
 
 export const edit = defineTool({
   name: "edit",

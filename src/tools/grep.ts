@@ -7,7 +7,7 @@ import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
 import { EditorTimeouts } from "../services/editor-timeouts.ts"
 import { Journal } from "../services/session/journal.ts"
-import { defineTool, type ToolEffect } from "../services/tool-runner.ts"
+import { defineTool, type ToolEffect, type ToolReturn } from "../services/tool-runner.ts"
 import { missingPath } from "./files/missing-path.ts"
 import { ripgrep, visibleBelow } from "./files/ripgrep.ts"
 import { searchTree } from "./files/search-tree.ts"
@@ -31,24 +31,23 @@ interface Unsaved {
   readonly unserved: ReadonlyArray<string>
 }
 
-const unsavedIn = (paths: ReadonlyArray<string>): ToolEffect<Unsaved> =>
-  Effect.gen(function* () {
-    const files = yield* EditorFs
-    const { fileMs } = yield* EditorTimeouts
-    const texts = new Map<string, string>()
-    const unserved = new Set(paths)
-    const look = (path: string): ToolEffect<void> =>
-      Effect.match(files.read(path), {
-        onSuccess: (file) => {
-          unserved.delete(path)
-          if (file?.unsaved) texts.set(path, file.text)
-        },
-        onFailure: ({ holder }) => void (holder || unserved.delete(path)),
-      })
-    // An editor that has fallen silent is waited for once, not once for each file.
-    yield* Effect.timeoutOption(Effect.forEach(paths, look, { concurrency: 8, discard: true }), fileMs)
-    return { texts, unserved: [...unserved] }
-  })
+const unsavedIn = Effect.fnUntraced(function* (paths: ReadonlyArray<string>): ToolReturn<Unsaved> {
+  const files = yield* EditorFs
+  const { fileMs } = yield* EditorTimeouts
+  const texts = new Map<string, string>()
+  const unserved = new Set(paths)
+  const look = (path: string): ToolEffect<void> =>
+    Effect.match(files.read(path), {
+      onSuccess: (file) => {
+        unserved.delete(path)
+        if (file?.unsaved) texts.set(path, file.text)
+      },
+      onFailure: ({ holder }) => void (holder || unserved.delete(path)),
+    })
+  // An editor that has fallen silent is waited for once, not once for each file.
+  yield* Effect.timeoutOption(Effect.forEach(paths, look, { concurrency: 8, discard: true }), fileMs)
+  return { texts, unserved: [...unserved] }
+})
 
 /** The files that the session knows, less those that it may not read unasked. */
 const knownFiles = (isVisible: (path: string) => boolean): ToolEffect<ReadonlyArray<string>> =>

@@ -20,7 +20,7 @@ import { Disk } from "../services/disk.ts"
 import { EditorFs } from "../services/editor-fs.ts"
 import { Redactor } from "../services/redactor.ts"
 import { ToolError } from "../services/tool-error.ts"
-import { type Call, defineTool, type Outcome, type ToolEffect } from "../services/tool-runner.ts"
+import { type Call, defineTool, type Outcome, type ToolReturn } from "../services/tool-runner.ts"
 import { record } from "../services/turn/conversation.ts"
 import { TurnConfig } from "../services/turn/turn-config.ts"
 import { chosenEncoding, encodingName, encodingNote, notInEncoding } from "./files/encodings.ts"
@@ -81,19 +81,22 @@ const Input = Schema.Struct({
 })
 
 /** Undefined for a file that does not exist. */
-const readFile = (path: string, input: typeof Input.Type, call: Call): ToolEffect<Outcome | undefined> =>
-  Effect.gen(function* () {
-    const disk = yield* Disk
-    const window = { first: input.offset || 1, limit: input.limit || DEFAULT_PAGE_LINES, column: input.column }
-    const page = pager(window, call.maxChars)
-    const named = yield* chosenEncoding(input.encoding)
-    const info = yield* disk.stat(path)
-    if (info?.type !== "file") return yield* readText(path, page, named)
-    const start = yield* disk.peek(path)
-    if (imageType(start)) return yield* readImage(path)
-    if (isPdf(start, path)) return yield* readPdf(path, info.size)
-    return yield* info.size > MAX_EDIT_BYTES ? readHuge(path, page, named) : readText(path, page, named)
-  })
+const readFile = Effect.fnUntraced(function* (
+  path: string,
+  input: typeof Input.Type,
+  call: Call,
+): ToolReturn<Outcome | undefined> {
+  const disk = yield* Disk
+  const window = { first: input.offset || 1, limit: input.limit || DEFAULT_PAGE_LINES, column: input.column }
+  const page = pager(window, call.maxChars)
+  const named = yield* chosenEncoding(input.encoding)
+  const info = yield* disk.stat(path)
+  if (info?.type !== "file") return yield* readText(path, page, named)
+  const start = yield* disk.peek(path)
+  if (imageType(start)) return yield* readImage(path)
+  if (isPdf(start, path)) return yield* readPdf(path, info.size)
+  return yield* info.size > MAX_EDIT_BYTES ? readHuge(path, page, named) : readText(path, page, named)
+})
 
 export const read = defineTool({
   name: "read",

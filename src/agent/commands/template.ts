@@ -14,7 +14,7 @@ import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
-import type { ToolEffect } from "../../services/tool-runner.ts"
+import type { ToolReturn } from "../../services/tool-runner.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { quotable } from "../context/fact.ts"
 import { contextWindow } from "../model/context-size.ts"
@@ -57,29 +57,32 @@ const attachment = Effect.fnUntraced(function* (path: string) {
     : `<attachment path=${JSON.stringify(path)}>\n${text}\n</attachment>`
 })
 
-export const runTemplate = (template: Template, args: string, isSkill: boolean): ToolEffect<Action> =>
-  Effect.gen(function* () {
-    const { id, cwd } = yield* CurrentSession
-    const { projectRoot } = (yield* TurnConfig).settings
-    const { options } = (yield* Journal).state()
-    const { name, body, argumentNames, runsIn } = template
-    const folder = dirname(template.path)
-    const variables = new Map([
-      ["CLAUDE_SKILL_DIR", folder],
-      ["CLAUDE_PROJECT_DIR", projectRoot],
-      ["CLAUDE_SESSION_ID", id],
-      ["CLAUDE_EFFORT", options.effort],
-    ])
-    const { parts, mentions } = fill(body, { args, argumentNames, variables })
+export const runTemplate = Effect.fnUntraced(function* (
+  template: Template,
+  args: string,
+  isSkill: boolean,
+): ToolReturn<Action> {
+  const { id, cwd } = yield* CurrentSession
+  const { projectRoot } = (yield* TurnConfig).settings
+  const { options } = (yield* Journal).state()
+  const { name, body, argumentNames, runsIn } = template
+  const folder = dirname(template.path)
+  const variables = new Map([
+    ["CLAUDE_SKILL_DIR", folder],
+    ["CLAUDE_PROJECT_DIR", projectRoot],
+    ["CLAUDE_SESSION_ID", id],
+    ["CLAUDE_EFFORT", options.effort],
+  ])
+  const { parts, mentions } = fill(body, { args, argumentNames, variables })
 
-    let text = isSkill ? `Follow this skill. Its files are in ${folder}.\n\n` : ""
-    for (const part of parts) text += part._tag === "Text" ? part.text : yield* outputOf(part.line)
-    const texts = [text]
-    for (const { path, isAttached } of yield* existing(mentions, [cwd, projectRoot, folder]))
-      texts.push(isAttached ? yield* attachment(path) : `<mention path=${JSON.stringify(path)}/>`)
-    if (runsIn === undefined) return { tell: texts.map(textBlock) }
+  let text = isSkill ? `Follow this skill. Its files are in ${folder}.\n\n` : ""
+  for (const part of parts) text += part._tag === "Text" ? part.text : yield* outputOf(part.line)
+  const texts = [text]
+  for (const { path, isAttached } of yield* existing(mentions, [cwd, projectRoot, folder]))
+    texts.push(isAttached ? yield* attachment(path) : `<mention path=${JSON.stringify(path)}/>`)
+  if (runsIn === undefined) return { tell: texts.map(textBlock) }
 
-    const result = yield* call("task", { description: `/${name}`, prompt: texts.join("\n\n"), agent: runsIn })
-    const typed = `/${name} ${args}`.trim()
-    return { tell: [textBlock(`I ran ${typed} in a subagent. Tell me what came of it:\n\n${result.text}`)] }
-  })
+  const result = yield* call("task", { description: `/${name}`, prompt: texts.join("\n\n"), agent: runsIn })
+  const typed = `/${name} ${args}`.trim()
+  return { tell: [textBlock(`I ran ${typed} in a subagent. Tell me what came of it:\n\n${result.text}`)] }
+})

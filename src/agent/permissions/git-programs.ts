@@ -10,8 +10,6 @@ const RUNS_A_PROGRAM =
 const HARMLESS = /^\w+\t(filter\.lfs\.\w+=git-lfs [\w %-]+|core\.fsmonitor=(true|false)?)$/
 const MAX_NESTED = 50
 
-type Asking = Effect.Effect<boolean, never, Disk | Git>
-
 const linesFrom = (
   args: string,
   cwd: string,
@@ -46,18 +44,20 @@ const nestedIn = Effect.fnUntraced(function* (top: string, roots: ReadonlyArray<
 })
 
 /** Where git cannot say, the answer is yes. */
-export const nestedRunsProgram = (top: string, roots: ReadonlyArray<string>): Asking =>
-  Effect.gen(function* () {
+export const nestedRunsProgram = Effect.fnUntraced(
+  function* (top: string, roots: ReadonlyArray<string>): Effect.fn.Return<boolean, GitError, Disk | Git> {
     const pending = yield* nestedIn(top, roots)
     for (const folder of pending) {
       if (pending.length > MAX_NESTED || (yield* namesProgram(folder, roots))) return true
       pending.push(...(yield* nestedIn(folder, roots)))
     }
     return false
-  }).pipe(Effect.orElseSucceed(() => true))
+  },
+  Effect.orElseSucceed(() => true),
+)
 
 /** The same, and of the repository itself. */
-export const runsProgram = (top: string, roots: ReadonlyArray<string>): Asking =>
+export const runsProgram = (top: string, roots: ReadonlyArray<string>): Effect.Effect<boolean, never, Disk | Git> =>
   Effect.flatMap(
     Effect.orElseSucceed(namesProgram(top, roots), () => true),
     (does) => (does ? Effect.succeed(true) : nestedRunsProgram(top, roots)),

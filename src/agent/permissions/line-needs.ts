@@ -9,7 +9,7 @@ import { type Environment, Host } from "../../services/host.ts"
 import { Permissions } from "../../services/session/permissions.ts"
 import { Shell } from "../../services/session/shell.ts"
 import { Warnings } from "../../services/session/warnings.ts"
-import type { ToolEffect } from "../../services/tool-runner.ts"
+import type { ToolReturn } from "../../services/tool-runner.ts"
 import { fileNeed } from "./file-access.ts"
 
 const parser = Effect.promise(() => import("../../domain/shell/command-line.ts"))
@@ -78,36 +78,35 @@ export interface LineRequest {
   readonly reason?: string
 }
 
-export const lineNeeds = (
+export const lineNeeds = Effect.fnUntraced(function* (
   { command, unsandboxed, reason }: LineRequest,
   cwd: string,
-): ToolEffect<ReadonlyArray<Need>> =>
-  Effect.gen(function* () {
-    const policy = yield* (yield* Permissions).policy
-    const { analysis, byRules, restricted } = yield* needsOfText(command, cwd)
-    const ifReading = Effect.fnUntraced(function* (otherwise: ReadonlyArray<Need>) {
-      const isReading = yield* (yield* readingLines).isReadingLine(analysis, cwd, policy)
-      return isReading ? [restricted, { _tag: "Place", where: "reading" } as const] : otherwise
-    })
-    if (policy.mode !== "auto") return policy.mode === "plan" ? yield* ifReading(byRules) : byRules
-
-    const outside = (why: string): ReadonlyArray<Need> => [restricted, { _tag: "Place", where: "outside", why }]
-    const failure = yield* (yield* Shell).sandboxFailure
-    if (failure !== undefined) {
-      yield* (yield* Warnings).once(
-        `The sandbox does not work here (${failure}), so only commands that read run without a question. \`tandem doctor\` says how to mend it.`,
-      )
-      return yield* ifReading(outside("It runs with all your rights, since the sandbox does not work here."))
-    }
-    if (unsandboxed) {
-      const given = reason?.trim() ? `The model's reason: ${oneLine(reason, 1000)}` : "The model gave no reason."
-      return outside(`It leaves the sandbox, and runs with all your rights. ${given}`)
-    }
-    const { discards, ...git } = yield* (yield* gitLines).gitLineOf(analysis, cwd, policy.roots)
-    const inSandbox: ReadonlyArray<Need> = [restricted, { _tag: "Place", where: "sandbox", ...git }]
-    if (!discards) return inSandbox
-    // The sandbox cannot take back what git discards or publishes, so such a command needs a rule or an answer.
-    const gitCommands = byRules.filter((need) => need._tag === "Run" && need.command.own[0]?.value === "git")
-    const isPlain = git.gitFolder !== undefined && gitCommands.length > 0
-    return [...inSandbox, ...(isPlain ? gitCommands : [{ _tag: "Opaque", line: restricted.line } as const])]
+): ToolReturn<ReadonlyArray<Need>> {
+  const policy = yield* (yield* Permissions).policy
+  const { analysis, byRules, restricted } = yield* needsOfText(command, cwd)
+  const ifReading = Effect.fnUntraced(function* (otherwise: ReadonlyArray<Need>) {
+    const isReading = yield* (yield* readingLines).isReadingLine(analysis, cwd, policy)
+    return isReading ? [restricted, { _tag: "Place", where: "reading" } as const] : otherwise
   })
+  if (policy.mode !== "auto") return policy.mode === "plan" ? yield* ifReading(byRules) : byRules
+
+  const outside = (why: string): ReadonlyArray<Need> => [restricted, { _tag: "Place", where: "outside", why }]
+  const failure = yield* (yield* Shell).sandboxFailure
+  if (failure !== undefined) {
+    yield* (yield* Warnings).once(
+      `The sandbox does not work here (${failure}), so only commands that read run without a question. \`tandem doctor\` says how to mend it.`,
+    )
+    return yield* ifReading(outside("It runs with all your rights, since the sandbox does not work here."))
+  }
+  if (unsandboxed) {
+    const given = reason?.trim() ? `The model's reason: ${oneLine(reason, 1000)}` : "The model gave no reason."
+    return outside(`It leaves the sandbox, and runs with all your rights. ${given}`)
+  }
+  const { discards, ...git } = yield* (yield* gitLines).gitLineOf(analysis, cwd, policy.roots)
+  const inSandbox: ReadonlyArray<Need> = [restricted, { _tag: "Place", where: "sandbox", ...git }]
+  if (!discards) return inSandbox
+  // The sandbox cannot take back what git discards or publishes, so such a command needs a rule or an answer.
+  const gitCommands = byRules.filter((need) => need._tag === "Run" && need.command.own[0]?.value === "git")
+  const isPlain = git.gitFolder !== undefined && gitCommands.length > 0
+  return [...inSandbox, ...(isPlain ? gitCommands : [{ _tag: "Opaque", line: restricted.line } as const])]
+})

@@ -9,7 +9,7 @@ import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Permissions } from "../../services/session/permissions.ts"
 import { ToolError } from "../../services/tool-error.ts"
-import type { OfferedTool, ToolEffect } from "../../services/tool-runner.ts"
+import type { OfferedTool } from "../../services/tool-runner.ts"
 import { needsOfText } from "../permissions/line-needs.ts"
 
 const readingLines = Effect.promise(() => import("../permissions/reading-line.ts"))
@@ -32,23 +32,22 @@ const limited = (tool: OfferedTool, patterns: ReadonlyArray<ToolChoice>, onlyRea
   return {
     ...tool,
     description: `${tool.description} You are limited to ${limits}.`,
-    needs: (input, place): ToolEffect<ReadonlyArray<Need>> =>
-      Effect.gen(function* () {
-        const refusal = new ToolError({ message: `Not allowed: this agent is limited to ${limits}.` })
-        const byName: Need = { _tag: "Use", tool: tool.name, free: tool.readOnly === true }
-        const needs = tool.needs ? yield* tool.needs(input, place) : [byName]
-        const command = commandIn(input)
-        // In the sandbox a line's needs do not list its commands.
-        const line = command === undefined ? undefined : yield* needsOfText(command, place.cwd)
-        const rules = rulesIn(patterns, yield* (yield* Disk).realPath(place.cwd), (yield* Host).home)
-        const judged = (line?.byRules ?? needs).filter(({ _tag }) => _tag !== "Line" && !(line && _tag === "Read"))
-        if (rules.length > 0 && !judged.every((need) => rules.some((rule) => covers(rule, need, "grants"))))
-          return yield* refusal
-        if (!onlyReads) return needs
-        const policy = yield* (yield* Permissions).policy
-        const isReading = line && (yield* (yield* readingLines).isReadingLine(line.analysis, place.cwd, policy))
-        return isReading ? needs : yield* refusal
-      }),
+    needs: Effect.fnUntraced(function* (input, place) {
+      const refusal = new ToolError({ message: `Not allowed: this agent is limited to ${limits}.` })
+      const byName: Need = { _tag: "Use", tool: tool.name, free: tool.readOnly === true }
+      const needs = tool.needs ? yield* tool.needs(input, place) : [byName]
+      const command = commandIn(input)
+      // In the sandbox a line's needs do not list its commands.
+      const line = command === undefined ? undefined : yield* needsOfText(command, place.cwd)
+      const rules = rulesIn(patterns, yield* (yield* Disk).realPath(place.cwd), (yield* Host).home)
+      const judged = (line?.byRules ?? needs).filter(({ _tag }) => _tag !== "Line" && !(line && _tag === "Read"))
+      if (rules.length > 0 && !judged.every((need) => rules.some((rule) => covers(rule, need, "grants"))))
+        return yield* refusal
+      if (!onlyReads) return needs
+      const policy = yield* (yield* Permissions).policy
+      const isReading = line && (yield* (yield* readingLines).isReadingLine(line.analysis, place.cwd, policy))
+      return isReading ? needs : yield* refusal
+    }),
   }
 }
 

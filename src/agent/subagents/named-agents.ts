@@ -5,7 +5,7 @@ import { oneLine } from "../../domain/text.ts"
 import { Host } from "../../services/host.ts"
 import { Warnings } from "../../services/session/warnings.ts"
 import { ToolError } from "../../services/tool-error.ts"
-import type { ToolEffect } from "../../services/tool-runner.ts"
+import type { ToolReturn } from "../../services/tool-runner.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { modelFor } from "./agent-model.ts"
 import { rulesIn } from "./agent-tools.ts"
@@ -37,31 +37,29 @@ export interface Assignment {
 const preloaded = (skill: Template): string =>
   `The skill ${skill.name} (${skill.path}):\n\n${skill.body}${unfilledNote(skill)}`
 
-export const assign = (asked: string): ToolEffect<Assignment> =>
-  Effect.gen(function* () {
-    const config = yield* TurnConfig
-    const { settings, catalog } = config
-    const wanted = asked.trim().toLowerCase()
-    const found =
-      catalog.agents.find(({ name }) => name === asked) ??
-      catalog.agents.find(({ name }) => name.toLowerCase() === wanted) ??
-      // Files that came from a plugin write `plugin:agent`.
-      catalog.agents.find(({ name }) => wanted.endsWith(`:${name.toLowerCase()}`)) ??
-      (READS.test(wanted) ? EXPLORE : undefined)
-    if (!found && UNNAMED.test(wanted)) return { agent: undefined, config }
-    if (!found) {
-      const others = agentNames([EXPLORE, ...catalog.agents.filter(({ name }) => name !== EXPLORE.name)])
-      return yield* new ToolError({ message: `There is no agent named ${oneLine(asked, 100)}. There are: ${others}.` })
-    }
+export const assign = Effect.fnUntraced(function* (asked: string): ToolReturn<Assignment> {
+  const config = yield* TurnConfig
+  const { settings, catalog } = config
+  const wanted = asked.trim().toLowerCase()
+  const found =
+    catalog.agents.find(({ name }) => name === asked) ??
+    catalog.agents.find(({ name }) => name.toLowerCase() === wanted) ??
+    // Files that came from a plugin write `plugin:agent`.
+    catalog.agents.find(({ name }) => wanted.endsWith(`:${name.toLowerCase()}`)) ??
+    (READS.test(wanted) ? EXPLORE : undefined)
+  if (!found && UNNAMED.test(wanted)) return { agent: undefined, config }
+  if (!found) {
+    const others = agentNames([EXPLORE, ...catalog.agents.filter(({ name }) => name !== EXPLORE.name)])
+    return yield* new ToolError({ message: `There is no agent named ${oneLine(asked, 100)}. There are: ${others}.` })
+  }
 
-    const skills = catalog.skills.filter(({ name, isForModel }) => isForModel && found.skills.includes(name))
-    const missing = found.skills.filter((name) => !skills.some((skill) => skill.name === name))
-    if (missing.length > 0)
-      yield* (yield* Warnings).once(`${found.path} names skills that a model cannot use here: ${missing.join(", ")}.`)
-    const denied = rulesIn(found.disallowedTools, settings.projectRoot, (yield* Host).home)
-    return {
-      agent: { ...found, body: [found.body, ...skills.map(preloaded)].join("\n\n"), model: yield* modelFor(found) },
-      config:
-        denied.length > 0 ? { ...config, settings: { ...settings, deny: [...settings.deny, ...denied] } } : config,
-    }
-  })
+  const skills = catalog.skills.filter(({ name, isForModel }) => isForModel && found.skills.includes(name))
+  const missing = found.skills.filter((name) => !skills.some((skill) => skill.name === name))
+  if (missing.length > 0)
+    yield* (yield* Warnings).once(`${found.path} names skills that a model cannot use here: ${missing.join(", ")}.`)
+  const denied = rulesIn(found.disallowedTools, settings.projectRoot, (yield* Host).home)
+  return {
+    agent: { ...found, body: [found.body, ...skills.map(preloaded)].join("\n\n"), model: yield* modelFor(found) },
+    config: denied.length > 0 ? { ...config, settings: { ...settings, deny: [...settings.deny, ...denied] } } : config,
+  }
+})

@@ -22,20 +22,19 @@ interface Candidate {
 }
 
 /** Follows the path name by name, taking a near one where it must. So it finds ignored files, and those outside the roots. */
-const alongPath = (path: string): Effect.Effect<ReadonlyArray<Candidate>, never, Disk> =>
-  Effect.gen(function* () {
-    const disk = yield* Disk
-    if (path === "/" || (yield* disk.stat(path))) return [{ path, distance: 0 }]
-    const distanceOf = distanceFrom(basename(path))
-    const found: Array<Candidate> = []
-    for (const folder of (yield* alongPath(dirname(path))).slice(0, MAX_SUGGESTIONS)) {
-      for (const name of (yield* disk.list(folder.path)).slice(0, MAX_COMPARED_NAMES)) {
-        const distance = distanceOf(name)
-        if (distance !== undefined) found.push({ path: join(folder.path, name), distance: folder.distance + distance })
-      }
+const alongPath = Effect.fnUntraced(function* (path: string): Effect.fn.Return<ReadonlyArray<Candidate>, never, Disk> {
+  const disk = yield* Disk
+  if (path === "/" || (yield* disk.stat(path))) return [{ path, distance: 0 }]
+  const distanceOf = distanceFrom(basename(path))
+  const found: Array<Candidate> = []
+  for (const folder of (yield* alongPath(dirname(path))).slice(0, MAX_SUGGESTIONS)) {
+    for (const name of (yield* disk.list(folder.path)).slice(0, MAX_COMPARED_NAMES)) {
+      const distance = distanceOf(name)
+      if (distance !== undefined) found.push({ path: join(folder.path, name), distance: folder.distance + distance })
     }
-    return found.toSorted((a, b) => a.distance - b.distance).slice(0, MAX_CANDIDATES)
-  })
+  }
+  return found.toSorted((a, b) => a.distance - b.distance).slice(0, MAX_CANDIDATES)
+})
 
 /** The files and folders of that name or stem anywhere in `root`, as far as there is time to look. */
 const elsewhere = Effect.fnUntraced(function* (path: string, root: string) {
