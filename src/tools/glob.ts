@@ -5,8 +5,8 @@ import { resolve, shorten } from "../domain/path.ts"
 import { Disk } from "../services/disk.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { missingPath, nearPaths, suggestion } from "./files/missing-path.ts"
-import { visibleBelow } from "./files/ripgrep.ts"
 import { searchTree } from "./files/search-tree.ts"
+import { visibleBelow } from "./files/visible-files.ts"
 import { text } from "./parameters.ts"
 
 export const glob = defineTool({

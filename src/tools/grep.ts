@@ -9,8 +9,9 @@ import { EditorTimeouts } from "../services/editor-timeouts.ts"
 import { Journal } from "../services/session/journal.ts"
 import { defineTool, type ToolEffect, type ToolReturn } from "../services/tool-runner.ts"
 import { missingPath } from "./files/missing-path.ts"
-import { ripgrep, visibleBelow } from "./files/ripgrep.ts"
+import { ripgrep } from "./files/ripgrep.ts"
 import { searchTree } from "./files/search-tree.ts"
+import { visibleBelow } from "./files/visible-files.ts"
 import { amount, flag, text } from "./parameters.ts"
 
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]

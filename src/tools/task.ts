@@ -4,7 +4,7 @@ import { changedFiles, turnEvents } from "../agent/context/work-so-far.ts"
 import { subagentConversation } from "../agent/subagents/conversation.ts"
 import { assign } from "../agent/subagents/named-agents.ts"
 import { runLoop } from "../agent/turn/loop.ts"
-import { type Block, reminder, textBlock } from "../domain/model/message.ts"
+import { type Block, reminder, textBlock, textIn } from "../domain/model/message.ts"
 import type { SessionEvent } from "../domain/session/events.ts"
 import { clip, listed, oneLine } from "../domain/text.ts"
 import { messagesOf, type Transcript } from "../domain/transcript/transcript.ts"
@@ -33,9 +33,6 @@ const sinceLastCall = (transcript: Transcript): ReadonlyArray<Block> => {
   const blocks = messagesOf(transcript).flatMap(({ role, content }) => (role === "assistant" ? content : []))
   return blocks.slice(blocks.findLastIndex(({ type }) => type === "tool_use") + 1)
 }
-
-const lastAnswer = (blocks: ReadonlyArray<Block>): string =>
-  blocks.map((block) => (block.type === "text" ? block.text : "")).join("")
 
 /** So that its parent need not do the work again, nor be surprised by the files. */
 const workOf = Effect.fnUntraced(function* (id: string) {
@@ -74,9 +71,7 @@ export const task = defineTool({
       Effect.map((stop) => (stop === "end_turn" ? undefined : `The subagent stopped early (${stop}).`)),
       Effect.catchTag("ModelError", ({ message }) => Effect.succeed(`The subagent failed. ${message}`)),
     )
-    const answer = failure
-      ? ""
-      : lastAnswer(yield* (yield* Journal).withContents(sinceLastCall(conversation.transcript())))
+    const answer = failure ? "" : textIn(yield* (yield* Journal).withContents(sinceLastCall(conversation.transcript())))
     if (answer) return { text: answer }
     const shown = failure ?? "The subagent gave no answer."
     return { failed: failure !== undefined, text: [shown, ...(yield* workOf(started.id))].join("\n\n"), shown }

@@ -1,11 +1,11 @@
 /** `/mcp login`: a sign-in that a front end's user makes in a browser, while the turn waits. A cancel gives it up. */
-import { Effect } from "effect"
+import { Effect, Result } from "effect"
 import type { RemoteServerConfig } from "../../domain/mcp/servers.ts"
-import { newId } from "../../domain/random.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Mcp, McpError, type SignIn } from "../../services/mcp.ts"
 import { record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
+import { ownCall } from "../turn/own-call.ts"
 import { say } from "./command.ts"
 
 const PASTE =
@@ -17,13 +17,13 @@ const takePasted = Effect.fnUntraced(function* (
   callId: string,
   { paste }: SignIn,
 ) {
-  for (let complaint: string | undefined = ""; complaint !== undefined;) {
-    const address: string | undefined = yield* fill({ callId, question: complaint + PASTE, options: [] })
+  let complaint = ""
+  while (true) {
+    const address = yield* fill({ callId, question: complaint + PASTE, options: [] })
     if (!address) return
-    complaint = yield* Effect.match(paste(address), {
-      onSuccess: () => undefined,
-      onFailure: ({ message }) => `${message} `,
-    })
+    const pasted = yield* Effect.result(paste(address))
+    if (Result.isSuccess(pasted)) return
+    complaint = `${pasted.failure.message} `
   }
 })
 
@@ -43,12 +43,9 @@ const guide = Effect.fnUntraced(function* (name: string, callId: string, signIn:
 export const signInFromFrontEnd = Effect.fnUntraced(function* (server: RemoteServerConfig) {
   const { prompter } = yield* TurnConfig
   const signIn = yield* (yield* Mcp).signIn(server)
-  const id = `login-${yield* newId}`
-  const title = `Sign in to ${server.name}`
-  yield* record(
-    { _tag: "CallStarted", id, name: "login", title, kind: "other", input: {}, paths: [] },
-    { _tag: "CallRunning", id },
-  )
+  const started = yield* ownCall({ name: "login", title: `Sign in to ${server.name}`, kind: "other", input: {} })
+  const { id } = started
+  yield* record(started, { _tag: "CallRunning", id })
   return yield* Effect.raceFirst(signIn.finish, guide(server.name, id, signIn)).pipe(
     Effect.ensuring(prompter.closeLink?.(id) ?? Effect.void),
     Effect.onInterrupt(() => Effect.ignore(record({ _tag: "CallEnded", id, failed: true, text: "Given up." }))),

@@ -8,7 +8,7 @@ const LIMITS = `- When a call is rejected, do not look for another way to do the
 const REMINDERS = "Text in <system-reminder> tags in a user message comes from Tandem itself."
 
 /** Stored with each session. What can change (folder, date, mode, instructions) is told in messages instead. */
-export const SYSTEM_PROMPT = `You are Tandem, a coding agent. You work in the user's project, usually from inside their editor.
+const SYSTEM_PROMPT = `You are Tandem, a coding agent. You work in the user's project, usually from inside their editor.
 
 How to work
 - Look before you change anything: search, read the code around it, and follow the project's conventions.

@@ -7,8 +7,7 @@ import { combine, type HookAnswer, type Reading, readHook } from "../../domain/h
 import type { Hook } from "../../domain/hooks/definitions.ts"
 import { toJson } from "../../domain/json.ts"
 import { join } from "../../domain/path.ts"
-import { randomHex } from "../../domain/random.ts"
-import { type EventOf, notice, type SessionEvent } from "../../domain/session/events.ts"
+import { notice, type SessionEvent } from "../../domain/session/events.ts"
 import { quoted } from "../../domain/shell/words.ts"
 import { oneLine } from "../../domain/text.ts"
 import { onRealClock } from "../../services/real-clock.ts"
@@ -20,6 +19,7 @@ import { Permissions } from "../../services/session/permissions.ts"
 import { Shell } from "../../services/session/shell.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
+import { ownCall } from "../turn/own-call.ts"
 import type { HookEffect, Occasion } from "./fire.ts"
 
 const titleOf = ({ event, command }: Hook): string => `${event} hook: ${oneLine(command, 200)}`
@@ -68,19 +68,6 @@ const placeOf = Effect.fnUntraced(function* ({ event, scope }: Hook) {
   return (yield* (yield* Shell).sandboxFailure) === undefined ? "sandbox" : "ask"
 })
 
-const cardFor = Effect.fnUntraced(function* (hook: Hook) {
-  const card: EventOf<"CallStarted"> = {
-    _tag: "CallStarted",
-    id: `hook_${yield* randomHex(12)}`,
-    name: "hook",
-    title: titleOf(hook),
-    kind: "execute",
-    input: { command: hook.command, from: hook.path },
-    paths: [],
-  }
-  return card
-})
-
 const NO_SANDBOX = "This hook runs with all your rights, since the sandbox does not work here."
 
 const runAside = Effect.fnUntraced(function* (hook: Hook, occasion: Occasion, sandboxed: boolean) {
@@ -94,7 +81,8 @@ const runHook = Effect.fnUntraced(function* (hook: Hook, occasion: Occasion) {
   if (occasion.manner === "aside")
     return yield* Effect.as(place === "ask" ? Effect.void : runAside(hook, occasion, sandboxed), {})
 
-  const card = yield* cardFor(hook)
+  const input = { command: hook.command, from: hook.path }
+  const card = yield* ownCall({ name: "hook", title: titleOf(hook), kind: "execute", input })
   const { id } = card
   const start: ReadonlyArray<SessionEvent> = [
     card,

@@ -2,7 +2,7 @@
 import { Effect, type Scope } from "effect"
 import type { HookEvent } from "../../domain/hooks/definitions.ts"
 import { IDLE_NOTIFICATION_MS, MAX_STOP_BLOCKS } from "../../domain/limits.ts"
-import { reminder, type UserBlock } from "../../domain/model/message.ts"
+import { reminder, textIn, type UserBlock } from "../../domain/model/message.ts"
 import { type Prompt, typedIn } from "../../domain/prompt.ts"
 import { notice } from "../../domain/session/events.ts"
 import { oneLine } from "../../domain/text.ts"
@@ -99,11 +99,9 @@ export const makeStopHooks = (): HookEffect<boolean> => {
     const event = parentCall === undefined ? "Stop" : "SubagentStop"
     if ((yield* hooksFor(event)).length === 0) return false
     const last = messagesOf(transcript()).findLast(({ role }) => role === "assistant")
-    const said = (yield* (yield* Journal).withContents(last?.content ?? [])).map((one) =>
-      one.type === "text" ? one.text : "",
-    )
+    const said = textIn(yield* (yield* Journal).withContents(last?.content ?? []))
     const type = parentCall === undefined ? undefined : (agent?.name ?? "general-purpose")
-    const fields = { stop_hook_active: blocks > 0, last_assistant_message: said.join(""), agent_type: type }
+    const fields = { stop_hook_active: blocks > 0, last_assistant_message: said, agent_type: type }
     const { block, halt } = yield* fireInTurn(
       event,
       { fields, manner: "shown" },

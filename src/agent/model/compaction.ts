@@ -5,7 +5,7 @@
 import { Cause, Effect, Exit } from "effect"
 import { clamp } from "effect/Number"
 import { COMPACT_AT_SHARE, MAX_KEPT_TOKENS, MAX_KEPT_WORDS_TOKENS } from "../../domain/limits.ts"
-import { isInside, relative } from "../../domain/path.ts"
+import { shorten } from "../../domain/path.ts"
 import { notice } from "../../domain/session/events.ts"
 import { count, listed } from "../../domain/text.ts"
 import { fixedTokens, whatFills } from "../../domain/transcript/context-parts.ts"
@@ -75,7 +75,7 @@ const notesFor = Effect.fnUntraced(function* (wordsBudget: number) {
   const journal = yield* Journal
   const prompts = earlierPrompts(transcript().pastWords, wordsBudget).map((text) => `<prompt>\n${text}\n</prompt>`)
   const plan = parentCall ? [] : journal.state().plan.map(({ status, content }) => `- [${status}] ${content}`)
-  const files = changedFiles(journal, parentCall).map((path) => (isInside(cwd, path) ? relative(cwd, path) : path))
+  const files = changedFiles(journal, parentCall).map((path) => shorten(path, cwd))
   return [
     prompts.length > 0 ? `The user's earlier prompts, oldest first:\n${prompts.join("\n")}` : "",
     plan.length > 0 ? `Your plan:\n${plan.join("\n")}` : "",

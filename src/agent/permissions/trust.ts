@@ -1,14 +1,13 @@
 /** What a project's files grant, or the user's files for Claude Code, takes effect only once the user has seen them and agreed. */
 import { Context, Effect, Layer } from "effect"
 import type { McpServerConfig } from "../../domain/mcp/servers.ts"
-import { randomHex } from "../../domain/random.ts"
-import type { EventOf } from "../../domain/session/events.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Warnings } from "../../services/session/warnings.ts"
 import { type GrantsOnTrust, Settings } from "../../services/settings.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
+import { ownCall } from "../turn/own-call.ts"
 import { ALLOW, putQuestion, REJECT } from "./questions.ts"
 import { restartWarning } from "./restarts.ts"
 
@@ -42,17 +41,8 @@ const make = Effect.fnUntraced(function* (yes: boolean) {
   const isGiven = (grants: GrantsOnTrust): Effect.Effect<boolean> =>
     yes || answers.get(grants.digest) ? Effect.succeed(true) : settings.isTrusted(grants)
 
-  /** The question has a card of its own, since editors show a permission request only on a call. */
   const ask = Effect.fnUntraced(function* (title: string, summary: string, yesName: string, prompter: FrontEnd) {
-    const call: EventOf<"CallStarted"> = {
-      _tag: "CallStarted",
-      id: `trust_${yield* randomHex(12)}`,
-      name: "trust",
-      title,
-      kind: "other",
-      input: { configuration: summary },
-      paths: [],
-    }
+    const call = yield* ownCall({ name: "trust", title, kind: "other", input: { configuration: summary } })
     yield* record(call, { _tag: "CallOutput", id: call.id, text: summary })
     const choices = [
       { ...ALLOW, name: yesName },

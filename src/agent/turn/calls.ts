@@ -1,27 +1,18 @@
 /** Runs a reply's calls in order, until the user rejects a change. Neighbours that change nothing run side by side. */
 import { Array as Arr, Effect } from "effect"
-import { clamp } from "effect/Number"
-import {
-  MAX_PARALLEL_CALLS,
-  MAX_RESULT_CHARS,
-  MIN_RESULT_CHARS,
-  RESULT_CHARS_PER_WINDOW_TOKEN,
-} from "../../domain/limits.ts"
+import { MAX_PARALLEL_CALLS } from "../../domain/limits.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import type { PendingCall, Step } from "../model/next-reply.ts"
 import { type EndedCall, runCall } from "./call.ts"
+import { resultChars } from "./long-results.ts"
 import { offeredTools } from "./offered-tools.ts"
 
 const AFTER_REJECTION = {
   message: "Not run: the user rejected an earlier change in this reply, and this one may depend on it.",
   shown: "Not run, since an earlier change was rejected.",
 }
-
-/** The most that one result may hold, for a model with this window. */
-export const resultChars = (window: number): number =>
-  clamp(Math.round(window * RESULT_CHARS_PER_WINDOW_TOKEN), { minimum: MIN_RESULT_CHARS, maximum: MAX_RESULT_CHARS })
 
 export const runCalls = Effect.fnUntraced(function* ({
   calls,

@@ -1,12 +1,22 @@
 /** A result that is too long for the model is cut to its head and tail, and kept whole in a file that `read` may open. */
 import { Effect } from "effect"
+import { clamp } from "effect/Number"
 import { digest } from "../../domain/digest.ts"
 import { lineAt } from "../../domain/files/line-ends.ts"
-import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
+import {
+  MAX_RESULT_CHARS,
+  MAX_SPILL_BYTES,
+  MIN_RESULT_CHARS,
+  RESULT_CHARS_PER_WINDOW_TOKEN,
+} from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { clip, head } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
+
+/** The most that one result may hold, for a model with this window. */
+export const resultChars = (window: number): number =>
+  clamp(Math.round(window * RESULT_CHARS_PER_WINDOW_TOKEN), { minimum: MIN_RESULT_CHARS, maximum: MAX_RESULT_CHARS })
 
 const spill = Effect.fnUntraced(function* (text: string, maxChars: number) {
   const disk = yield* Disk

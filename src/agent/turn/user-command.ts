@@ -6,7 +6,6 @@ import { Effect } from "effect"
 import { BASH_MAX_TIMEOUT_MS } from "../../domain/limits.ts"
 import { textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { absolute } from "../../domain/path.ts"
-import { randomHex } from "../../domain/random.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import { withStatus } from "../../domain/text.ts"
 import { Host } from "../../services/host.ts"
@@ -20,8 +19,8 @@ import { record } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { quotable } from "../context/fact.ts"
 import { contextWindow } from "../model/context-size.ts"
-import { resultChars } from "./calls.ts"
-import { fitResult } from "./long-results.ts"
+import { fitResult, resultChars } from "./long-results.ts"
+import { ownCall } from "./own-call.ts"
 
 const run = Effect.fnUntraced(function* (started: EventOf<"CallStarted">, maxChars: number) {
   const { cwd } = yield* CurrentSession
@@ -48,17 +47,8 @@ export const runUserCommand = Effect.fnUntraced(function* (
   const journal = yield* Journal
   const { redact } = yield* Redactor
   const maxChars = resultChars(yield* contextWindow)
-  const id = `user_${yield* randomHex(12)}`
-  const started: EventOf<"CallStarted"> = {
-    _tag: "CallStarted",
-    id,
-    name: "bash",
-    title: command,
-    kind: "execute",
-    input: { command },
-    paths: [],
-    byUser: true,
-  }
+  const started = yield* ownCall({ name: "bash", title: command, kind: "execute", input: { command }, byUser: true })
+  const { id } = started
   const words = textBlock(`I ran this myself:\n<shell-command>\n${command}\n</shell-command>`)
   const tellStopped = Effect.suspend(() => {
     const output = journal.state().openCalls.find((call) => call.id === id)?.output ?? ""

@@ -1,7 +1,7 @@
 /** What turns have changed, as texts to compare. The user's own edits between two turns are no part of it. */
 import { Effect } from "effect"
 import { decodeText, readable } from "../../domain/files/text-file.ts"
-import { isInside, moved, relative } from "../../domain/path.ts"
+import { moved, shorten } from "../../domain/path.ts"
 import type { ChangedFile } from "../../domain/undo/change-list.ts"
 import { type FileChange, isSameVersion, readablePath, type Version } from "../../domain/undo/changes.ts"
 import type { PastTurn, Stack } from "../../domain/undo/timeline.ts"
@@ -28,7 +28,7 @@ export const turnsIn = (stack: Stack, most = Infinity): ReadonlyArray<PastTurn> 
 }
 
 /** A file's changes are joined while each starts where the last ended. After an edit of the user's, it is listed again. */
-export const netChanges = (turns: ReadonlyArray<PastTurn>, cwd: string): ReadonlyArray<FileChange> => {
+const netChanges = (turns: ReadonlyArray<PastTurn>, cwd: string): ReadonlyArray<FileChange> => {
   const byPath = new Map<string, Array<FileChange>>()
   for (const { changes, cwd: then } of turns) {
     for (const change of changes.files) {
@@ -82,7 +82,7 @@ export const diffsOf = Effect.fnUntraced(function* (turns: ReadonlyArray<PastTur
   })
   return netChanges(turns, cwd).map((change) => {
     const { path, before, after } = change
-    const name = readablePath(isInside(cwd, path) ? relative(cwd, path) : path)
+    const name = readablePath(shorten(path, cwd))
     const verb = verbOf(change)
     const read: Effect.Effect<FileDiff> = Effect.match(Effect.all([textOf(before), textOf(after)]), {
       onSuccess: ([oldText, newText]) => ({ path, name, oldText, newText, note: shapeNote(change) }),

@@ -4,7 +4,7 @@ import { HOOK_TIMEOUT_MS, MAX_HOOK_TIMEOUT_MS, PROMPT_HOOK_TIMEOUT_MS } from "..
 import { maybe } from "../optional-fields.ts"
 import { quoted } from "../shell/words.ts"
 
-export const HOOK_EVENTS = [
+const HOOK_EVENTS = [
   "SessionStart",
   "SessionEnd",
   "UserPromptSubmit",

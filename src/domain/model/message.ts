@@ -86,6 +86,10 @@ export const contextUsed = (usage: Usage): number => usage.input + usage.cacheRe
 
 export const textBlock = (text: string): TextBlock => ({ type: "text", text })
 
+/** The text blocks, joined. */
+export const textIn = (blocks: ReadonlyArray<Block>): string =>
+  blocks.map((block) => (block.type === "text" ? block.text : "")).join("")
+
 export const pdfIn = (block: Block): Pdf | undefined => ("pdf" in block ? block.pdf : undefined)
 
 export const isThinking = (block: Block): boolean => block.type === "thinking" || block.type === "redacted_thinking"

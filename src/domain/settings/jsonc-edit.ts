@@ -3,10 +3,10 @@
  * `modify` lays the neighbouring lines out anew, and drops the comments beside what it removes.
  */
 import { createScanner, findNodeAtLocation, type Node, parseTree } from "jsonc-parser"
+import { lineStart } from "../files/line-ends.ts"
 
 const treeOf = (text: string): Node | undefined => parseTree(text, [], { allowTrailingComma: true })
 const endOf = ({ offset, length }: Node): number => offset + length
-const lineStart = (text: string, offset: number): number => text.lastIndexOf("\n", offset - 1) + 1
 const indentAt = (text: string, offset: number): string =>
   /^[ \t]*/.exec(text.slice(lineStart(text, offset)))?.[0] ?? ""
 const cut = (text: string, from: number, to: number): string => text.slice(0, from) + text.slice(to)
