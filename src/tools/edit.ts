@@ -8,7 +8,7 @@ import { shorten } from "../domain/path.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool, type Place, type ToolEffect, type ToolReturn } from "../services/tool-runner.ts"
 import { chosenEncoding, encodingName, notInEncoding } from "./files/encodings.ts"
-import { breathe, type Change, makeChange, previewChange, type Rewrite } from "./files/file-change.ts"
+import { yieldIfLarge, type Change, makeChange, previewChange, type Rewrite } from "./files/file-change.ts"
 import { nearPaths, suggestion } from "./files/missing-path.ts"
 import { filePath, flag, text } from "./parameters.ts"
 
@@ -57,7 +57,7 @@ const replaceEach = Effect.fnUntraced(function* (
   const failures: Array<string> = []
   let text = original
   for (const [index, replacement] of replacements.entries()) {
-    yield* breathe(text)
+    yield* yieldIfLarge(text)
     const result = replaceText(text, replacement)
     if (Result.isSuccess(result)) {
       text = result.success

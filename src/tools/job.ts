@@ -1,6 +1,6 @@
 /** Reads, waits for, types into, stops and lists background commands. A wait ends as soon as its job does. */
 import { Effect, Fiber, Option, Schema } from "effect"
-import { hearsOf } from "../agent/context/job-news.ts"
+import { isToldOf } from "../agent/context/job-news.ts"
 import { inputNeeds } from "../agent/permissions/input-needs.ts"
 import { jobLines } from "../agent/session/job-list.ts"
 import { BASH_MAX_TIMEOUT_MS, JOB_UNTIL_MS, MAX_COMMAND_CHARS } from "../domain/limits.ts"
@@ -38,17 +38,17 @@ const Input = Schema.Struct({
 
 const refuse = (message: string): ToolError => new ToolError({ message })
 
-const listed = Jobs.useSync(({ all }) => jobLines(all(), JSON.stringify).join("\n") || "There are no jobs.")
+const jobList = Jobs.useSync(({ all }) => jobLines(all(), JSON.stringify).join("\n") || "There are no jobs.")
 
 const find = Effect.fnUntraced(function* (id: string | number) {
-  return (yield* Jobs).get(String(id)) ?? (yield* refuse(`There is no job ${id}.\n${yield* listed}`))
+  return (yield* Jobs).get(String(id)) ?? (yield* refuse(`There is no job ${id}.\n${yield* jobList}`))
 })
 
 /** The input as it will be sent, and the job that takes it. */
 const checkInput = Effect.fnUntraced(function* ({ id = "", input = "", kill }: typeof Input.Type) {
   if ((yield* Journal).state().options.mode === "plan")
     return yield* refuse("Not allowed: plan mode allows no input to a job. Propose your plan first.")
-  if (id === "") return yield* refuse(`Give the id of the job that the input is for.\n${yield* listed}`)
+  if (id === "") return yield* refuse(`Give the id of the job that the input is for.\n${yield* jobList}`)
   if (kill) return yield* refuse("Give input or kill, not both.")
   const { process, end } = yield* find(id)
   if (end || !process) return yield* refuse(`Job ${id} has ended, and takes no input. ${end?.status}`)
@@ -67,7 +67,7 @@ const settle = Effect.fnUntraced(function* ({ printed }: JobProcess) {
 }, Effect.timeoutOption(SETTLE_MS))
 
 /** Sends the input, if any, and waits as asked. Gives a remark if what was waited for did not come. */
-const attend = Effect.fnUntraced(function* (process: JobProcess, request: typeof Input.Type) {
+const sendAndWait = Effect.fnUntraced(function* (process: JobProcess, request: typeof Input.Type) {
   const { until, input, wait_ms: asked } = request
   const brief = input ? ANSWER_MS : LOOK_MS
   const waitMs = Math.min(asked || (until ? JOB_UNTIL_MS : brief), BASH_MAX_TIMEOUT_MS)
@@ -104,16 +104,16 @@ export const job = defineTool({
   }),
   run: Effect.fnUntraced(function* (request) {
     const { id = "", kill, until } = request
-    if (id === "" && (kill || until)) return yield* refuse(`Give the id of the job.\n${yield* listed}`)
-    if (id === "") return { text: yield* listed }
+    if (id === "" && (kill || until)) return yield* refuse(`Give the id of the job.\n${yield* jobList}`)
+    if (id === "") return { text: yield* jobList }
     const { process } = yield* find(id)
     if (process && kill) yield* process.stop("Killed by the job tool.")
-    const remark = process && !kill ? yield* attend(process, request) : ""
+    const remark = process && !kill ? yield* sendAndWait(process, request) : ""
     // Its end is looked at first, so that none is reported without the last of the output.
     const now = yield* find(id)
     const conversation = yield* Conversation
     const output = process ? yield* process.collect : (now.end?.tail ?? "")
-    if (now.end && hearsOf(conversation, now))
+    if (now.end && isToldOf(conversation, now))
       yield* conversation.record([{ _tag: "JobKnown", id: now.id, hasEnded: true }])
     return { text: withStatus(output, now.end?.status ?? `Still running.${remark}`) }
   }),

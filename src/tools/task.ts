@@ -2,7 +2,7 @@
 import { Effect, Schema } from "effect"
 import { changedFiles, turnEvents } from "../agent/context/work-so-far.ts"
 import { subagentConversation } from "../agent/subagents/conversation.ts"
-import { assign } from "../agent/subagents/named-agents.ts"
+import { resolveAgent } from "../agent/subagents/named-agents.ts"
 import { runLoop } from "../agent/turn/loop.ts"
 import { type Block, reminder, textBlock, textIn } from "../domain/model/message.ts"
 import type { SessionEvent } from "../domain/session/events.ts"
@@ -63,7 +63,7 @@ export const task = defineTool({
   }),
   title: ({ description, agent }) => (agent ? `${description} (${oneLine(agent, 100)})` : description),
   run: Effect.fnUntraced(function* ({ prompt, agent: name = "" }, { started }) {
-    const { agent, config } = yield* assign(name)
+    const { agent, config } = yield* resolveAgent(name)
     const conversation = yield* subagentConversation(started.id, agent)
     const failure = yield* runLoop([ROLE, textBlock(prompt)]).pipe(
       Effect.provideService(Conversation, conversation),

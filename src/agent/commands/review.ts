@@ -33,7 +33,10 @@ const PLAIN_DIFF = [
 /** Undefined where git fails. */
 const git = Effect.fnUntraced(function* (...args: ReadonlyArray<string>) {
   const command = { args, cwd: (yield* CurrentSession).cwd, roots: (yield* TurnConfig).folders.roots }
-  return yield* Effect.orElseSucceed(Effect.map((yield* Git).run(command), String), () => undefined)
+  return yield* Effect.orElseSucceed(
+    Effect.map((yield* Git).run(command), (output) => new TextDecoder().decode(output)),
+    () => undefined,
+  )
 })
 
 const commitOf = (name: string): ReturnType<typeof git> =>

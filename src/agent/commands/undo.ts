@@ -10,7 +10,7 @@ import { Restorer } from "../../services/session/restorer.ts"
 import { record } from "../../services/turn/conversation.ts"
 import { reportSize } from "../model/context-size.ts"
 import { describeAside, describeUndo } from "../undo/report.ts"
-import { carryOut } from "../undo/restore.ts"
+import { restoreFiles } from "../undo/restore.ts"
 import { say, type SlashCommand } from "./command.ts"
 
 /** Undefined when there is no turn in that direction. The conversation moves only once the files have. */
@@ -35,7 +35,7 @@ const step = Effect.fnUntraced(function* (name: string, direction: "back" | "for
       ),
     ),
   )
-  const outcomes = yield* Effect.onError(carryOut(plan, restoration), () => Effect.ignore(sayCutShort))
+  const outcomes = yield* Effect.onError(restoreFiles(plan, restoration), () => Effect.ignore(sayCutShort))
   const entries = (direction === "back" ? turn.before : turn.after).plan
   yield* record(
     { _tag: "Rewound", to: direction },
@@ -47,7 +47,12 @@ const step = Effect.fnUntraced(function* (name: string, direction: "back" | "for
   }
 })
 
-const travelling = (name: string, description: string, direction: "back" | "forward", note: string): SlashCommand => ({
+const rewindCommand = (
+  name: string,
+  description: string,
+  direction: "back" | "forward",
+  note: string,
+): SlashCommand => ({
   name,
   description,
   hint: "how many turns",
@@ -73,11 +78,11 @@ const travelling = (name: string, description: string, direction: "back" | "forw
   }),
 })
 
-export const undo: SlashCommand = travelling(
+export const undo: SlashCommand = rewindCommand(
   "undo",
   "Take back the last turn: its words and its changes to files",
   "back",
   "Edits of your own during a turn count as its changes. `/redo` brings it all back.",
 )
 
-export const redo: SlashCommand = travelling("redo", "Bring back what /undo took", "forward", "")
+export const redo: SlashCommand = rewindCommand("redo", "Bring back what /undo took", "forward", "")

@@ -3,7 +3,7 @@ import { Effect } from "effect"
 import { imageType } from "../../domain/files/image.ts"
 import { isPdf } from "../../domain/files/pdf.ts"
 import { loadText, readable } from "../../domain/files/text-file.ts"
-import { type Reading, type TypedPath, typedPaths } from "../../domain/files/typed-paths.ts"
+import { type PathReading, type TypedPath, typedPaths } from "../../domain/files/typed-paths.ts"
 import {
   MAX_ATTACHED_CHARS,
   MAX_ATTACHED_MEDIA_BYTES,
@@ -24,7 +24,7 @@ import type { Attached } from "../../services/sessions.ts"
 import type { TurnConfig } from "../../services/turn/turn-config.ts"
 import { decideRead } from "../permissions/file-access.ts"
 
-interface Found extends Reading {
+interface Found extends PathReading {
   readonly info: FileInfo
 }
 

@@ -34,7 +34,8 @@ export interface Given {
   readonly texts: Set<string>
 }
 
-interface Reading {
+/** What one place, or one rule for some files, has given so far. */
+interface Gathered {
   readonly place: InstructionPlace
   readonly policy: Policy
   readonly given: Given
@@ -47,7 +48,7 @@ interface Reading {
 
 type Step<A = void> = Effect.fn.Return<A, never, Disk | Host>
 
-const skip = ({ problems }: Reading, why: string): undefined => void problems.push(`Instructions were skipped. ${why}`)
+const skip = ({ problems }: Gathered, why: string): undefined => void problems.push(`Instructions were skipped. ${why}`)
 
 const objectionTo = Effect.fnUntraced(function* (
   policy: Policy,
@@ -63,30 +64,30 @@ const objectionTo = Effect.fnUntraced(function* (
 
 /** The text of a file that is there, is new, and may be sent. */
 const open = Effect.fnUntraced(function* (
-  reading: Reading,
+  gathered: Gathered,
   path: string,
-  boundary: string | undefined = reading.place.boundary,
+  boundary: string | undefined = gathered.place.boundary,
 ): Step<string | undefined> {
-  if (reading.given.paths.has(path) || (yield* (yield* Disk).stat(path))?.type !== "file") return undefined
-  const objection = yield* objectionTo(reading.policy, path, boundary)
-  if (objection) return skip(reading, `${path} was not sent to the model: ${objection}.`)
-  reading.given.paths.add(path)
+  if (gathered.given.paths.has(path) || (yield* (yield* Disk).stat(path))?.type !== "file") return undefined
+  const objection = yield* objectionTo(gathered.policy, path, boundary)
+  if (objection) return skip(gathered, `${path} was not sent to the model: ${objection}.`)
+  gathered.given.paths.add(path)
   return yield* readUserText(path).pipe(
     Effect.filterOrFail(Predicate.isString, () => ({ message: `${path} is not text.` })),
-    Effect.catch(({ message }) => Effect.succeed(skip(reading, message))),
+    Effect.catch(({ message }) => Effect.succeed(skip(gathered, message))),
   )
 })
 
-const fits = (reading: Reading, path: string, bytes: number): boolean => {
-  const isTooMuch = reading.spent.bytes + bytes > MAX_IMPORTED_BYTES
-  if (isTooMuch) skip(reading, `${path} would take the imports and rules past ${MAX_IMPORTED_BYTES} bytes.`)
-  else reading.spent.bytes += bytes
+const fits = (gathered: Gathered, path: string, bytes: number): boolean => {
+  const isTooMuch = gathered.spent.bytes + bytes > MAX_IMPORTED_BYTES
+  if (isTooMuch) skip(gathered, `${path} would take the imports and rules past ${MAX_IMPORTED_BYTES} bytes.`)
+  else gathered.spent.bytes += bytes
   return !isTooMuch
 }
 
 /** `chain` is the files that lead to it by imports, the nearest first. */
 const include = Effect.fnUntraced(function* (
-  reading: Reading,
+  gathered: Gathered,
   path: string,
   content: string | undefined,
   chain: ReadonlyArray<string> = [],
@@ -94,18 +95,18 @@ const include = Effect.fnUntraced(function* (
   const disk = yield* Disk
   const { home } = yield* Host
   const text = content?.trim()
-  if (!text || reading.given.texts.has(text)) return
-  reading.given.texts.add(text)
-  reading.sections.push(`Instructions from ${path}:\n\n${text}`)
-  reading.files.push({ path, importedBy: chain[0] })
+  if (!text || gathered.given.texts.has(text)) return
+  gathered.given.texts.add(text)
+  gathered.sections.push(`Instructions from ${path}:\n\n${text}`)
+  gathered.files.push({ path, importedBy: chain[0] })
   if (!text.includes("@")) return
 
   const { importsIn } = yield* Effect.promise(() => import("../../domain/markdown/imports.ts"))
   const real = yield* disk.realPath(path)
   // The model can edit a file of the user's that lies in a root, and must not get past the roots that way.
-  const root = guardOf({ _tag: "Edit", path: real, real }, reading.policy)
+  const root = guardOf({ _tag: "Edit", path: real, real }, gathered.policy)
     ? undefined
-    : within(reading.policy.roots, real)
+    : within(gathered.policy.roots, real)
   // A file that is a link may mean the folder that it is kept in.
   const folders = new Set([dirname(path), dirname(real)])
   for (const { paths, file } of importsIn(text)) {
@@ -114,23 +115,24 @@ const include = Effect.fnUntraced(function* (
     const index = found.findIndex((info) => info?.type === "file")
     const target = candidates[index]
     if (target === undefined) {
-      if (file && !found.some(Boolean)) skip(reading, `${path} imports ${file}, which does not exist.`)
-    } else if (reading.given.paths.has(target)) continue
-    else if (chain.length >= MAX_IMPORT_DEPTH) skip(reading, `${target} is more than ${MAX_IMPORT_DEPTH} imports deep.`)
-    else if (++reading.spent.imports > MAX_IMPORTS)
-      return skip(reading, `Those in ${reading.place.folder} import more than ${MAX_IMPORTS} files.`)
+      if (file && !found.some(Boolean)) skip(gathered, `${path} imports ${file}, which does not exist.`)
+    } else if (gathered.given.paths.has(target)) continue
+    else if (chain.length >= MAX_IMPORT_DEPTH)
+      skip(gathered, `${target} is more than ${MAX_IMPORT_DEPTH} imports deep.`)
+    else if (++gathered.spent.imports > MAX_IMPORTS)
+      return skip(gathered, `Those in ${gathered.place.folder} import more than ${MAX_IMPORTS} files.`)
     else {
-      const imported = yield* open(reading, target, reading.place.boundary ?? root)
-      if (imported && fits(reading, target, found[index]?.size ?? 0))
-        yield* include(reading, target, imported, [path, ...chain])
+      const imported = yield* open(gathered, target, gathered.place.boundary ?? root)
+      if (imported && fits(gathered, target, found[index]?.size ?? 0))
+        yield* include(gathered, target, imported, [path, ...chain])
     }
   }
 })
 
-const resultOf = (reading: Reading, scopedRules: ReadonlyArray<ScopedRule> = []): Instructions => ({
-  text: reading.sections.join("\n\n"),
-  files: reading.files,
-  problems: [...new Set(reading.problems)],
+const resultOf = (gathered: Gathered, scopedRules: ReadonlyArray<ScopedRule> = []): Instructions => ({
+  text: gathered.sections.join("\n\n"),
+  files: gathered.files,
+  problems: [...new Set(gathered.problems)],
   scopedRules,
 })
 
@@ -140,34 +142,34 @@ export const instructionsIn = Effect.fnUntraced(function* (
   given: Given,
 ): Step<Instructions> {
   const spent = { imports: 0, bytes: 0 }
-  const start = (): Reading => ({ place, policy, given, spent, sections: [], files: [], problems: [] })
-  const includeRule = (into: Reading, path: string, body: string): Effect.Effect<void, never, Disk | Host> =>
+  const start = (): Gathered => ({ place, policy, given, spent, sections: [], files: [], problems: [] })
+  const includeRule = (into: Gathered, path: string, body: string): Effect.Effect<void, never, Disk | Host> =>
     Effect.suspend(() => (fits(into, path, Buffer.byteLength(body)) ? include(into, path, body) : Effect.void))
-  const reading = start()
+  const gathered = start()
   for (const name of place.names) {
     const path = join(place.folder, name)
-    yield* include(reading, path, yield* open(reading, path))
+    yield* include(gathered, path, yield* open(gathered, path))
   }
 
   const scopedRules: Array<ScopedRule> = []
   const { paths, isCut } = yield* ruleFilesIn(place)
-  if (isCut) skip(reading, `${place.rules} has more than ${MAX_RULE_FILES} files and folders.`)
+  if (isCut) skip(gathered, `${place.rules} has more than ${MAX_RULE_FILES} files and folders.`)
   for (const path of paths) {
-    const text = yield* open(reading, path)
+    const text = yield* open(gathered, path)
     if (text === undefined) continue
     const { coversFile, parseRuleFile } = yield* Effect.promise(() => import("../../domain/markdown/rule-file.ts"))
     const rule = parseRuleFile(text)
     if (Result.isFailure(rule)) {
-      skip(reading, `In ${path}, ${rule.failure}.`)
+      skip(gathered, `In ${path}, ${rule.failure}.`)
       continue
     }
     const { patterns, body } = rule.success
-    if (patterns.length === 0) yield* includeRule(reading, path, body)
+    if (patterns.length === 0) yield* includeRule(gathered, path, body)
     else {
       const own = start()
       const read = Effect.map(includeRule(own, path, body), () => resultOf(own))
       scopedRules.push({ path, patterns, covers: coversFile(patterns, place.base), read })
     }
   }
-  return resultOf(reading, scopedRules)
+  return resultOf(gathered, scopedRules)
 })

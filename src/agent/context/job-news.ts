@@ -11,7 +11,7 @@ import { Conversation } from "../../services/turn/conversation.ts"
 import { quotable } from "./fact.ts"
 
 /** A subagent hears only of the jobs that it started. */
-export const hearsOf = ({ parentCall }: Conversation["Service"], job: Job): boolean =>
+export const isToldOf = ({ parentCall }: Conversation["Service"], job: Job): boolean =>
   parentCall === undefined || parentCall === job.parentCall
 
 const describe = ({ id, title, end }: Job): string => {
@@ -27,7 +27,7 @@ export const jobNews: Effect.Effect<ReadonlyArray<SessionEvent>, never, Conversa
     const known = facts.get(jobTopic(job.id))
     return job.end ? !job.isReported || known === "running" : known === undefined
   }
-  const news = (yield* Jobs).all().filter((job) => hearsOf(conversation, job) && isNews(job))
+  const news = (yield* Jobs).all().filter((job) => isToldOf(conversation, job) && isNews(job))
   if (news.length === 0) return []
   return [
     { _tag: "Told", blocks: [reminder(news.map(describe).join("\n\n"))], request: false },

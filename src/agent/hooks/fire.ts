@@ -9,7 +9,7 @@ import type { TurnServices } from "../../services/turn/turn-services.ts"
 
 export type HookEffect<A, E = never> = Effect.Effect<A, E | StoreError, AgentServices | TurnServices>
 
-export interface Occasion {
+export interface Trigger {
   /** The event's own fields in what a hook reads. */
   readonly fields: Readonly<Record<string, unknown>>
   /**
@@ -31,5 +31,5 @@ export const hooksFor = (
 const runner = Effect.promise(() => import("./run.ts"))
 
 /** Runs them side by side. */
-export const fire = (hooks: ReadonlyArray<Hook>, occasion: Occasion): HookEffect<HookAnswer> =>
-  hooks.length === 0 ? Effect.succeed({}) : Effect.flatMap(runner, ({ runHooks }) => runHooks(hooks, occasion))
+export const fire = (hooks: ReadonlyArray<Hook>, trigger: Trigger): HookEffect<HookAnswer> =>
+  hooks.length === 0 ? Effect.succeed({}) : Effect.flatMap(runner, ({ runHooks }) => runHooks(hooks, trigger))

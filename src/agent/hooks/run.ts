@@ -3,7 +3,7 @@
  * hangs or floods is stopped and named, and blocks nothing.
  */
 import { Array as Arr, Effect, Exit } from "effect"
-import { combine, type HookAnswer, type Reading, readHook } from "../../domain/hooks/answer.ts"
+import { combine, type HookAnswer, type HookResult, readHook } from "../../domain/hooks/answer.ts"
 import type { Hook } from "../../domain/hooks/definitions.ts"
 import { toJson } from "../../domain/json.ts"
 import { join } from "../../domain/path.ts"
@@ -20,13 +20,13 @@ import { Shell } from "../../services/session/shell.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { ownCall } from "../turn/own-call.ts"
-import type { HookEffect, Occasion } from "./fire.ts"
+import type { HookEffect, Trigger } from "./fire.ts"
 
 const titleOf = ({ event, command }: Hook): string => `${event} hook: ${oneLine(command, 200)}`
 
-const failure = (report: string): Reading => ({ answer: {}, report, failed: true })
+const failure = (report: string): HookResult => ({ answer: {}, report, failed: true })
 
-const stdinFor = Effect.fnUntraced(function* ({ event }: Hook, { fields }: Occasion) {
+const stdinFor = Effect.fnUntraced(function* ({ event }: Hook, { fields }: Trigger) {
   const { id, cwd, folder } = yield* CurrentSession
   const { redact } = yield* Redactor
   const common = {
@@ -44,13 +44,13 @@ const stdinFor = Effect.fnUntraced(function* ({ event }: Hook, { fields }: Occas
 const NAME_ENV_FILE = `export CLAUDE_ENV_FILE=$(mktemp)
 trap '[ -s "$CLAUDE_ENV_FILE" ] && echo "What it wrote to CLAUDE_ENV_FILE is not supported, and was not applied." >&2; rm -f "$CLAUDE_ENV_FILE"' EXIT`
 
-const execute = Effect.fnUntraced(function* (hook: Hook, occasion: Occasion, sandboxed: boolean) {
+const execute = Effect.fnUntraced(function* (hook: Hook, trigger: Trigger, sandboxed: boolean) {
   const { projectRoot } = (yield* TurnConfig).settings
   const line = [
     `export CLAUDE_PROJECT_DIR=${quoted([projectRoot])}`,
     ...(hook.event === "SessionStart" ? [NAME_ENV_FILE, `bash -c ${quoted([hook.command])}`] : [hook.command]),
   ].join("\n")
-  return yield* (yield* Shell).pipe({ line, input: yield* stdinFor(hook, occasion), sandboxed }).pipe(
+  return yield* (yield* Shell).pipe({ line, input: yield* stdinFor(hook, trigger), sandboxed }).pipe(
     Effect.map((printed) => readHook(hook.event, printed)),
     Effect.catch(({ message }) => Effect.succeed(failure(message))),
     Effect.timeoutOrElse({
@@ -70,16 +70,16 @@ const placeOf = Effect.fnUntraced(function* ({ event, scope }: Hook) {
 
 const NO_SANDBOX = "This hook runs with all your rights, since the sandbox does not work here."
 
-const runAside = Effect.fnUntraced(function* (hook: Hook, occasion: Occasion, sandboxed: boolean) {
-  const { failed, report } = yield* execute(hook, occasion, sandboxed)
+const runAside = Effect.fnUntraced(function* (hook: Hook, trigger: Trigger, sandboxed: boolean) {
+  const { failed, report } = yield* execute(hook, trigger, sandboxed)
   if (failed) yield* (yield* Journal).append([notice("warning", `${titleOf(hook)}\n${report}`)])
 })
 
-const runHook = Effect.fnUntraced(function* (hook: Hook, occasion: Occasion) {
+const runHook = Effect.fnUntraced(function* (hook: Hook, trigger: Trigger) {
   const place = yield* placeOf(hook)
   const sandboxed = place === "sandbox"
-  if (occasion.manner === "aside")
-    return yield* Effect.as(place === "ask" ? Effect.void : runAside(hook, occasion, sandboxed), {})
+  if (trigger.manner === "aside")
+    return yield* Effect.as(place === "ask" ? Effect.void : runAside(hook, trigger, sandboxed), {})
 
   const input = { command: hook.command, from: hook.path }
   const card = yield* ownCall({ name: "hook", title: titleOf(hook), kind: "execute", input })
@@ -88,7 +88,7 @@ const runHook = Effect.fnUntraced(function* (hook: Hook, occasion: Occasion) {
     card,
     ...(sandboxed ? [{ _tag: "CallPlaced", id, sandboxed } as const] : []),
   ]
-  const isShown = place === "ask" || (occasion.manner === "shown" && !hook.isAsync)
+  const isShown = place === "ask" || (trigger.manner === "shown" && !hook.isAsync)
   if (isShown) yield* record(...start)
 
   const work = Effect.gen(function* () {
@@ -98,8 +98,8 @@ const runHook = Effect.fnUntraced(function* (hook: Hook, occasion: Occasion) {
       if (Exit.isFailure(asked)) return failure("Not run: it was not allowed.")
     }
     if (isShown) yield* record({ _tag: "CallRunning", id })
-    if (!hook.isAsync) return yield* execute(hook, occasion, sandboxed)
-    yield* (yield* HookScope).fork(runAside(hook, occasion, sandboxed))
+    if (!hook.isAsync) return yield* execute(hook, trigger, sandboxed)
+    yield* (yield* HookScope).fork(runAside(hook, trigger, sandboxed))
     return { answer: {}, report: "", failed: false }
   })
   const { answer, report, failed } = yield* work
@@ -109,11 +109,11 @@ const runHook = Effect.fnUntraced(function* (hook: Hook, occasion: Occasion) {
 })
 
 /** The same command, from two files or two matchers, runs once. */
-export const runHooks = (hooks: ReadonlyArray<Hook>, occasion: Occasion): HookEffect<HookAnswer> =>
+export const runHooks = (hooks: ReadonlyArray<Hook>, trigger: Trigger): HookEffect<HookAnswer> =>
   Effect.map(
     Effect.forEach(
       Arr.dedupeWith(hooks, (a, b) => a.command === b.command),
-      (hook) => runHook(hook, occasion),
+      (hook) => runHook(hook, trigger),
       { concurrency: "unbounded" },
     ),
     combine,

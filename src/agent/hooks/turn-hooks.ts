@@ -17,19 +17,19 @@ import { Conversation, record, remind } from "../../services/turn/conversation.t
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { quotable } from "../context/fact.ts"
-import { fire, type HookEffect, hooksFor, type Occasion } from "./fire.ts"
+import { fire, type HookEffect, hooksFor, type Trigger } from "./fire.ts"
 
 const fromHook = (event: HookEvent, text: string): string => `The user's ${event} hook says:\n${quotable(text)}`
 
 /** For an event whose matcher is held against one of its fields. */
-const fireFor = (event: HookEvent, name: string, occasion: Occasion): ReturnType<typeof fire> =>
-  Effect.flatMap(hooksFor(event, [name]), (hooks) => fire(hooks, occasion))
+const fireFor = (event: HookEvent, name: string, trigger: Trigger): ReturnType<typeof fire> =>
+  Effect.flatMap(hooksFor(event, [name]), (hooks) => fire(hooks, trigger))
 
 /** What these hooks change is the turn's change, and `/undo` takes it back. */
-const fireInTurn = Effect.fnUntraced(function* (event: HookEvent, occasion: Occasion, names?: ReadonlyArray<string>) {
+const fireInTurn = Effect.fnUntraced(function* (event: HookEvent, trigger: Trigger, names?: ReadonlyArray<string>) {
   const hooks = yield* hooksFor(event, names)
   if (hooks.length > 0) yield* (yield* Checkpoints).beforeChange
-  return yield* fire(hooks, occasion)
+  return yield* fire(hooks, trigger)
 })
 
 export const sessionStartHooks = Effect.fnUntraced(function* (source: "startup" | "resume" | "compact" | "clear") {

@@ -7,21 +7,21 @@ import { type Conversation, record } from "../../services/turn/conversation.ts"
 
 const FIRST_BACKOFF_MS = 500
 
-type Failure = ModelError | StoreError
+type AttemptError = ModelError | StoreError
 
 const secondsIn = (millis: number): number => Math.ceil(millis / 1000)
 
-const retriesFor = (error: Failure): number => {
+const retriesFor = (error: AttemptError): number => {
   if (error._tag !== "ModelError" || error.reason !== "transient") return 0
   return error.mayLast ? MAX_OUTAGE_RETRIES : MAX_MODEL_RETRIES
 }
 
-const askedWaitMs = (error: Failure): number => (error._tag === "ModelError" && error.retryAfterMs) || 0
+const askedWaitMs = (error: AttemptError): number => (error._tag === "ModelError" && error.retryAfterMs) || 0
 
 /** The waits double. One that the API asks for is kept if it is longer: a short one must not use the retries up. */
 const schedule = Schedule.exponential(FIRST_BACKOFF_MS).pipe(
   Schedule.jittered,
-  Schedule.setInputType<Failure>(),
+  Schedule.setInputType<AttemptError>(),
   Schedule.while(({ input, attempt }) => attempt <= retriesFor(input)),
   Schedule.modifyDelay(({ input, duration }) =>
     Effect.succeed(Math.max(askedWaitMs(input), Math.min(Duration.toMillis(duration), MAX_BACKOFF_MS))),
@@ -33,7 +33,7 @@ const schedule = Schedule.exponential(FIRST_BACKOFF_MS).pipe(
   }),
 )
 
-const refuseLongWait = (error: Failure): Failure =>
+const refuseLongWait = (error: AttemptError): AttemptError =>
   retriesFor(error) > 0 && askedWaitMs(error) > MAX_RETRY_WAIT_MS
     ? new ModelError({
         reason: "fatal",
@@ -41,5 +41,6 @@ const refuseLongWait = (error: Failure): Failure =>
       })
     : error
 
-export const withRetries = <A, R>(attempt: Effect.Effect<A, Failure, R>): Effect.Effect<A, Failure, R | Conversation> =>
-  Effect.retry(Effect.mapError(attempt, refuseLongWait), schedule)
+export const withRetries = <A, R>(
+  attempt: Effect.Effect<A, AttemptError, R>,
+): Effect.Effect<A, AttemptError, R | Conversation> => Effect.retry(Effect.mapError(attempt, refuseLongWait), schedule)

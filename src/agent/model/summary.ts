@@ -14,7 +14,7 @@ import { callModel, type CallServices } from "./model-call.ts"
 /** A piece is cut to this many characters for each token of the window, which leaves room to spare. */
 const PIECE_CHARS_PER_TOKEN = 2
 const MIN_PIECE_CHARS = 2000
-const MAX_RESULT_CHARS = 4000
+const MAX_BLOCK_CHARS = 4000
 const EXCERPT_CHARS = 8000
 
 const SYSTEM = `You summarise a coding session so that the agent can go on from your summary alone.
@@ -26,9 +26,9 @@ const render = (block: Block): string => {
     case "text":
       return block.text
     case "tool_use":
-      return `[call ${block.name}] ${clip(JSON.stringify(block.input), MAX_RESULT_CHARS)}`
+      return `[call ${block.name}] ${clip(JSON.stringify(block.input), MAX_BLOCK_CHARS)}`
     case "tool_result":
-      return `[${block.is_error ? "failure" : "result"}] ${clip(block.content.map(render).join("\n"), MAX_RESULT_CHARS)}`
+      return `[${block.is_error ? "failure" : "result"}] ${clip(block.content.map(render).join("\n"), MAX_BLOCK_CHARS)}`
     default:
       return ""
   }

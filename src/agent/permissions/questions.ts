@@ -6,7 +6,7 @@ import { FrontEnds } from "../../services/session/front-ends.ts"
 export const ALLOW: Choice = { id: "allow", name: "Allow", kind: "allow_once" }
 export const REJECT: Choice = { id: "reject", name: "Reject", kind: "reject_once" }
 
-export interface Answer extends Choice {
+export interface ChoiceMade extends Choice {
   /** The user's own words, with a rejection. */
   readonly reason: string | undefined
 }
@@ -16,7 +16,7 @@ export const putQuestion = (
   frontEnds: FrontEnds["Service"],
   prompter: FrontEnd,
   question: PermissionQuestion,
-): Effect.Effect<Answer | undefined> =>
+): Effect.Effect<ChoiceMade | undefined> =>
   frontEnds.poll(prompter, { kind: "permission", title: question.call.title }, ({ choose }) =>
     choose?.(question).pipe(
       Effect.map((chosen) => {

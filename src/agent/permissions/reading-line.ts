@@ -85,11 +85,14 @@ export const isReadingLine = Effect.fnUntraced(function* (
     return Boolean(isInRoots) && (info.type !== "folder" || !descends || mayDescend(need.real))
   })
 
-  const tops = new Set<string>()
+  /** The repositories in which git is known to run no program. */
+  const harmless = new Set<string>()
   const mayUseGit = Effect.fnUntraced(function* (folder: string, showsText: boolean) {
     const top = (yield* gitFoldersOf(yield* disk.realPath(folder), policy.roots))?.top
     if (top === undefined || (showsText && !(within(policy.roots, top) && mayDescend(top)))) return false
-    return tops.has(top) || (tops.add(top) && !(yield* runsProgram(top, policy.roots)))
+    if (!harmless.has(top) && (yield* runsProgram(top, policy.roots))) return false
+    harmless.add(top)
+    return true
   })
 
   /** Every folder that the shell may be in by now. */

@@ -1,4 +1,4 @@
-import { Effect, Layer } from "effect"
+import { Effect, Layer, Ref } from "effect"
 import { SESSION_END_HOOK_MS } from "../../domain/limits.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { HookScope } from "../../services/session/hook-scope.ts"
@@ -8,7 +8,7 @@ const make = Effect.gen(function* () {
   // Required so that it is released later: the last hooks need it.
   yield* Shell
   const scope = yield* Effect.scope
-  let hasStarted = false
+  const isStart = yield* Ref.make(true)
   let last: Effect.Effect<unknown, unknown> | undefined
   yield* Effect.addFinalizer(() =>
     last
@@ -16,7 +16,7 @@ const make = Effect.gen(function* () {
       : Effect.void,
   )
   return HookScope.of({
-    isStart: Effect.sync(() => !hasStarted && (hasStarted = true)),
+    isStart: Ref.getAndSet(isStart, false),
     fork: (hooks) => Effect.asVoid(Effect.forkIn(Effect.ignore(hooks), scope)),
     atEnd: <R>(hooks: Effect.Effect<unknown, unknown, R>) =>
       Effect.map(Effect.context<R>(), (context) => void (last = Effect.provideContext(hooks, context))),

@@ -28,7 +28,7 @@ const EXPLORE: Agent = {
 const UNNAMED = /^(|general-purpose)$/
 const READS = /^(explore|plan)$/
 
-export interface Assignment {
+export interface ResolvedAgent {
   /** With its skills in its prompt, and a model that can be used or none. */
   readonly agent: Agent | undefined
   readonly config: TurnConfig["Service"]
@@ -37,7 +37,7 @@ export interface Assignment {
 const preloaded = (skill: Template): string =>
   `The skill ${skill.name} (${skill.path}):\n\n${skill.body}${unfilledNote(skill)}`
 
-export const assign = Effect.fnUntraced(function* (asked: string): ToolReturn<Assignment> {
+export const resolveAgent = Effect.fnUntraced(function* (asked: string): ToolReturn<ResolvedAgent> {
   const config = yield* TurnConfig
   const { settings, catalog } = config
   const wanted = asked.trim().toLowerCase()

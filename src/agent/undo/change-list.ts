@@ -16,7 +16,7 @@ import type { Restorer } from "../../services/session/restorer.ts"
 import type { SessionChanges } from "../../services/sessions.ts"
 import { diffsOf, type FileDiff, gapsIn, turnsIn, verbOf } from "./session-diff.ts"
 
-type Needs = Checkpoints | CurrentSession | Disk | Journal | Redactor | Restorer
+type Services = Checkpoints | CurrentSession | Disk | Journal | Redactor | Restorer
 
 const READS_AT_ONCE = 8
 
@@ -25,11 +25,11 @@ const idOf = (change: FileChange): string => digest(JSON.stringify(change)).slic
 const summaryOf = (stack: Stack): TurnSummary | undefined =>
   stack && { id: stack.top.id, title: stack.top.title, changedFiles: stack.top.changes.files.length }
 
-export const makeSessionChanges: Effect.Effect<SessionChanges, never, Needs> = Effect.gen(function* () {
+export const makeSessionChanges: Effect.Effect<SessionChanges, never, Services> = Effect.gen(function* () {
   const checkpoints = yield* Checkpoints
   const journal = yield* Journal
   const { redact } = yield* Redactor
-  const services = yield* Effect.context<Needs>()
+  const services = yield* Effect.context<Services>()
   let counted = new Map<string, ChangedFile>()
 
   const current = Effect.gen(function* () {

@@ -78,7 +78,7 @@ const restoreFile = Effect.fnUntraced(function* (change: FileChange, restoration
 })
 
 /** It fails, with the rest undone, only if the editor does not answer: without it no file is known to be safe. */
-export const carryOut = Effect.fnUntraced(function* (
+export const restoreFiles = Effect.fnUntraced(function* (
   { files, folders }: UndoPlan,
   restoration: Restoration,
 ): Effect.fn.Return<Outcomes, FileError, Disk | EditorFs | TurnServices> {

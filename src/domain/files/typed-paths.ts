@@ -1,6 +1,6 @@
 /** The places in a user's text that may name a file. Only the disk can tell which reading of each is meant, if any. */
 
-export interface Reading {
+export interface PathReading {
   readonly path: string
   /** The first and the last, from 1. */
   readonly lines?: readonly [number, number] | undefined
@@ -13,7 +13,7 @@ export interface TypedPath {
   /** It has no `@`, so it counts only if it is an image. */
   readonly isBare: boolean
   /** The likeliest first. */
-  readonly readings: ReadonlyArray<Reading>
+  readonly readings: ReadonlyArray<PathReading>
 }
 
 /** A name with spaces that is neither quoted nor escaped may have this many words. */
@@ -39,7 +39,7 @@ const decoded = (url: string): ReadonlyArray<string> => [
     .replace(/(?:%[\da-f]{2})+/gi, (bytes) => Buffer.from(bytes.replaceAll("%", ""), "hex").toString()),
 ]
 
-const withRange = (name: string, start: number, end: number): ReadonlyArray<Reading> => {
+const withRange = (name: string, start: number, end: number): ReadonlyArray<PathReading> => {
   const [range, from, to = from] = RANGE.exec(name) ?? []
   const whole = spellings(name).map((path) => ({ path, start, end }))
   if (range === undefined || range === name) return whole

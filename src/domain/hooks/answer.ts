@@ -22,7 +22,7 @@ export interface HookAnswer {
   readonly context?: string | undefined
 }
 
-export interface Reading {
+export interface HookResult {
   readonly answer: HookAnswer
   /** What it did, for the user. Empty if it succeeded in silence. */
   readonly report: string
@@ -112,7 +112,7 @@ export interface Printed {
 }
 
 /** Exit code 2 blocks whatever else it says. Any other failure blocks nothing. */
-export const readHook = (event: HookEvent, { exit, stdout, stderr }: Printed): Reading => {
+export const readHook = (event: HookEvent, { exit, stdout, stderr }: Printed): HookResult => {
   const json = Option.getOrUndefined(Option.filter(parseJson(stdout.trim()), Predicate.isObject))
   const decoded = json && Schema.decodeUnknownResult(Output)(json)
   const output = decoded && Result.getOrUndefined(decoded)

@@ -1,7 +1,7 @@
 /** What stays when room has to be made in a conversation. Budgets are in tokens. */
 import type { Message } from "../model/message.ts"
 import { clip } from "../text.ts"
-import { CHARS_PER_TOKEN, estimate, type Words } from "./transcript.ts"
+import { CHARS_PER_TOKEN, estimate, type PastWords } from "./transcript.ts"
 
 /** How many of the last messages fit, starting at a reply so that each result keeps its call. */
 const fitting = (messages: ReadonlyArray<Message>, budget: number, most: number): number => {
@@ -50,7 +50,7 @@ const MIN_PROMPT_CHARS = 300
  * The user's earlier prompts, oldest first. If they do not fit, the longest lose their middles. If that is not enough,
  * the first stays, since it usually sets the task, and after it the newest.
  */
-export const earlierPrompts = (words: Words, budget: number): ReadonlyArray<string> => {
+export const earlierPrompts = (words: PastWords, budget: number): ReadonlyArray<string> => {
   const newestFirst: Array<string> = []
   for (let link = words; link; link = link.earlier) newestFirst.push(link.text.trim())
   const all = [...new Set(newestFirst.filter(Boolean))].toReversed()

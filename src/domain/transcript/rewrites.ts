@@ -7,7 +7,7 @@ import {
   estimate,
   estimateJson,
   type History,
-  type Link,
+  type HistoryLink,
   linksOf,
   messagesOf,
   push,
@@ -80,7 +80,7 @@ export const repaired = (self: Transcript, change: Repair): Transcript => {
 /** Unsigned thinking is bound to nothing before it, and some providers refuse a call that comes without its own. */
 const isSigned = (block: Block): boolean => isThinking(block) && !(block.type === "thinking" && block.signature === "")
 
-const relink = (start: History, links: ReadonlyArray<Link>, change = (block: Block): Block => block): History =>
+const relink = (start: History, links: ReadonlyArray<HistoryLink>, change = (block: Block): Block => block): History =>
   links.reduce<History>(
     (history, { last: { role, content }, provider }) =>
       push(history, role, content.filter((block) => !isSigned(block)).map(change), provider),
@@ -96,7 +96,7 @@ export const withPrefix = (self: Transcript, prefix: EventOf<"Prefixed">): Trans
 
 const DROPPED = [textBlock("[This old result was dropped to make room. Look again if you need it.]")]
 
-const blocksIn = (links: ReadonlyArray<Link>): ReadonlyArray<Block> => links.flatMap(({ last }) => last.content)
+const blocksIn = (links: ReadonlyArray<HistoryLink>): ReadonlyArray<Block> => links.flatMap(({ last }) => last.content)
 
 export const withoutResults = (self: Transcript, { calls }: EventOf<"ResultsDropped">): Transcript => {
   const ids = new Set(calls)

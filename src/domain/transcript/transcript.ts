@@ -15,9 +15,9 @@ import type { EventOf } from "../session/events.ts"
 import { imageTokens } from "./images.ts"
 
 /** Newest first, and shared between transcripts, so keeping an old one costs nothing. */
-export type History = Link | undefined
+export type History = HistoryLink | undefined
 
-export interface Link {
+export interface HistoryLink {
   readonly last: Message
   /** Of a reply, where its event names one. */
   readonly provider?: string | undefined
@@ -31,7 +31,7 @@ export interface Awaited {
 }
 
 /** What the user typed in each turn, newest first. */
-export type Words = { readonly text: string; readonly earlier: Words } | undefined
+export type PastWords = { readonly text: string; readonly earlier: PastWords } | undefined
 
 export interface Transcript {
   readonly prefix: EventOf<"Prefixed"> | undefined
@@ -54,7 +54,7 @@ export interface Transcript {
   readonly typed: string
   /** What the user has typed since. It may be a slash command, and never reach the model. */
   readonly untold: string
-  readonly pastWords: Words
+  readonly pastWords: PastWords
   /** The last measured size, plus an estimate for what has been added since. */
   readonly tokens: number
   /** That last measured size. Zero before the first, and again after a compaction. */
@@ -144,8 +144,8 @@ export const tell = (self: Transcript, blocks: ReadonlyArray<UserBlock>): Transc
   return { ...settled, history: push(settled.history, "user", blocks), tokens: self.tokens + estimate(blocks) }
 }
 
-export const linksOf = (self: Transcript): ReadonlyArray<Link> => {
-  const links: Array<Link> = []
+export const linksOf = (self: Transcript): ReadonlyArray<HistoryLink> => {
+  const links: Array<HistoryLink> = []
   for (let link = settle(self).history; link; link = link.earlier) links.push(link)
   return links.toReversed()
 }

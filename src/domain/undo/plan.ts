@@ -22,17 +22,13 @@ const swapped = <Change extends { readonly before?: unknown; readonly after?: un
   after: change.before,
 })
 
-export interface Circumstances {
+export interface PlanOptions {
   /** Where the session's folder was during the turn, and where it is now. */
   readonly root: { readonly from: string; readonly to: string }
   readonly hasCopy: (version: Version) => boolean
 }
 
-export const planFor = (
-  changes: Changes,
-  direction: "back" | "forward",
-  { root, hasCopy }: Circumstances,
-): UndoPlan => {
+export const planFor = (changes: Changes, direction: "back" | "forward", { root, hasCopy }: PlanOptions): UndoPlan => {
   const isBack = direction === "back"
   const place = (path: string): string => moved(path, root.from, root.to)
   const oriented = <Change extends FileChange | FolderChange>(change: Change): Change => ({

@@ -40,15 +40,16 @@ const knownVersion = Effect.fnUntraced(function* (path: string) {
 /** Each pass over a text of this size takes long enough that a cancel should get in between two of them. */
 const SLOW_CHARS = 500_000
 
-export const breathe = (text = ""): Effect.Effect<void> => (text.length > SLOW_CHARS ? Effect.yieldNow : Effect.void)
+export const yieldIfLarge = (text = ""): Effect.Effect<void> =>
+  text.length > SLOW_CHARS ? Effect.yieldNow : Effect.void
 
 const apply = Effect.fnUntraced(
   function* ({ rewrite, named }: Change, current: CurrentFile | undefined, known: string | undefined) {
-    yield* breathe(current?.text)
+    yield* yieldIfLarge(current?.text)
     const text = yield* rewrite(current, known)
-    yield* breathe(text)
+    yield* yieldIfLarge(text)
     const bytes = yield* Effect.fromResult(encodeText(withText(current, text, named)))
-    yield* breathe(text)
+    yield* yieldIfLarge(text)
     return bytes.length <= MAX_EDIT_BYTES ? text : yield* Effect.fail(TOO_LARGE)
   },
   Effect.mapError((message) => new FileError({ message })),
