@@ -28,6 +28,7 @@ test.each([
   ["Ask", await run("X=1 npm test"), { allow: ["bash(npm test *)"] }],
   ["Allow", await run("CI=1 npm test"), { allow: ["bash(CI=1 npm test *)"] }],
   ["Ask", await run("git $VERB"), { allow: ["bash(git *)"], deny: ["bash(git push *)"] }],
+  ["Deny", use("job"), { deny: ["TaskStop"] }],
   ["Allow", use("mcp__notes__add"), { allow: ["mcp__notes"] }],
   ["Ask", use("mcp__notes2__add"), { allow: ["mcp__notes"] }],
   ["Ask", use("mcp__notes__add__all"), { allow: ["mcp__notes__add"] }],
