@@ -1,3 +1,4 @@
+/** `/export`: the conversation as a Markdown file. It never overwrites one. */
 import { Effect } from "effect"
 import { code } from "../../domain/markdown/format.ts"
 import { absolute } from "../../domain/path.ts"

@@ -28,7 +28,7 @@ import { review } from "./review.ts"
 import { redo, undo } from "./undo.ts"
 import { usage } from "./usage.ts"
 
-/** The first release had these, so nobody's own command can have relied on their names. This list does not grow. */
+/** These win over the user's own commands, as they have since the first release. This list does not grow. */
 const RESERVED = [undo, redo, compactNow, usage, permissions, mcp, init, exportSession]
 
 /** A command or a skill of the user's with one of these names wins. New commands go here. */

@@ -1,3 +1,4 @@
+/** `/permissions`: the rules that hold in a session, and changes to its own. */
 import { Effect } from "effect"
 import { bullets, code } from "../../domain/markdown/format.ts"
 import { namesKnownTool, parseRule } from "../../domain/permissions/rules.ts"

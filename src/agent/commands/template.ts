@@ -21,7 +21,7 @@ import { contextWindow } from "../model/context-size.ts"
 import { runCalls } from "../turn/calls.ts"
 import type { Action } from "./command.ts"
 
-/** Each is made by itself, since a "no" to one says nothing of the next. */
+/** One call at a time, since in a batch the user's "no" to one would cancel the rest. */
 const call = Effect.fnUntraced(function* (name: string, input: Readonly<Record<string, string>>) {
   const id = `command_${yield* randomHex(12)}`
   const [ended] = yield* runCalls({ calls: [{ type: "tool_use", id, name, input }], window: yield* contextWindow })

@@ -1,4 +1,4 @@
-/** Finds a repository's own folders without running git. A command can write a `.git` file, so its word is checked. */
+/** Finds a repository's own folders without running git. A command can write a `.git` file, so where it points is checked. */
 import { Effect } from "effect"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { basename, dirname, join, resolve } from "../../domain/path.ts"

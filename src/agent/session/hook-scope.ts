@@ -1,3 +1,4 @@
+/** Hooks that no turn waits for end with the session, and its last ones get only a moment. */
 import { Effect, Layer, Ref } from "effect"
 import { SESSION_END_HOOK_MS } from "../../domain/limits.ts"
 import { onRealClock } from "../../services/real-clock.ts"

@@ -48,7 +48,7 @@ const make = Effect.gen(function* () {
   const isAuto = (): boolean => journal.state().options.mode === "auto"
   let first: Configuration | undefined
 
-  /** It would be started from files that commands may have changed unasked. */
+  /** A program that is not running yet would start from files that commands may have changed unasked. */
   const isNewProgram = (config: McpServerConfig): boolean =>
     config.type === "stdio" && !servers.all().some(({ name }) => name === config.name)
 

@@ -1,7 +1,7 @@
 /**
  * Notices a model that goes round in circles. A call repeats when the model has made it before and got the same result.
- * Any new call or new result is progress and clears the counts, so running the tests after each edit is no loop, while
- * two calls that take turns are one.
+ * Any new call or new result is progress and clears the counts, so running the tests after each edit is no loop.
+ * Two calls that alternate with the same results are a loop.
  */
 import { digest } from "../digest.ts"
 import type { ToolUse } from "./message.ts"

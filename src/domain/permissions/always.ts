@@ -1,4 +1,4 @@
-/** What an "always" answer remembers. It is never wider than the question looked. */
+/** What an "always" answer remembers. It never covers more than the question suggested. */
 import { Glob } from "effect"
 import { dirname } from "../path.ts"
 import type { SimpleCommand } from "../shell/analysis.ts"

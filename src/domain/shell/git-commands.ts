@@ -100,7 +100,7 @@ export interface GitCall {
   readonly movesTree: boolean
 }
 
-/** The words of git's own whose files decide what a command does. */
+/** The operands to look for on disk: `git checkout x` discards work if `x` is a file, and not if it is a branch. */
 export const wordsToLookUp = ({ words }: SimpleCommand): Args =>
   words.includes("git") && words.some((word) => word === "checkout" || word === "reset") ? operandsOf(words) : []
 
@@ -137,7 +137,7 @@ export const gitCallOf = (
   return { ...call, effect: effect === "reads" || effect === "other" ? "other" : "discards" }
 }
 
-/** Whether a command beside `git` leaves the repository to it. */
+/** Whether a command may share a line with `git`, since it cannot write to the repository itself. */
 export const isCompanion = (command: SimpleCommand): boolean =>
   /^(echo|sleep)$/.test(command.words[0] ?? "") || readingOf(command) !== undefined
 

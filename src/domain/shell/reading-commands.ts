@@ -1,4 +1,4 @@
-/** Commands that are known only to read, and what each may read. It is a list, so any other command is not one. */
+/** Commands that are known only to read, and what each may read. A command that is not listed counts as one that may write. */
 import type { SimpleCommand } from "./analysis.ts"
 import { hasOption, operandsOf } from "./options.ts"
 import { FIND_ACTION } from "./programs.ts"

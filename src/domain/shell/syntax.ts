@@ -1,4 +1,4 @@
-/** Which shell syntax is understood. It is a list, so anything else, present or future, is not. */
+/** Which shell syntax is understood. Whatever is not listed, such as what a later parser adds, is not. */
 import type { Command, CommandArgument, Redirect, SyntaxNode, Word, WordPart } from "unbash"
 import type { SimpleCommand } from "./analysis.ts"
 import { type Argument, spell } from "./words.ts"
