@@ -1,6 +1,6 @@
 import { expect, it } from "@effect/vitest"
 import { Effect } from "effect"
-import { correctPrompt } from "../../src/acp/quirks/others.ts"
+import { correctPrompt } from "../../src/acp/quirks/code-companion.ts"
 import { machine, projectFolder, texts } from "./in-memory.ts"
 
 const RULES = "Sharing `RULES.md`:\n\n---\nUse tabs.\n---"

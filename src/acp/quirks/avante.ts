@@ -7,7 +7,7 @@ import { Effect } from "effect"
 import { type Prompt, type PromptBlock, readings } from "../../domain/prompt.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import type { Session } from "../../services/sessions.ts"
-import { earlierMessage, earlierTextIn, isCommand } from "./others.ts"
+import { earlierMessage, earlierTextIn, isCommand } from "./resent-messages.ts"
 
 const MESSAGE = /^<previous_user_message>(.*)<\/previous_user_message>$/s
 const FOOTER = /^<system_context>Continuing from previous .*<\/system_context>$/

@@ -1,7 +1,9 @@
 /** A client's tie to one session, whether this process holds the session or relays to the one that does. */
 import type { Effect } from "effect"
+import type { EditorTimeouts } from "../../services/editor-timeouts.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
-import type { Session, Setup } from "../../services/sessions.ts"
+import type { RpcCodec } from "../../services/rpc-codec.ts"
+import type { Session, Sessions, Setup } from "../../services/sessions.ts"
 import type { UnwrapPrompt } from "../quirks/avante.ts"
 import type { RequestError } from "../rpc/errors.ts"
 import type { Admission, Incoming } from "../rpc/peer.ts"
@@ -10,7 +12,9 @@ import type { Feed, Start } from "../v1/feed.ts"
 import type { Client } from "../v1/handshake.ts"
 import type { Position, SessionGreeting } from "../v1/wire.ts"
 
-/** A client's wish to attach to a session that exists. */
+export type AttachmentServices = EditorTimeouts | RpcCodec | Sessions
+
+/** A client's request to attach to a session that exists. */
 export interface Opening {
   readonly client: Client
   readonly sessionId: string

@@ -4,20 +4,16 @@
  */
 import { Deferred, Effect, Exit, FiberMap, Schedule, Scope } from "effect"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
-import type { EditorTimeouts } from "../../services/editor-timeouts.ts"
-import type { RpcCodec } from "../../services/rpc-codec.ts"
 import { SessionError, unknownSession } from "../../services/session-store.ts"
 import { Sessions, type Setup } from "../../services/sessions.ts"
 import type { RequestError } from "../rpc/errors.ts"
 import type { Client } from "../v1/handshake.ts"
-import { decodeParams, InSession } from "../v1/params.ts"
 import type { Position, SessionUpdate } from "../v1/wire.ts"
-import type { Attachment, Opening } from "./attachment.ts"
+import type { Attachment, AttachmentServices, Opening } from "./attachment.ts"
 import { heldAttachment } from "./held-attachment.ts"
-import { linkToHolder } from "./holder-link.ts"
+import { retryWhileHolderDies } from "./holder-link.ts"
 import { relayedAttachment } from "./relayed-attachment.ts"
-
-export type AttachmentServices = EditorTimeouts | RpcCodec | Sessions
+import { removeSession } from "./unattached.ts"
 
 export interface Attachments {
   /** These two give the result for the client. */
@@ -37,14 +33,6 @@ export interface Attachments {
 type Attach = Effect.Effect<Attachment, RequestError, AttachmentServices | Scope.Scope>
 
 const REATTACH_PAUSE_MS = 1000
-
-/** A holder that is dying may accept a connection and then drop it. */
-const retryWhileHolderDies = <A, R>(attempt: Effect.Effect<A, RequestError, R>): Effect.Effect<A, RequestError, R> =>
-  Effect.retry(attempt, {
-    while: (error) => error._tag === "ConnectionLost",
-    schedule: Schedule.spaced(10),
-    times: 500,
-  })
 
 /** Releases what `attempt` acquired if it fails, and otherwise leaves that to the current scope. */
 const releaseOnFailure = (attempt: Attach): Attach =>
@@ -66,73 +54,6 @@ const attach = (opening: Opening): Attach => {
   )
 }
 
-/** Deletes a session, or has its holder do so. The client need not be attached to it. */
-const removeSession = (client: Client, sessionId: string): Effect.Effect<unknown, RequestError, AttachmentServices> =>
-  Sessions.use((sessions) => sessions.remove(sessionId)).pipe(
-    Effect.catchTag("HeldElsewhere", (held) =>
-      Effect.flatMap(linkToHolder(held, sessionId, client), (link) => link.request("session/delete", { sessionId })),
-    ),
-    Effect.scoped,
-    retryWhileHolderDies,
-  )
-
-/** Asks a holder for a fork that nobody is attached to. */
-export const COPY = "_session/copy"
-
-/** Forks a session, or has its holder do so, and gives the new id. The client need not be attached to it. */
-export const copySession = (
-  client: Client,
-  sessionId: string,
-  options: { readonly cwd: string; readonly back: number },
-): Effect.Effect<string, RequestError, AttachmentServices> =>
-  Sessions.use((sessions) => sessions.fork(sessionId, options)).pipe(
-    Effect.catchTag("HeldElsewhere", (held) =>
-      linkToHolder(held, sessionId, client).pipe(
-        Effect.flatMap((link) => link.request(COPY, { sessionId, ...options })),
-        Effect.flatMap((result) => decodeParams(InSession, result)),
-        Effect.map((result) => result.sessionId),
-      ),
-    ),
-    Effect.scoped,
-    retryWhileHolderDies,
-  )
-
-/** Gives a session a title, or has its holder do so. The client need not be attached to it. */
-export const retitleSession = (
-  client: Client,
-  sessionId: string,
-  title: string,
-): Effect.Effect<unknown, RequestError, AttachmentServices> =>
-  Sessions.use((sessions) => sessions.setTitle(sessionId, title)).pipe(
-    Effect.catchTag("HeldElsewhere", (held) =>
-      Effect.flatMap(linkToHolder(held, sessionId, client), (link) =>
-        link.request("session/set_title", { sessionId, title }),
-      ),
-    ),
-    Effect.scoped,
-    retryWhileHolderDies,
-  )
-
-export const READ = "_tandem/read"
-
-/** Replays a session where it is, or has its holder do so, and lets go of it. Its folder need not exist. */
-export const readSession = (
-  client: Client,
-  sessionId: string,
-): Effect.Effect<unknown, RequestError, AttachmentServices> =>
-  Effect.gen(function* () {
-    const sessions = yield* Sessions
-    const { cwd } = yield* sessions.locate(sessionId)
-    const setup = { from: client.id, cwd, directories: [], servers: [], warnings: [] }
-    return (yield* heldAttachment(yield* sessions.open(sessionId, setup, true), client, "replay")).greeting
-  }).pipe(
-    Effect.catchTag("HeldElsewhere", (held) =>
-      Effect.flatMap(linkToHolder(held, sessionId, client), (link) => link.request(READ, { sessionId })),
-    ),
-    Effect.scoped,
-    retryWhileHolderDies,
-  )
-
 const DELETED = "This session was deleted."
 
 /** A relay finds out for itself, and tells its own client. */
@@ -152,8 +73,10 @@ export const makeAttachments: Effect.Effect<Attachments, never, Scope.Scope> = E
   const fibers = yield* FiberMap.make<string>()
   const current = new Map<string, Deferred.Deferred<Attachment, RequestError>>()
   const setups = new Map<string, Setup>()
-  /** The sessions that this client is deleting or has deleted, and those that another deleted under it. */
-  const [removing, deleted] = [new Set<string>(), new Set<string>()]
+  /** The sessions that this client is deleting or has deleted. */
+  const removing = new Set<string>()
+  /** The sessions that another client deleted while this one had them open. */
+  const deleted = new Set<string>()
 
   /** A session is also gone for a client when it was closed, so the store is asked whether it is still there. */
   const noteIfDeleted = Effect.fnUntraced(function* (client: Client, sessionId: string) {

@@ -1,11 +1,11 @@
 /** A connection to the process that holds a session. A request over it fails rather than wait for a stopped holder. */
-import { Deferred, Effect, Fiber, Schema, type Scope } from "effect"
+import { Deferred, Effect, Fiber, Schedule, Schema, type Scope } from "effect"
 import { HOLDER_SILENCE_MS } from "../../domain/limits.ts"
 import type { RpcCodec } from "../../services/rpc-codec.ts"
 import { type HeldElsewhere, heldElsewhere } from "../../services/session-locks.ts"
 import { SessionError } from "../../services/session-store.ts"
 import { Transport } from "../../services/transport.ts"
-import type { ConnectionLost, RemoteError } from "../rpc/errors.ts"
+import type { ConnectionLost, RemoteError, RequestError } from "../rpc/errors.ts"
 import { forwardRequest, forwardTo } from "../rpc/forward.ts"
 import { type Admission, type Answer, type Incoming, makePeer } from "../rpc/peer.ts"
 import { type Client, relayedInitializeParams, SHARING_VERSION } from "../v1/handshake.ts"
@@ -28,6 +28,16 @@ export interface HolderLink {
 
 const canShare = hasMeta({ sharing: Schema.Literal(SHARING_VERSION) })
 const hasVersion = Schema.is(Schema.Struct({ agentInfo: Schema.Struct({ version: Schema.String }) }))
+
+/** A holder that is dying may accept a connection and then drop it. */
+export const retryWhileHolderDies = <A, R>(
+  attempt: Effect.Effect<A, RequestError, R>,
+): Effect.Effect<A, RequestError, R> =>
+  Effect.retry(attempt, {
+    while: (error) => error._tag === "ConnectionLost",
+    schedule: Schedule.spaced(10),
+    times: 500,
+  })
 
 /** Connects to a holder and introduces `client` to it. `onUpdate` sees each update as it is passed on. */
 export const linkToHolder = Effect.fnUntraced(function* (

@@ -17,7 +17,7 @@ export interface Abilities {
   readonly links: boolean
   /** It wants the start and the end of every turn marked. */
   readonly followsTurns: boolean
-  /** It shows nothing of its own accord, so it wants its own prompts and errors as updates too. */
+  /** It draws only what it is sent, so it wants its own prompts and errors as updates too. Tandem's front ends do. */
   readonly echoes: boolean
   /** For a login it starts the agent again in a terminal, with the arguments that we give. */
   readonly loginByArguments: boolean

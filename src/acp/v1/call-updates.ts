@@ -18,6 +18,8 @@ export type CallEvent = EventOf<
 
 export const textContent = (text: string): ToolContent => ({ type: "content", content: { type: "text", text } })
 
+export const sandboxLabel = (sandboxed: boolean): string => (sandboxed ? "[sandbox]" : "[no sandbox]")
+
 export const cardOf = ({ id, name, title, kind, input, paths }: EventOf<"CallStarted">): ToolCall => ({
   toolCallId: id,
   name,
@@ -127,7 +129,7 @@ export const callProjector = (
       // The title is the one part of a card that every editor shows.
       case "CallPlaced":
         return change({
-          title: `[${event.sandboxed ? "sandbox" : "no sandbox"}] ${card.title ?? ""}`,
+          title: `${sandboxLabel(event.sandboxed)} ${card.title ?? ""}`,
           _meta: { tandem: { sandboxed: event.sandboxed } },
         })
       case "CallHosted":

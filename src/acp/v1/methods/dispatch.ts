@@ -10,8 +10,8 @@ import type { Redactor } from "../../../services/redactor.ts"
 import { notInitialized, type ProtocolError, type RequestError } from "../../rpc/errors.ts"
 import type { KeyedQueue } from "../../rpc/keyed-queue.ts"
 import { type Admission, type Answer, answerFirst, type Incoming, unlessWithdrawn } from "../../rpc/peer.ts"
-import type { Attachment, HeldSession } from "../../sharing/attachment.ts"
-import type { Attachments, AttachmentServices } from "../../sharing/attachments.ts"
+import type { Attachment, AttachmentServices, HeldSession } from "../../sharing/attachment.ts"
+import type { Attachments } from "../../sharing/attachments.ts"
 import type { Caller, Client } from "../handshake.ts"
 import { decodeParams, InSession, NoParams } from "../params.ts"
 
@@ -120,3 +120,7 @@ export const sessionNotification = <Params extends typeof InSession.Type>(
       ),
     ),
 })
+
+/** A client hears the answer only after the updates that its request caused. */
+export const afterUpdates = ({ feed }: HeldSession, result: object): Admission =>
+  Effect.succeed(Effect.as(feed.flush, result))

@@ -1,4 +1,4 @@
-/** The extension methods with which a paired browser arranges to be called. It can speak only for its own device. */
+/** The extension methods with which a paired browser subscribes to notifications. It can speak only for its own device. */
 import { Effect, Option, Schema } from "effect"
 import { maybe } from "../../../domain/optional-fields.ts"
 import { Subscription } from "../../../domain/push.ts"

@@ -1,0 +1,72 @@
+/** The methods that start, steer and stop turns. */
+import { Effect, Schema } from "effect"
+import { MAX_COMMAND_CHARS } from "../../../domain/limits.ts"
+import type { Prompt } from "../../../domain/prompt.ts"
+import { newId } from "../../../domain/random.ts"
+import { TurnLimits } from "../../../services/turn-limits.ts"
+import { correctPrompt } from "../../quirks/code-companion.ts"
+import type { Admission } from "../../rpc/peer.ts"
+import { limitsIn, messageIdIn, turnIdIn } from "../meta.ts"
+import { InSession, NoParams, PromptBlocks } from "../params.ts"
+import {
+  afterUpdates,
+  holderMethod,
+  type Method,
+  sessionMethod,
+  sessionNotification,
+  type SessionRequest,
+} from "./dispatch.ts"
+import { turnUsage } from "./turn-usage.ts"
+
+const PromptParams = Schema.Struct({ prompt: PromptBlocks })
+const SteeringParams = Schema.Struct({ prompt: PromptBlocks, _meta: Schema.optional(Schema.Unknown) })
+const ShellParams = Schema.Struct({
+  command: Schema.String.check(
+    Schema.isMaxLength(MAX_COMMAND_CHARS),
+    Schema.makeFilter(
+      (line) => (line.trim() !== "" && !line.includes("\0")) || "a command cannot be blank or hold a NUL",
+    ),
+  ),
+})
+
+/** Is answered when the turn has ended. */
+const startTurn = ({ call, atHolder }: SessionRequest, prompt: Prompt, shellLine?: string): Admission =>
+  atHolder(
+    Effect.fnUntraced(function* ({ session, client, frontEnd, feed, commands, unwrap }) {
+      yield* commands.beforePrompt
+      const { events } = session.journal
+      const from = events.length
+      const turnId = turnIdIn(call.params) ?? (yield* newId)
+      const meant = yield* unwrap(correctPrompt(client.info?.name, prompt))
+      const limits = limitsIn(call.params, yield* TurnLimits)
+      const turn = yield* session
+        .submit(meant, frontEnd, turnId, { shellLine, messageId: messageIdIn(call.params) })
+        .pipe(Effect.provideService(TurnLimits, limits))
+      const stopIfWithdrawn = Effect.flatMap(call.withdrawn, (why) => (why === "asked" ? turn.cancel : turn.abandon))
+      return Effect.exit(Effect.raceFirst(turn.result, Effect.andThen(stopIfWithdrawn, Effect.never))).pipe(
+        Effect.tap(feed.flush),
+        Effect.tap(commands.ifChanged),
+        Effect.flatten,
+        Effect.map((stopReason) => ({ stopReason, usage: turnUsage(events.slice(from), turnId) })),
+      )
+    }),
+  )
+
+export const TURN_METHODS: ReadonlyArray<Method> = [
+  sessionMethod("session/prompt", PromptParams, ({ prompt }, request) => startTurn(request, prompt)),
+
+  sessionMethod("_tandem/shell", ShellParams, ({ command }, request) =>
+    startTurn(request, [{ type: "text", text: `!${command}` }], command),
+  ),
+
+  holderMethod("_session/steering", SteeringParams, (params, held) =>
+    Effect.flatMap(
+      held.session.steer(correctPrompt(held.client.info?.name, params.prompt), held.frontEnd, messageIdIn(params)),
+      (isInjected) => afterUpdates(held, { outcome: isInjected ? "injected" : "promptRequired" }),
+    ),
+  ),
+
+  holderMethod("_tandem/queued", NoParams, (_, held) => afterUpdates(held, { messages: held.session.queued() })),
+
+  sessionNotification("session/cancel", InSession, (_, attachment) => attachment.cancel),
+]
