@@ -80,3 +80,8 @@ test("a file rewritten from end to end is still shown whole", () => {
   const { lines, tally } = drawDiff({ oldText: file("a"), newText: file("b") }, 40)
   expect([lines.length, inert(tally)]).toEqual([4000, "+2000 -2000"])
 })
+
+test("a diff spells out each character that is drawn as nothing, a blank Braille cell too", () => {
+  const { lines } = drawDiff({ oldText: "", newText: "a\u2800b\u202e\x1b" }, 40)
+  expect(lines.map(inert)).toEqual(["1 + a<U+2800>b<U+202E>^[", "    (no line end)"])
+})

@@ -49,10 +49,10 @@ test("steering in mid-reply waits for the reply's end, and splits nothing", () =
     chunk("user_message", "Briefly."),
     chunk("agent_message", "```"),
   ])
-  expect([during.items.length, during.held]).toMatchObject([1, [{ text: "Briefly." }]])
+  expect([during.items.length, during.steering]).toMatchObject([1, [{ text: "Briefly." }]])
   const after = applyUpdates(during, [
     { sessionUpdate: "usage_update", used: 1, size: 9 },
     chunk("agent_message", "Yes."),
   ])
-  expect(after).toMatchObject({ held: [], items: [{ text: "```\n```" }, { kind: "user" }, { text: "Yes." }] })
+  expect(after).toMatchObject({ steering: [], items: [{ text: "```\n```" }, { kind: "user" }, { text: "Yes." }] })
 })

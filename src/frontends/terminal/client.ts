@@ -27,7 +27,7 @@ export const openerFor = ({ sessionId, cwd }: Pick<SessionInfo, "sessionId" | "c
 
 const loginWith = (ui: Ui, askForKey: AskForKey): Login => {
   const run = ui
-    .aside(askForKey)
+    .lend(askForKey)
     .pipe(Effect.match({ onSuccess: () => {}, onFailure: ({ message }) => ui.tell("error", message) }))
   const entries = [
     { value: true, name: "Log in to a provider" },

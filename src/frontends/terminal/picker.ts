@@ -1,4 +1,4 @@
-/** Finding a session, by the start of its id or from a list. */
+/** Picking a session from a list. */
 import { Clock, Effect } from "effect"
 import type { AgentClient, ClientError } from "../../acp/client.ts"
 import type { SessionInfo } from "../../acp/v1/wire.ts"

@@ -73,12 +73,13 @@ export const makeQuestionPanel = <A>(
 
   const press = (key: string, now: number): ReadonlyArray<string> => {
     followDraft()
-    const held = choice?.key
-    if (held === undefined && isReady && matchesKey(key, "tab") && !draft.isEmpty() && !draft.isCompleting()) {
+    // A key that chose an answer, and is still waiting to see whether others follow it.
+    const pendingKey = choice?.key
+    if (pendingKey === undefined && isReady && matchesKey(key, "tab") && !draft.isEmpty() && !draft.isCompleting()) {
       hasFocus = !hasFocus
       return []
     }
-    if (held === undefined && hasFocus) {
+    if (pendingKey === undefined && hasFocus) {
       const [next, character] = [moved(key, selected, answers.length), characterOf(key)?.toLowerCase()]
       if (next !== undefined) {
         selected = next
@@ -94,11 +95,11 @@ export const makeQuestionPanel = <A>(
       }
     }
     // "y" and then Enter is a habit from other prompts, and means what "y" does.
-    if (held !== undefined && matchesKey(key, "enter")) return []
-    if (held !== undefined) choice = undefined
+    if (pendingKey !== undefined && matchesKey(key, "enter")) return []
+    if (pendingKey !== undefined) choice = undefined
     hasFocus = false
     typedAt = now
-    return held === undefined || matchesKey(held, "enter") ? [key] : [held, key]
+    return pendingKey === undefined || matchesKey(pendingKey, "enter") ? [key] : [pendingKey, key]
   }
 
   const answer = Effect.gen(function* () {

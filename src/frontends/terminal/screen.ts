@@ -37,7 +37,7 @@ export interface Screen {
   /** False while it is lent, when nothing can be painted. */
   readonly isOurs: () => boolean
   /** Lends the terminal, in its normal state, to something else. */
-  readonly aside: <A, E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
+  readonly lend: <A, E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
 }
 
 export const openScreen = Effect.fnUntraced(function* (
@@ -118,7 +118,7 @@ export const openScreen = Effect.fnUntraced(function* (
     paint,
     ring: () => terminal.write("\x07"),
     isOurs: () => isOurs,
-    aside: (effect) =>
+    lend: (effect) =>
       Effect.acquireUseRelease(
         release,
         () => effect,

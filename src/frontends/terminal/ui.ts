@@ -47,7 +47,7 @@ export interface Ui {
   readonly pick: <A>(menu: Menu<A>) => Effect.Effect<A | undefined>
   /** Interrupting it takes the question off the screen. */
   readonly ask: <A>(subject: Subject<A>) => Effect.Effect<A>
-  readonly aside: Screen["aside"]
+  readonly lend: Screen["lend"]
 }
 
 export const openUi: Effect.Effect<Ui, never, Disk | Host | Processes | Redactor | Scope.Scope> = Effect.gen(
@@ -76,10 +76,10 @@ export const openUi: Effect.Effect<Ui, never, Disk | Host | Processes | Redactor
       redraw()
     }
     const tell: Ui["tell"] = (severity, text) => print((width) => drawItem({ kind: "notice", severity, text }, width))
-    const aside: Screen["aside"] = (effect) =>
+    const lend: Screen["lend"] = (effect) =>
       Effect.andThen(
         Effect.sync(() => painter.frame(performance.now())),
-        screen.aside(effect),
+        screen.lend(effect),
       )
 
     const interrupt = (isSecond: boolean): void => {
@@ -108,7 +108,7 @@ export const openUi: Effect.Effect<Ui, never, Disk | Host | Processes | Redactor
 
     const editDraft = Effect.gen(function* () {
       const { text, isShell } = composer.draft()
-      const edited = yield* aside(editText(text))
+      const edited = yield* lend(editText(text))
       composer.replace({ text: edited, isShell: isShell && edited.startsWith("!") })
     })
 
@@ -130,7 +130,7 @@ export const openUi: Effect.Effect<Ui, never, Disk | Host | Processes | Redactor
       const { menu, reminder } = scene
       scene.reminder = undefined
       // In raw mode the terminal does not send this signal by itself.
-      if (matchesKey(key, "ctrl+z")) yield* aside(Effect.sync(() => process.kill(0, "SIGTSTP")))
+      if (matchesKey(key, "ctrl+z")) yield* lend(Effect.sync(() => process.kill(0, "SIGTSTP")))
       else if (menu) menu.press(key)
       else if (matchesKey(key, "ctrl+c")) interrupt(reminder === AGAIN_TO_LEAVE)
       else if (matchesKey(key, "ctrl+d") && composer.isEmpty()) want({ _tag: "Quit" })
@@ -169,7 +169,7 @@ export const openUi: Effect.Effect<Ui, never, Disk | Host | Processes | Redactor
       images,
       redraw,
       print,
-      aside,
+      lend,
       tell,
       show: (conversation) =>
         Effect.acquireRelease(

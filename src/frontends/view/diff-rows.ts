@@ -1,6 +1,6 @@
 /** A patch as the rows of a unified diff, with the words that changed marked. */
 import { type Change, diffWordsWithSpace } from "diff"
-import { head } from "../../domain/text.ts"
+import { head, sharedStart } from "../../domain/text.ts"
 import type { Patch } from "./patch.ts"
 
 /** Past this many edits a comparison gives up, and all counts as replaced. */
@@ -22,9 +22,7 @@ const textOf = (row: DiffRow): string => row.parts.map(({ text }) => text).join(
 const compare = (before: string, after: string): ReadonlyArray<Omit<Change, "count">> | undefined => {
   const added = after.length > before.length
   const [short, long] = added ? [before, after] : [after, before]
-  let shared = 0
-  while (shared < short.length && short[shared] === long[shared]) shared++
-  const start = head(short, shared).length
+  const start = head(short, sharedStart(short, long)).length
   if (!long.endsWith(short.slice(start))) return diffWordsWithSpace(before, after, { maxEditLength: MAX_WORD_EDITS })
   return [
     { value: short.slice(0, start), added: false, removed: false },
@@ -67,29 +65,4 @@ export const diffRows = ({ hunks }: Patch): ReadonlyArray<DiffRow> => {
   }
   markWords(rows)
   return rows
-}
-
-const LONG_REMOVAL_ROWS = 10
-const KEPT_REMOVED_ROWS = 3
-
-/** Rows that are left out until asked for. `from` is the index of the first. */
-export interface FoldedRows {
-  readonly kind: "folded"
-  readonly from: number
-  readonly size: number
-}
-
-/** Shortens each long removal that comes before an addition, so that new text is never screens away. */
-export const withFolds = (
-  rows: ReadonlyArray<DiffRow>,
-  opened: ReadonlyArray<number>,
-): ReadonlyArray<DiffRow | FoldedRows> => {
-  const initials = rows.map(({ kind }) => kind[0]).join("")
-  const lastAdded = initials.lastIndexOf("a")
-  return [...initials.matchAll(/r+|[^r]+/g)].flatMap(({ index, 0: run }): ReadonlyArray<DiffRow | FoldedRows> => {
-    const from = index + KEPT_REMOVED_ROWS
-    return run[0] === "r" && run.length >= LONG_REMOVAL_ROWS && index < lastAdded && !opened.includes(from)
-      ? [...rows.slice(index, from), { kind: "folded", from, size: run.length - KEPT_REMOVED_ROWS }]
-      : rows.slice(index, index + run.length)
-  })
 }

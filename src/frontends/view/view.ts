@@ -10,7 +10,7 @@ import type {
 import type { Prompt } from "../../domain/prompt.ts"
 import type { StopReason } from "../../domain/session/events.ts"
 
-/** What a front end that draws a `View` must advertise. It shows nothing of its own accord, not even its prompts. */
+/** What a front end that draws a `View` must advertise. It draws only what it is sent, even its own prompts. */
 export const VIEW_CAPABILITIES = {
   session: { notices: {} },
   elicitation: { form: {} },
@@ -44,8 +44,8 @@ export interface View {
   readonly atBoundary: boolean
   /** A reply is streaming. */
   readonly isReplying: boolean
-  /** Steering that came in mid-reply. It joins the items after the reply, as it does for the model, and splits no Markdown. */
-  readonly held: Prompt
+  /** What the user said in mid-reply. It joins the items after the reply, as it does for the model, and splits no Markdown. */
+  readonly steering: Prompt
   readonly title: string | undefined
   readonly running: boolean
   /** The index of the latest turn's first item. */
@@ -60,7 +60,7 @@ export const emptyView: View = {
   items: [],
   atBoundary: true,
   isReplying: false,
-  held: [],
+  steering: [],
   title: undefined,
   running: false,
   turnStart: 0,
@@ -69,10 +69,6 @@ export const emptyView: View = {
   plan: [],
   commands: [],
 }
-
-/** A command is not something to tell the model, so it never steers: it waits for a turn of its own. */
-export const namesCommand = ({ commands }: View, text: string): boolean =>
-  commands.some(({ name }) => text.split(/\s/, 1)[0] === `/${name}`)
 
 /** The calls of the subagent that the item at `index` runs, in order. */
 export const callsUnder = ({ items }: Pick<View, "items">, index: number): ReadonlyArray<CallItem> => {
@@ -131,7 +127,7 @@ const step = (view: View, items: Array<Item>, update: SessionUpdate): Partial<Vi
   }
   switch (update.sessionUpdate) {
     case "user_message_chunk":
-      if (view.isReplying) return { held: [...view.held, update.content] }
+      if (view.isReplying) return { steering: [...view.steering, update.content] }
       return put(
         { kind: "user", prompt: [...(last?.kind === "user" ? last.prompt : []), update.content] },
         last?.kind === "user",
@@ -183,8 +179,8 @@ const endsReply = (update: SessionUpdate): boolean =>
     : ["usage_update", "tool_call", "notice"].includes(update.sessionUpdate)
 
 const afterReply = (view: View, items: Array<Item>): View => {
-  if (view.held.length > 0) items.push({ kind: "user", prompt: view.held })
-  return { ...view, isReplying: false, held: [] }
+  if (view.steering.length > 0) items.push({ kind: "user", prompt: view.steering })
+  return { ...view, isReplying: false, steering: [] }
 }
 
 /** The items are copied once for each call, so pass all the updates that are at hand. */

@@ -1,6 +1,7 @@
 /** Tells a user who is looking elsewhere that a question waits: in the tab's title, and by a notification. */
 import type { SessionInfo } from "../../acp/v1/wire.ts"
-import type { Directory } from "./connection/gateway.ts"
+import { QUESTION_TAG, questionAlert } from "../view/question-alert.ts"
+import type { Gateway } from "./connection/gateway.ts"
 import { hrefOf, type Navigation } from "./navigation.ts"
 import { canNotify, mayNotify } from "./notifications.ts"
 
@@ -19,10 +20,11 @@ const register = (): Promise<unknown> =>
       : trustedTypes.createPolicy("worker", { createScriptURL: () => WORKER }).createScriptURL(WORKER),
   )
 
-/** A question's notification has the same tag whether the page or a push brings it, so it rings once. */
-const tagOf = ({ sessionId, _meta }: SessionInfo): string => `question ${sessionId} ${_meta.tandem.question?.id ?? ""}`
+const alertOf = ({ sessionId, _meta }: SessionInfo): ReturnType<typeof questionAlert> =>
+  questionAlert(sessionId, _meta.tandem.question)
+const tagOf = (info: SessionInfo): string => alertOf(info).tag
 
-export const drawAttention = ({ listing }: Directory, { place }: Navigation): void => {
+export const drawAttention = ({ listing }: Gateway, { place }: Navigation): void => {
   let notified: ReadonlySet<string> | undefined
   /** Chromium can forget a notification that it is putting up while it is asked for them all. */
   let inOrder = Promise.resolve()
@@ -45,11 +47,9 @@ export const drawAttention = ({ listing }: Directory, { place }: Navigation): vo
     const show = async (): Promise<void> => {
       const worker = await navigator.serviceWorker.ready
       for (const shown of await worker.getNotifications())
-        if (shown.tag.startsWith("question ") && !tags.has(shown.tag)) shown.close()
-      for (const info of unseen) {
-        const body = `Needs an answer: ${info._meta.tandem.question?.title ?? "a question"}`
-        await worker.showNotification(info.title, { body, tag: tagOf(info), icon: ICON, data: hrefOf(info.sessionId) })
-      }
+        if (shown.tag.startsWith(QUESTION_TAG) && !tags.has(shown.tag)) shown.close()
+      for (const info of unseen)
+        await worker.showNotification(info.title, { ...alertOf(info), icon: ICON, data: hrefOf(info.sessionId) })
     }
     inOrder = inOrder.then(show).catch(() => {})
   }

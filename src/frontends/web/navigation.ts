@@ -1,6 +1,6 @@
 /** Which session is open. The address holds its id, so that reload, Back and bookmarks work. */
 import { type Cell, makeCell } from "./cell.ts"
-import type { Directory } from "./connection/gateway.ts"
+import type { Gateway } from "./connection/gateway.ts"
 import { type Link, openLink } from "./connection/link.ts"
 import { type OpenSession, openSession, type Target } from "./open-session.ts"
 
@@ -45,7 +45,7 @@ const fork: Navigation["fork"] = async ({ id, cwd }, left) => {
   return openSession({ id: sessionId })
 }
 
-export const makeNavigation = ({ removed }: Directory): Navigation => {
+export const makeNavigation = ({ removed }: Gateway): Navigation => {
   const place = makeCell<{ readonly session: OpenSession | undefined }>({ session: undefined })
   const openId = (): string | undefined => place.get().session?.state.get().id
   const show = (session: OpenSession | undefined): void => {

@@ -1,7 +1,7 @@
 /** Whether this browser wants notifications, and its subscription to Web Push, which the gateway is kept told of. */
 import { messageOf } from "../../domain/text.ts"
 import { type Cell, makeCell } from "./cell.ts"
-import type { Directory } from "./connection/gateway.ts"
+import type { Gateway } from "./connection/gateway.ts"
 import type { Rpc } from "./connection/rpc.ts"
 
 /** Holds "on" or "off" once the user has chosen. Before that, a permission alone lets only the open page notify. */
@@ -54,7 +54,7 @@ const unsubscribe = (rpc: Rpc): Promise<unknown> =>
     navigator.serviceWorker.ready.then(async ({ pushManager }) => (await pushManager.getSubscription())?.unsubscribe()),
   ])
 
-export const makeNotifications = ({ listing, rpc }: Directory): Notifications => {
+export const makeNotifications = ({ listing, rpc }: Gateway): Notifications => {
   const state = makeCell<State>({ isOn: isOn(), problem: undefined })
   let inOrder: Promise<unknown> = Promise.resolve()
 

@@ -6,7 +6,8 @@ import { mayNameFiles } from "../../domain/files/typed-paths.ts"
 import type { Prompt } from "../../domain/prompt.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
 import type { Attached } from "../../services/sessions.ts"
-import { namesCommand, runsOwnCommand, type View } from "../view/view.ts"
+import { CANNOT_ATTACH, maySteer } from "../view/sending.ts"
+import type { View } from "../view/view.ts"
 import type { Cell } from "./cell.ts"
 import { isRefusal, Refusal, type Rpc } from "./connection/rpc.ts"
 import { blockOf, type Photo } from "./photos.ts"
@@ -81,33 +82,34 @@ export const makeOutbox = ({ state, rpc, draw }: Options): Outbox => {
     else check().catch(() => {})
   }
 
-  const promptOf = async (over: Rpc, { text, photos }: Outgoing): Promise<Prompt> => {
+  const promptOf = async (connection: Rpc, { text, photos }: Outgoing): Promise<Prompt> => {
     const plain: Attached = { prompt: text === "" ? [] : [{ type: "text", text }], warnings: [] }
     const attached = mayNameFiles(text)
-      ? await ifKnown(over.call("_tandem/attach", { sessionId: sessionId(), text }))
+      ? await ifKnown(connection.call("_tandem/attach", { sessionId: sessionId(), text }))
       : plain
-    const { prompt, warnings } = attached ?? {
-      ...plain,
-      warnings: ["The release that holds this session attaches no files."],
-    }
+    const { prompt, warnings } = attached ?? { ...plain, warnings: [CANNOT_ATTACH] }
     if (warnings.length > 0) state.set({ warning: warnings.join(" ") })
     return [...prompt, ...photos.map(blockOf)]
   }
 
   /** Ends once the next message may follow, which is long before this one's turn does. */
-  const handOver = async (over: Rpc, message: Outgoing): Promise<void> => {
+  const handOver = async (connection: Rpc, message: Outgoing): Promise<void> => {
     const { id, text } = message
-    const params = { sessionId: sessionId(), prompt: await promptOf(over, message), _meta: { tandem: { message: id } } }
+    const params = {
+      sessionId: sessionId(),
+      prompt: await promptOf(connection, message),
+      _meta: { tandem: { message: id } },
+    }
     draw()
-    const { view } = state.get()
-    const maySteer = view.running && !namesCommand(view, text) && !runsOwnCommand(view)
-    const steered = maySteer ? await ifKnown(over.call("_session/steering", params)) : undefined
+    const steered = maySteer(state.get().view, text)
+      ? await ifKnown(connection.call("_session/steering", params))
+      : undefined
     if (steered?.outcome === "injected") {
       draw()
       return discard(id)
     }
     promptedAt.set(id, ++clock)
-    over.call("session/prompt", params).then(
+    connection.call("session/prompt", params).then(
       ({ stopReason }) => {
         draw()
         if (stopReason === "cancelled") change(id, "dropped")
@@ -119,12 +121,12 @@ export const makeOutbox = ({ state, rpc, draw }: Options): Outbox => {
   }
 
   const deliver = (message: Outgoing): void => {
-    const over = rpc()
+    const connection = rpc()
     promptedAt.set(message.id, Infinity)
     state.set({ warning: undefined })
     change(message.id, "sending")
-    lastHandedOver = lastHandedOver.then(() => handOver(over, message)).catch((error) => fail(message.id, error))
-    over.probe()
+    lastHandedOver = lastHandedOver.then(() => handOver(connection, message)).catch((error) => fail(message.id, error))
+    connection.probe()
   }
 
   return {

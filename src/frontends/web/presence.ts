@@ -1,9 +1,9 @@
-/** Tells the gateway which session the user is looking at, so that no device is called for what is on screen. */
+/** Tells the gateway which session the user is looking at, so that no device is notified of what is on screen. */
 import { PAGE_IDLE_MS, PRESENCE_MS } from "../../domain/limits.ts"
-import type { Directory } from "./connection/gateway.ts"
+import type { Gateway } from "./connection/gateway.ts"
 import type { Navigation } from "./navigation.ts"
 
-export const reportPresence = ({ listing, rpc }: Directory, { place }: Navigation): void => {
+export const reportPresence = ({ listing, rpc }: Gateway, { place }: Navigation): void => {
   let touchedMs = Date.now()
   /** What this connection last said. */
   let told: { readonly watching: string | undefined } | undefined

@@ -5,8 +5,9 @@ import {
   CombinedAutocompleteProvider,
   type SlashCommand,
 } from "@mariozechner/pi-tui"
-import { mentionOf, openMention } from "../../../domain/files/typed-paths.ts"
+import { openMention } from "../../../domain/files/typed-paths.ts"
 import { inert, tail } from "../../../domain/text.ts"
+import { completedMention } from "../../view/sending.ts"
 
 export interface Completable {
   readonly commands: () => ReadonlyArray<SlashCommand>
@@ -59,10 +60,7 @@ export const makeCompletions = (source: () => Completable, room: () => number): 
     applyCompletion: (lines, row, column, item, prefix) => {
       if (!prefix.startsWith("@")) return others().applyCompletion(lines, row, column, item, prefix)
       const line = lines[row] ?? ""
-      const mention = mentionOf(item.value)
-      // A folder is left open, to go on into.
-      const start =
-        line.slice(0, column - prefix.length) + (item.value.endsWith("/") ? mention.replace(/"$/, "") : `${mention} `)
+      const start = line.slice(0, column - prefix.length) + completedMention(item.value)
       return { lines: lines.with(row, start + line.slice(column)), cursorLine: row, cursorCol: start.length }
     },
   }

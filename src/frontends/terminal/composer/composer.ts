@@ -1,13 +1,14 @@
 /** Where the user writes: the library's editor, with history, paste and completion. */
 import { CURSOR_MARKER, Editor, matchesKey, type Terminal, TUI } from "@mariozechner/pi-tui"
 import { inert } from "../../../domain/text.ts"
+import { namesCommand } from "../../view/sending.ts"
 import { hang } from "../drawing/layout.ts"
 import { accent, dim, inverse, type Lines, yellow } from "../drawing/style.ts"
 import { type Completable, makeCompletions } from "./completions.ts"
-import { type Draft, draftOf, held, heldForRecall, heldPaste, withSigns } from "./draft.ts"
+import { type Draft, draftOf, forEditor, forEditorHistory, pasteForEditor, withSigns } from "./draft.ts"
 
 /** The editor wants a `TUI`, but only to learn the height and to ask for a frame. */
-class Frames extends TUI {
+class EditorHost extends TUI {
   readonly #request: () => void
   constructor(terminal: Terminal, request: () => void) {
     super(terminal)
@@ -63,7 +64,7 @@ export interface Composer {
 export const makeComposer = (terminal: Terminal, onChange: () => void): Composer => {
   const selectList = { selectedPrefix: accent, selectedText: accent, description: dim, scrollInfo: dim, noMatch: dim }
   const editor = new Editor(
-    new Frames(terminal, onChange),
+    new EditorHost(terminal, onChange),
     { borderColor: (text) => BORDER + text, selectList },
     { autocompleteMaxVisible: COMPLETIONS_SHOWN },
   )
@@ -80,22 +81,21 @@ export const makeComposer = (terminal: Terminal, onChange: () => void): Composer
 
   const isEmpty = (): boolean => editor.getText() === ""
   const isShell = (): boolean => editor.getText().startsWith("!")
-  const isCommand = (one: Draft): boolean =>
-    one.isShell || source.commands().some(({ name }) => one.text.split(/\s/, 1)[0] === `/${name}`)
+  const isCommand = (one: Draft): boolean => one.isShell || namesCommand(source.commands(), one.text)
   const draft = (): Draft => draftOf(editor.getExpandedText())
   const remember = (one: Draft): void => {
     if (one.text.trim() === "") return
     remembered.push(one)
-    editor.addToHistory(heldForRecall(one))
+    editor.addToHistory(forEditorHistory(one))
   }
   const replace = (one: Draft): void => {
-    editor.setText(held(one))
+    editor.setText(forEditor(one))
     isVerbatim = one.text !== ""
   }
   const insert = (text: string): void => {
     const { line, col } = editor.getCursor()
     const before = [...editor.getLines().slice(0, line), editor.getLines()[line]?.slice(0, col)].join("\n")
-    editor.handleInput(PASTE_START + heldPaste(text, before) + PASTE_END)
+    editor.handleInput(PASTE_START + pasteForEditor(text, before) + PASTE_END)
     isVerbatim = true
   }
 

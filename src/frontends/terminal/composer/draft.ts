@@ -22,20 +22,20 @@ const originalOf = (standIn: string): string => String.fromCharCode((standIn.cod
 const withStandIns = (text: string): string => text.replace(AT_RISK, standInFor)
 
 /** `before` is the text up to the cursor. A pasted `!` starts no command, and a pasted path gets no space put before it. */
-export const heldPaste = (text: string, before: string): string => {
-  const held = withStandIns(text)
-  if (before === "") return held.replace(/^!/, standInFor)
-  return /\w$/.test(before) ? held.replace(/^[/~.]/, standInFor) : held
+export const pasteForEditor = (text: string, before: string): string => {
+  const safe = withStandIns(text)
+  if (before === "") return safe.replace(/^!/, standInFor)
+  return /\w$/.test(before) ? safe.replace(/^[/~.]/, standInFor) : safe
 }
 
-export const held = ({ text, isShell }: Draft): string => (isShell ? withStandIns(text) : heldPaste(text, ""))
+export const forEditor = ({ text, isShell }: Draft): string => (isShell ? withStandIns(text) : pasteForEditor(text, ""))
 
 /** The editor trims what it keeps for ↑. */
-export const heldForRecall = (draft: Draft): string => held(draft).replace(/^[ \n]|[ \n]$/g, standInFor)
+export const forEditorHistory = (draft: Draft): string => forEditor(draft).replace(/^[ \n]|[ \n]$/g, standInFor)
 
-export const draftOf = (heldText: string): Draft => ({
-  text: heldText.replace(STAND_INS, originalOf),
-  isShell: heldText.startsWith("!"),
+export const draftOf = (editorText: string): Draft => ({
+  text: editorText.replace(STAND_INS, originalOf),
+  isShell: editorText.startsWith("!"),
 })
 
 /** A line of the editor's, with a sign in place of each stand-in. */

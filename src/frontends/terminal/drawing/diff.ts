@@ -1,28 +1,19 @@
 /** A change to a file as numbered lines, with the words that changed picked out. */
+import { type DiffRow, diffRows } from "../../view/diff-rows.ts"
 import { type Change, patchOf } from "../../view/patch.ts"
 import { fold, hang, revealed, wrap } from "./layout.ts"
-import { bold, dim, green, type Lines, type Paint, plain, red, underline } from "./style.ts"
+import { bold, dim, green, type Lines, plain, red, underline } from "./style.ts"
 
-const PAINTS: Readonly<Record<string, Paint>> = { "+": green, "-": red }
+const SIGNS = { added: ["+", green], removed: ["-", red], same: [" ", plain] } as const
 
-const wordsIn = (line = ""): Lines => line.slice(1).match(/[\p{L}\p{N}\p{M}_]+|./gsu) ?? []
-
-const sharedStart = (one: Lines, other: Lines): number => {
-  const index = one.findIndex((word, at) => word !== other[at])
-  return index < 0 ? one.length : index
-}
-
-/** The text of `lines[index]`. Where one line took the place of another, the part that differs stands out. */
-const marked = (lines: Lines, index: number): string => {
-  const first = lines[index]?.startsWith("-") ? index : index - 1
-  const signs = [-1, 0, 1, 2].map((step) => lines[first + step]?.[0] ?? " ").join("")
-  if (!/^[^-]-\+[^+]$/.test(signs)) return revealed(lines[index]?.slice(1) ?? "")
-  const [own, other] = [wordsIn(lines[index]), wordsIn(lines[index === first ? first + 1 : first])]
-  const start = sharedStart(own, other)
-  const end = own.length - sharedStart(own.slice(start).toReversed(), other.slice(start).toReversed())
-  const part = (from: number, to?: number): string => revealed(own.slice(from, to).join(""))
-  const hasCommonText = (part(0, start) + part(end)).trim() !== ""
-  return hasCommonText ? part(0, start) + bold(underline(part(start, end))) + part(end) : part(0)
+const drawRow = ({ kind, number, parts, isUnended }: DiffRow, digits: number, width: number): Lines => {
+  if (kind === "gap") return [dim("⋮".padStart(digits))]
+  const [sign, paint] = SIGNS[kind]
+  const code = parts.map(({ text, changed }) => (changed ? bold(underline(revealed(text))) : revealed(text))).join("")
+  return [
+    ...hang(`${dim(String(number).padStart(digits))} ${paint(sign)} `, fold(code, width - digits - 3).map(paint)),
+    ...(isUnended ? [dim(`${" ".repeat(digits)}   (no line end)`)] : []),
+  ]
 }
 
 export interface DrawnDiff {
@@ -31,25 +22,9 @@ export interface DrawnDiff {
 }
 
 export const drawDiff = (change: Change, width: number): DrawnDiff => {
-  const { hunks, lastLine, added, removed, note } = patchOf(change)
-  const digits = String(lastLine).length
-
-  const lines = hunks.flatMap((hunk, hunkIndex) => {
-    let { oldStart: oldLine, newStart: newLine } = hunk
-    const rows = hunk.lines.flatMap((line, index) => {
-      const sign = line.charAt(0)
-      if (sign === "\\") return [dim(`${" ".repeat(digits)}   (no line end)`)]
-      const number = sign === "-" ? oldLine : newLine
-      if (sign !== "+") oldLine++
-      if (sign !== "-") newLine++
-      const paint = PAINTS[sign] ?? plain
-      return hang(
-        `${dim(String(number).padStart(digits))} ${paint(sign)} `,
-        fold(marked(hunk.lines, index), width - digits - 3).map(paint),
-      )
-    })
-    return hunkIndex === 0 ? rows : [dim("⋮".padStart(digits)), ...rows]
-  })
+  const patch = patchOf(change)
+  const { lastLine, added, removed, note } = patch
+  const lines = diffRows(patch).flatMap((row) => drawRow(row, String(lastLine).length, width))
   const tally = [added > 0 && green(`+${added}`), removed > 0 && red(`-${removed}`)]
   return {
     lines: [...(note ? wrap(revealed(note), width).map(dim) : []), ...lines],

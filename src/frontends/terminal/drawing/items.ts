@@ -4,6 +4,7 @@ import { TERMINAL_DIFF_LINES, TERMINAL_OUTPUT_LINES, TERMINAL_OWN_OUTPUT_LINES }
 import { basename } from "../../../domain/path.ts"
 import { type Prompt, readings } from "../../../domain/prompt.ts"
 import { count, settled } from "../../../domain/text.ts"
+import { isOver, textOfCall } from "../../view/calls.ts"
 import { changeIn } from "../../view/patch.ts"
 import { type CallItem, callsUnder, type Item, type View } from "../../view/view.ts"
 import { type DrawnDiff, drawDiff } from "./diff.ts"
@@ -40,17 +41,10 @@ const drawPrompt = (prompt: Prompt, width: number): Lines => {
   ])
 }
 
-export const textOfCall = ({ content = [] }: ToolCall): string =>
-  content
-    .flatMap((part) => (part.type === "content" && part.content.type === "text" ? part.content.text : []))
-    .join("\n")
-
 export const diffOfCall = (call: ToolCall, width: number): DrawnDiff | undefined => {
   const change = changeIn(call)
   return change && drawDiff(change, width)
 }
-
-export const isOver = ({ status }: ToolCall): boolean => status === "completed" || status === "failed"
 
 const bodyOf = (call: ToolCall, width: number, whole: boolean): Lines => {
   const text = clean(settled(textOfCall(call)))

@@ -1,6 +1,7 @@
 /** Fitting text into columns. Text from outside passes through `clean`, `label` or `revealed` before it is styled. */
 import { truncateToWidth, visibleWidth, wrapTextWithAnsi } from "@mariozechner/pi-tui"
 import { count, inert, oneLine } from "../../../domain/text.ts"
+import { codePointName, UNSEEN } from "../../view/unseen.ts"
 import { dim, hints, inverse, type Lines } from "./style.ts"
 
 const TAB = "    "
@@ -10,16 +11,17 @@ export const clean = (text: string): string => inert(text).replaceAll("\t", TAB)
 
 export const label = (text: string): string => oneLine(inert(text), LABEL_CHARS)
 
+const ALL_UNSEEN = new RegExp(UNSEEN, "gu")
+
 /** For what the user approves: a character that would act, or not show, is spelled out. */
 export const revealed = (text: string): string =>
   text
     .replaceAll("\t", TAB)
-    .replace(/(?![\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}]/gu, (character) => {
-      const code = character.codePointAt(0) ?? 0
-      return inverse(
-        code < 32 ? `^${String.fromCharCode(code + 64)}` : `<U+${code.toString(16).toUpperCase().padStart(4, "0")}>`,
-      )
-    })
+    .replace(ALL_UNSEEN, (character) =>
+      inverse(
+        character < " " ? `^${String.fromCharCode(character.charCodeAt(0) + 64)}` : `<${codePointName(character)}>`,
+      ),
+    )
 
 export const fit = (line: string, width: number): string =>
   visibleWidth(line) <= width ? line : truncateToWidth(line, Math.max(1, width), dim("…"))

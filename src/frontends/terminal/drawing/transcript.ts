@@ -1,8 +1,9 @@
 /** Splits a view into what is final, which is printed once and becomes scrollback, and what is still changing. */
 import type { PlanEntry } from "../../../acp/v1/wire.ts"
 import { tail } from "../../../domain/text.ts"
+import { isOver } from "../../view/calls.ts"
 import { type CallItem, callsUnder, type Item, type View } from "../../view/view.ts"
-import { drawCall, drawItem, drawPlan, isOver } from "./items.ts"
+import { drawCall, drawItem, drawPlan } from "./items.ts"
 import { clean, hang, spaced, wrap } from "./layout.ts"
 import { finishedLength } from "./markdown.ts"
 import { dim, italic, type Lines } from "./style.ts"

@@ -43,7 +43,7 @@ export const makeConversationView = (): ConversationView => {
       return () => sent.delete(prompt)
     },
     waiting: () => [
-      ...current().held.flatMap((block) => (block.type === "text" ? block.text : [])),
+      ...current().steering.flatMap((block) => (block.type === "text" ? block.text : [])),
       ...[...sent].map(({ text }) => text),
     ],
   }

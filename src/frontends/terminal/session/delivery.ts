@@ -6,7 +6,7 @@ import type { Prompt } from "../../../domain/prompt.ts"
 import { RPC_CODE } from "../../../domain/rpc-codes.ts"
 import type { StopReason } from "../../../domain/session/events.ts"
 import type { Attached } from "../../../services/sessions.ts"
-import { namesCommand, runsOwnCommand } from "../../view/view.ts"
+import { CANNOT_ATTACH, maySteer } from "../../view/sending.ts"
 import type { Draft } from "../composer/draft.ts"
 import { textOfPrompt } from "../drawing/items.ts"
 import type { Ui } from "../ui.ts"
@@ -49,12 +49,11 @@ export const makeDelivery = Effect.fnUntraced(function* (
     )
 
   const steerOrPrompt = Effect.fnUntraced(function* (text: string, prompt: Prompt) {
-    const maySteer = view().running && !namesCommand(view(), text) && !runsOwnCommand(view())
     const steering = client.call("_session/steering", { sessionId, prompt }).pipe(
       Effect.map(({ outcome }) => outcome === "injected"),
       Effect.catchIf(isUnknownMethod, () => Effect.succeed(false)),
     )
-    return maySteer && (yield* steering)
+    return maySteer(view(), text) && (yield* steering)
       ? "steered"
       : yield* asTurn(client.call("session/prompt", { sessionId, prompt }))
   })
@@ -87,7 +86,7 @@ export const makeDelivery = Effect.fnUntraced(function* (
     const plain: Attached = { prompt: [{ type: "text", text }], warnings: [] }
     if (!mayNameFiles(text)) return Effect.succeed(plain)
     return Effect.catchIf(client.call("_tandem/attach", { sessionId, text }), isUnknownMethod, () =>
-      Effect.succeed({ ...plain, warnings: ["The release that holds this session attaches no files."] }),
+      Effect.succeed({ ...plain, warnings: [CANNOT_ATTACH] }),
     )
   }
 

@@ -1,6 +1,6 @@
 /**
- * The list of sessions: the pages that were asked for, under the changes that the gateway has pushed since. Every session
- * at work is in it, however old. Its connection joins no session, so it is never asked anything.
+ * The page's connection for all that concerns no one session, and above all for the list of sessions. That is the pages
+ * that were asked for, with the changes that the gateway has pushed since. Every session at work is in it, however old.
  */
 import type { ListChanges, SessionInfo, SessionList } from "../../../acp/v1/wire.ts"
 import { RPC_CODE } from "../../../domain/rpc-codes.ts"
@@ -19,17 +19,17 @@ export interface Listing {
   readonly problem: string | undefined
 }
 
-export interface Directory {
+export interface Gateway {
   readonly listing: Cell<Listing>
   /** The sessions that the latest change took out of the list. */
   readonly removed: Cell<{ readonly ids: ReadonlyArray<string> }>
-  /** For whatever else concerns no one session. */
+  /** It joins no session, so it is never asked anything. */
   readonly rpc: () => Rpc
   readonly showMore: () => void
   readonly remove: (sessionId: string) => Promise<void>
 }
 
-export const openDirectory = (): Directory => {
+export const connectGateway = (): Gateway => {
   const listing = makeCell<Listing>({
     status: "connecting",
     sessions: undefined,

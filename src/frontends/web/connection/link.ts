@@ -56,7 +56,7 @@ export const openLink = ({ up, down, ...listener }: LinkListener): Link => {
     current = dial()
   }
   const heartbeat = setInterval(wake, HEARTBEAT_MS)
-  const watch = setInterval(() => listener.quiet && !document.hidden && current.listen(), PAGE_QUIET_MS)
+  const watch = setInterval(() => listener.quiet && !document.hidden && current.checkQuiet(), PAGE_QUIET_MS)
   document.addEventListener("visibilitychange", () => document.hidden || wake(), { signal })
   for (const event of ["online", "offline", "pageshow"]) addEventListener(event, wake, { signal })
 

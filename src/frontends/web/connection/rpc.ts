@@ -58,7 +58,7 @@ export interface Rpc {
   /** A socket that slept can look open and carry nothing. This closes it unless something arrives soon. */
   readonly probe: () => void
   /** Pings, or tells `quiet` if nothing has come since the last time. It closes nothing: the network may only be slow. */
-  readonly listen: () => void
+  readonly checkQuiet: () => void
   readonly close: () => void
 }
 
@@ -118,7 +118,7 @@ export const openRpc = (listener: Listener): Rpc => {
     deadline = setTimeout(closeOnceSent, PAGE_SILENCE_MS)
     ping()
   }
-  const listen = (): void => {
+  const checkQuiet = (): void => {
     if (socket.readyState !== WebSocket.OPEN) return
     if (hearing === "heard") ping()
     else listener.quiet?.(true)
@@ -167,7 +167,7 @@ export const openRpc = (listener: Listener): Rpc => {
       probe()
     },
     probe,
-    listen,
+    checkQuiet,
     close,
   }
 }

@@ -1,21 +1,21 @@
 import type { VNode } from "preact"
 import { useCell } from "../cell.ts"
-import type { Directory } from "../connection/gateway.ts"
+import type { Gateway } from "../connection/gateway.ts"
 import type { Navigation } from "../navigation.ts"
 import type { Notifications } from "../notifications.ts"
 import { Sessions } from "./list/sessions.tsx"
 import { SessionScreen } from "./session/session.tsx"
 
 export const App = ({
-  directory,
+  gateway,
   navigation,
   notifications,
 }: {
-  readonly directory: Directory
+  readonly gateway: Gateway
   readonly navigation: Navigation
   readonly notifications: Notifications
 }): VNode => {
-  const [{ session }, { status }] = [useCell(navigation.place), useCell(directory.listing)]
+  const [{ session }, { status }] = [useCell(navigation.place), useCell(gateway.listing)]
   if (status === "unpaired") {
     return (
       <main class="blank">
@@ -29,9 +29,9 @@ export const App = ({
   }
   return (
     <div class={session ? "app in-session" : "app"}>
-      <Sessions directory={directory} navigation={navigation} notifications={notifications} />
+      <Sessions gateway={gateway} navigation={navigation} notifications={notifications} />
       {session ? (
-        <SessionScreen key={session} session={session} directory={directory} navigation={navigation} />
+        <SessionScreen key={session} session={session} gateway={gateway} navigation={navigation} />
       ) : (
         <main class="blank">
           <img src="/icon.svg" alt="" width={56} height={56} />

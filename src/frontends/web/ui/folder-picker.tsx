@@ -4,9 +4,10 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks"
 import type { FolderCompletions } from "../../../acp/v1/wire.ts"
 import { messageOf } from "../../../domain/text.ts"
 import { useCell } from "../cell.ts"
-import type { Directory } from "../connection/gateway.ts"
-import { hasKeyboard } from "./composer/draft.ts"
+import type { Gateway } from "../connection/gateway.ts"
+import { baseName } from "./base-name.ts"
 import { Icon, type IconName } from "./icon.tsx"
+import { hasKeyboard } from "./keyboard.ts"
 
 interface Choice {
   /** What it puts in the field. */
@@ -24,14 +25,14 @@ interface Choices {
 const withSlash = (path: string): string => (path.endsWith("/") ? path : `${path}/`)
 
 /** The absolute path that the field's text means. Only the gateway knows what `~` stands for. */
-export const pickedFolder = async (directory: Directory, path: string): Promise<string> =>
-  (await directory.rpc().call("_tandem/folders", { path: withSlash(path.trim()) })).folder
+export const pickedFolder = async (gateway: Gateway, path: string): Promise<string> =>
+  (await gateway.rpc().call("_tandem/folders", { path: withSlash(path.trim()) })).folder
 
 const recentOf = (folders: ReadonlyArray<string>): Choices => ({
   choices: folders.map((path) => ({
     path,
     icon: "folder",
-    name: path.split("/").findLast(Boolean) ?? path,
+    name: baseName(path),
     detail: path,
   })),
 })
@@ -46,13 +47,13 @@ const completionsOf = ({ folder, exists, names, more }: FolderCompletions): Choi
 }
 
 /** The last answer stays until the next comes, and one that comes too late is dropped. */
-const useCompletions = (directory: Directory, path: string | undefined): Choices => {
-  const { status } = useCell(directory.listing)
+const useSubfolders = (gateway: Gateway, path: string | undefined): Choices => {
+  const { status } = useCell(gateway.listing)
   const [completions, setCompletions] = useState<Choices>({ choices: [], note: "Looking…" })
   useEffect(() => {
     let isWanted = true
     if (path !== undefined) {
-      void directory
+      void gateway
         .rpc()
         .call("_tandem/folders", { path })
         .then(completionsOf, (error): Choices => ({ choices: [], note: messageOf(error) }))
@@ -64,20 +65,20 @@ const useCompletions = (directory: Directory, path: string | undefined): Choices
 }
 
 interface Props {
-  readonly directory: Directory
+  readonly gateway: Gateway
   readonly path: string
   readonly onChange: (path: string) => void
 }
 
-export const FolderPicker = ({ directory, path, onChange }: Props): VNode => {
-  const { sessions = [] } = useCell(directory.listing)
+export const FolderPicker = ({ gateway, path, onChange }: Props): VNode => {
+  const { sessions = [] } = useCell(gateway.listing)
   // As they were when it opened, so that no row moves under a finger.
   const [recent] = useState(() => [...new Set(sessions.map(({ cwd }) => cwd))])
   const [isBrowsing, setBrowsing] = useState(recent.length === 0)
   const [activePath, setActivePath] = useState<string>()
   const field = useRef<HTMLInputElement>(null)
   const list = useRef<HTMLUListElement>(null)
-  const completions = useCompletions(directory, isBrowsing ? path.trim() || "~/" : undefined)
+  const completions = useSubfolders(gateway, isBrowsing ? path.trim() || "~/" : undefined)
   const { choices, note } = isBrowsing ? completions : recentOf(recent)
   const active = choices.findIndex((choice) => choice.path === activePath)
 

@@ -1,7 +1,8 @@
 /** What could finish the word that is being typed: a command after `/`, or a file of the project after `@`. */
 import type { VNode } from "preact"
 import { useEffect, useLayoutEffect, useState } from "preact/hooks"
-import { mentionOf, openMention } from "../../../../domain/files/typed-paths.ts"
+import { openMention } from "../../../../domain/files/typed-paths.ts"
+import { completedMention } from "../../../view/sending.ts"
 import type { OpenSession } from "../../open-session.ts"
 import { Icon } from "../icon.tsx"
 
@@ -46,8 +47,7 @@ const useFiles = (session: OpenSession, beforeCaret: string): ReadonlyArray<Comp
   if (query === undefined || !found) return []
   return found.paths.map((path) => ({
     typed,
-    // A folder is left open, to go on into.
-    text: path.endsWith("/") ? mentionOf(path).replace(/"$/, "") : `${mentionOf(path)} `,
+    text: completedMention(path),
     isWanted: found.query === query && !found.paths.includes(query),
     row: fileRow(path),
   }))

@@ -2,11 +2,13 @@
 import type { VNode } from "preact"
 import { useLayoutEffect, useRef, useState } from "preact/hooks"
 import type { ConfigOption } from "../../../../acp/v1/wire.ts"
-import { namesCommand, type View } from "../../../view/view.ts"
+import { namesCommand } from "../../../view/sending.ts"
+import type { View } from "../../../view/view.ts"
 import type { OpenSession, SessionState } from "../../open-session.ts"
 import { Icon, IconButton } from "../icon.tsx"
+import { hasKeyboard } from "../keyboard.ts"
 import { type Completion, Completions, useCompletions } from "./completions.tsx"
-import { hasKeyboard, useMessageDraft } from "./draft.ts"
+import { useMessageDraft } from "./draft.ts"
 import { AddPhotos, Previews, useTray } from "./photo-tray.tsx"
 
 const toOption = ({ value, name }: ConfigOption["options"][number]): VNode => <option value={value}>{name}</option>
@@ -40,7 +42,7 @@ const Picker = ({ option, session }: { readonly option: ConfigOption; readonly s
 
 /** Without the blank lines around it. The first line keeps its indent, which pasted code needs. */
 const tidied = (view: View, text: string): string =>
-  namesCommand(view, text.trim()) ? text.trim() : text.replace(/^\s*\n/, "").trimEnd()
+  namesCommand(view.commands, text.trim()) ? text.trim() : text.replace(/^\s*\n/, "").trimEnd()
 
 interface Props {
   readonly session: OpenSession

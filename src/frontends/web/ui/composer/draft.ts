@@ -38,6 +38,3 @@ export const usePhotosDraft = (state: SessionState): Stored<ReadonlyArray<Photo>
   const [packed, setPacked] = useStored(keys, recall, remember)
   return [useMemo(() => unpackPhotos(packed), [packed]), (photos) => setPacked(packPhotos(photos))]
 }
-
-/** On a touch screen, focusing a field raises a keyboard over half the page, and Enter means a new line. */
-export const hasKeyboard = (): boolean => !matchMedia("(pointer: coarse)").matches

@@ -6,7 +6,8 @@ import { messageOf } from "../../../../domain/text.ts"
 import type { SessionState } from "../../open-session.ts"
 import { type Photo, readPhoto } from "../../photos.ts"
 import { Icon, IconButton } from "../icon.tsx"
-import { hasKeyboard, usePhotosDraft } from "./draft.ts"
+import { hasKeyboard } from "../keyboard.ts"
+import { usePhotosDraft } from "./draft.ts"
 
 export interface Tray {
   readonly photos: ReadonlyArray<Photo>

@@ -3,6 +3,7 @@ import type { ComponentChildren, VNode } from "preact"
 import { useMemo } from "preact/hooks"
 import type { ToolCall } from "../../../../acp/v1/wire.ts"
 import { count } from "../../../../domain/text.ts"
+import { isOver, textOfCall } from "../../../view/calls.ts"
 import { changeIn, type Patch, patchOf } from "../../../view/patch.ts"
 import { Fold } from "../fold.tsx"
 import { Icon, type IconName } from "../icon.tsx"
@@ -37,11 +38,6 @@ export const usePatch = (call: ToolCall): Patch | undefined =>
     const change = changeIn(call)
     return change && patchOf(change)
   }, [call.content])
-
-const textOf = ({ content = [] }: ToolCall): string =>
-  content.map((part) => (part.type === "content" && part.content.type === "text" ? part.content.text : "")).join("")
-
-const isOver = ({ status }: ToolCall): boolean => status === "completed" || status === "failed"
 
 interface ContentProps {
   readonly call: ToolCall
@@ -90,7 +86,7 @@ const Asked = ({ call }: { readonly call: ToolCall }): VNode => (
     {isOver(call) && (
       <p class="answer">
         <span class="spoken">Answer: </span>
-        {textOf(call)}
+        {textOfCall(call)}
       </p>
     )}
   </div>
@@ -165,7 +161,7 @@ export const Subagent = ({ call, calls }: SubagentProps): VNode => {
               {() => calls}
             </Fold>
           )}
-          {isOver(call) && <Markdown text={textOf(call)} />}
+          {isOver(call) && <Markdown text={textOfCall(call)} />}
         </>
       )}
     </Fold>

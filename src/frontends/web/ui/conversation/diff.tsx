@@ -2,9 +2,10 @@
 import type { VNode } from "preact"
 import { useMemo, useState } from "preact/hooks"
 import { count } from "../../../../domain/text.ts"
-import { type DiffRow, diffRows, withFolds } from "../../../view/diff-rows.ts"
+import { type DiffRow, diffRows } from "../../../view/diff-rows.ts"
 import type { Patch } from "../../../view/patch.ts"
 import { More } from "../fold.tsx"
+import { withFolds } from "./diff-folds.ts"
 import { Exact } from "./exact.tsx"
 
 const FIRST_ROWS = 40

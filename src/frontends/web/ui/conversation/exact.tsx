@@ -1,7 +1,5 @@
 import type { ComponentChildren, VNode } from "preact"
-
-/** Controls, format characters (bidi among them), all that is drawn as nothing, and spaces that are not a space. */
-const UNSEEN = /(?![\t\n ])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/u
+import { codePointName, UNSEEN } from "../../../view/unseen.ts"
 
 /** A variation selector or a joiner where it only shapes an emoji, and so can be seen. */
 const IN_EMOJI =
@@ -9,12 +7,9 @@ const IN_EMOJI =
 
 const SPELLED = new RegExp(`(?!${IN_EMOJI.source})(${UNSEEN.source})`, "u")
 
-const nameOf = (character: string): string =>
-  `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`
-
 /** Text that a user may be approving. Each character that would hide, or reorder its neighbours, is spelled out. */
 export const Exact = ({ text }: { readonly text: string }): ComponentChildren =>
-  text.split(SPELLED).map((part, index) => (index % 2 === 0 ? part : <mark class="unseen">{nameOf(part)}</mark>))
+  text.split(SPELLED).map((part, index) => (index % 2 === 0 ? part : <mark class="unseen">{codePointName(part)}</mark>))
 
 /** A title that ends in a path. Where it does not fit, the folder is cut and the file's name stays. */
 export const PathTitle = ({ text }: { readonly text: string }): VNode => {

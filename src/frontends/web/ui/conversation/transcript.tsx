@@ -3,6 +3,7 @@ import type { ComponentChildren, VNode } from "preact"
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks"
 import type { PromptBlock } from "../../../../domain/prompt.ts"
 import { callsUnder, isOutdated, type Item } from "../../../view/view.ts"
+import { baseName } from "../base-name.ts"
 import { Fold } from "../fold.tsx"
 import { Icon, IconButton } from "../icon.tsx"
 import { Call, Picture, Subagent } from "./call.tsx"
@@ -15,7 +16,7 @@ const NEAR_EDGE_PX = 600
 
 /** Some editors do not encode their paths. */
 const fileName = (uri: string): string => {
-  const name = uri.split("/").findLast(Boolean) ?? uri
+  const name = baseName(uri)
   try {
     return decodeURIComponent(name)
   } catch {
@@ -23,7 +24,7 @@ const fileName = (uri: string): string => {
   }
 }
 
-export const Block = (block: PromptBlock): VNode => {
+export const PromptPart = (block: PromptBlock): VNode => {
   if (block.type === "text") return <p>{block.text}</p>
   if (block.type === "image") return <Picture {...block} />
   const { uri } = block.type === "resource" ? block.resource : block
@@ -42,7 +43,7 @@ const draw = (item: Item, calls: ReadonlyArray<VNode> | undefined): VNode => {
       return (
         <div class="user">
           <h2 class="spoken">Prompt</h2>
-          {item.prompt.map(Block)}
+          {item.prompt.map(PromptPart)}
         </div>
       )
     case "agent":

@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks"
 import type { DeviceInfo, DeviceList } from "../../../../acp/v1/wire.ts"
 import { messageOf } from "../../../../domain/text.ts"
 import { useCell } from "../../cell.ts"
-import type { Directory } from "../../connection/gateway.ts"
+import type { Gateway } from "../../connection/gateway.ts"
 import { Dialog, Problem, useModal } from "../dialog.tsx"
 import { IconButton } from "../icon.tsx"
 
@@ -13,7 +13,7 @@ const TIME = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric"
 const timeOf = (time: string): string => TIME.format(Date.parse(time))
 
 interface Props {
-  readonly directory: Directory
+  readonly gateway: Gateway
 }
 
 interface RowProps {
@@ -39,14 +39,14 @@ const Row = ({ device: { id, name, pairedAt, seenAt }, isCurrent, onSignOut }: R
   </li>
 )
 
-const DeviceDialog = ({ directory, onClose }: Props & { readonly onClose: () => void }): VNode => {
+const DeviceDialog = ({ gateway, onClose }: Props & { readonly onClose: () => void }): VNode => {
   const dialog = useModal()
   const heading = useRef<HTMLHeadingElement>(null)
-  const { status } = useCell(directory.listing)
+  const { status } = useCell(gateway.listing)
   const [{ devices, current, problem }, setList] = useState<Partial<DeviceList & { problem: string }>>({})
   const [chosen, setChosen] = useState<DeviceInfo>()
   const load = (): void =>
-    void directory
+    void gateway
       .rpc()
       .call("_tandem/devices", {})
       .then(setList, (error) => setList({ problem: messageOf(error) }))
@@ -86,7 +86,7 @@ const DeviceDialog = ({ directory, onClose }: Props & { readonly onClose: () => 
           title={chosen.id === current ? "Sign this browser out?" : "Sign this device out?"}
           action="Sign out"
           isDangerous
-          run={() => directory.rpc().call("_tandem/sign_out", { id: chosen.id })}
+          run={() => gateway.rpc().call("_tandem/sign_out", { id: chosen.id })}
           onDone={afterSignOut}
           onClose={() => setChosen(undefined)}
         >
@@ -100,12 +100,12 @@ const DeviceDialog = ({ directory, onClose }: Props & { readonly onClose: () => 
   )
 }
 
-export const DevicesButton = ({ directory }: Props): VNode => {
+export const DevicesButton = ({ gateway }: Props): VNode => {
   const [isOpen, setOpen] = useState(false)
   return (
     <>
       <IconButton icon="phone" label="Devices" onClick={() => setOpen(true)} />
-      {isOpen && <DeviceDialog directory={directory} onClose={() => setOpen(false)} />}
+      {isOpen && <DeviceDialog gateway={gateway} onClose={() => setOpen(false)} />}
     </>
   )
 }

@@ -1,7 +1,7 @@
 /** The dialog that starts a session, in a folder or in a worktree of it. */
 import type { VNode } from "preact"
 import { useState } from "preact/hooks"
-import type { Directory } from "../../connection/gateway.ts"
+import type { Gateway } from "../../connection/gateway.ts"
 import type { Navigation } from "../../navigation.ts"
 import type { OpenSession } from "../../open-session.ts"
 import { Dialog } from "../dialog.tsx"
@@ -10,22 +10,22 @@ import { FolderPicker, pickedFolder } from "../folder-picker.tsx"
 interface Props {
   /** The folder that it starts with. */
   readonly folder: string
-  readonly directory: Directory
+  readonly gateway: Gateway
   readonly navigation: Navigation
   readonly onClose: () => void
 }
 
-export const NewSession = ({ folder, directory, navigation, onClose }: Props): VNode => {
+export const NewSession = ({ folder, gateway, navigation, onClose }: Props): VNode => {
   const [path, setPath] = useState(folder)
   /** Undefined for a session in the folder itself. */
   const [worktree, setWorktree] = useState<string>()
 
   const start = async (left: AbortSignal): Promise<OpenSession> =>
-    navigation.start({ cwd: await pickedFolder(directory, path), worktree: worktree?.trim() }, left)
+    navigation.start({ cwd: await pickedFolder(gateway, path), worktree: worktree?.trim() }, left)
 
   return (
     <Dialog title="New session" action="Start" run={start} onDone={navigation.go} onClose={onClose}>
-      <FolderPicker directory={directory} path={path} onChange={setPath} />
+      <FolderPicker gateway={gateway} path={path} onChange={setPath} />
       <label class="option">
         <input
           type="checkbox"

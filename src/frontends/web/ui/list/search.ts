@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks"
 import type { SessionInfo, SessionList } from "../../../../acp/v1/wire.ts"
 import { messageOf } from "../../../../domain/text.ts"
 import { useCell } from "../../cell.ts"
-import type { Directory } from "../../connection/gateway.ts"
+import type { Gateway } from "../../connection/gateway.ts"
 
 const TYPING_PAUSE_MS = 200
 
@@ -20,7 +20,7 @@ const upToDate = (match: SessionInfo, listed: ReadonlyArray<SessionInfo>): Sessi
 }
 
 /** It asks again when the connection is back, and when a session has gone. */
-export const useSearch = ({ rpc, listing, removed }: Directory, query: string): Search => {
+export const useSearch = ({ rpc, listing, removed }: Gateway, query: string): Search => {
   const { status, sessions = [] } = useCell(listing)
   const isOnline = status === "online"
   const latestRemoval = useCell(removed)

@@ -4,9 +4,10 @@ import { useEffect, useState } from "preact/hooks"
 import type { SessionInfo } from "../../../../acp/v1/wire.ts"
 import { count } from "../../../../domain/text.ts"
 import { useCell } from "../../cell.ts"
-import type { Directory } from "../../connection/gateway.ts"
+import type { Gateway } from "../../connection/gateway.ts"
 import type { Navigation } from "../../navigation.ts"
 import type { Notifications } from "../../notifications.ts"
+import { baseName } from "../base-name.ts"
 import { Icon, IconButton } from "../icon.tsx"
 import { Bell, BellProblem } from "./bell.tsx"
 import { DevicesButton } from "./devices.tsx"
@@ -14,16 +15,14 @@ import { NewSession } from "./new-session.tsx"
 import { type Search, useSearch } from "./search.ts"
 import { SessionRows } from "./session-rows.tsx"
 
-export const projectName = (cwd: string): string => cwd.split("/").findLast(Boolean) ?? cwd
-
 /** Ages are shown in minutes. */
 const AGE_TICK_MS = 30_000
 
-const doing = (sessions: ReadonlyArray<SessionInfo>, activity: string): ReadonlyArray<SessionInfo> =>
+const withActivity = (sessions: ReadonlyArray<SessionInfo>, activity: string): ReadonlyArray<SessionInfo> =>
   sessions.filter(({ _meta }) => _meta.tandem.activity === activity)
 
 /** An order that does not change under a finger as turns go on. */
-const steadily = (sessions: ReadonlyArray<SessionInfo>): ReadonlyArray<SessionInfo> =>
+const inStableOrder = (sessions: ReadonlyArray<SessionInfo>): ReadonlyArray<SessionInfo> =>
   sessions.toSorted((a, b) => a.sessionId.localeCompare(b.sessionId))
 
 const summaryOf = ({ found, problem }: Search): string => {
@@ -44,23 +43,23 @@ const Unreadable = ({ paths }: { readonly paths: ReadonlyArray<string> }): VNode
 )
 
 interface Props {
-  readonly directory: Directory
+  readonly gateway: Gateway
   readonly navigation: Navigation
   readonly notifications: Notifications
 }
 
-export const Sessions = ({ directory, navigation, notifications }: Props): VNode => {
-  const { sessions, unreadable, hasMore, status, problem } = useCell(directory.listing)
+export const Sessions = ({ gateway, navigation, notifications }: Props): VNode => {
+  const { sessions, unreadable, hasMore, status, problem } = useCell(gateway.listing)
   const openId = useCell(navigation.place).session?.state.get().id
   /** The folder that the dialog for a new session starts with, while that is open. */
   const [folder, setFolder] = useState<string>()
   const [typed, setTyped] = useState("")
   const query = typed.trim()
-  const search = useSearch(directory, query)
+  const search = useSearch(gateway, query)
   const all = sessions ?? []
-  const waiting = steadily(doing(all, "waiting"))
+  const waiting = inStableOrder(withActivity(all, "waiting"))
   const projects = new Map<string, Array<SessionInfo>>()
-  for (const info of [...steadily(doing(all, "running")), ...doing(all, "idle")])
+  for (const info of [...inStableOrder(withActivity(all, "running")), ...withActivity(all, "idle")])
     projects.set(info.cwd, [...(projects.get(info.cwd) ?? []), info])
   const [, setNow] = useState(0)
   useEffect(() => {
@@ -74,7 +73,7 @@ export const Sessions = ({ directory, navigation, notifications }: Props): VNode
         <img src="/icon.svg" alt="" width={26} height={26} />
         <span class="brand">Tandem</span>
         <Bell notifications={notifications} />
-        <DevicesButton directory={directory} />
+        <DevicesButton gateway={gateway} />
         <button type="button" class="button primary" onClick={() => setFolder(sessions?.[0]?.cwd ?? "")}>
           <Icon name="plus" /> New
           <span class="spoken"> session</span>
@@ -106,7 +105,7 @@ export const Sessions = ({ directory, navigation, notifications }: Props): VNode
             <SessionRows
               sessions={search.found.sessions}
               openId={openId}
-              detailsOf={({ cwd, _meta }) => [projectName(cwd), _meta.tandem.excerpt]}
+              detailsOf={({ cwd, _meta }) => [baseName(cwd), _meta.tandem.excerpt]}
             />
           </section>
         )}
@@ -122,7 +121,7 @@ export const Sessions = ({ directory, navigation, notifications }: Props): VNode
             <SessionRows
               sessions={waiting}
               openId={openId}
-              detailsOf={({ cwd, _meta }) => [projectName(cwd), _meta.tandem.question?.title]}
+              detailsOf={({ cwd, _meta }) => [baseName(cwd), _meta.tandem.question?.title]}
               hidesStatus
             />
           </section>
@@ -132,11 +131,11 @@ export const Sessions = ({ directory, navigation, notifications }: Props): VNode
           <section key={cwd} aria-label={cwd}>
             <header>
               <Icon name="folder" />
-              <h2>{projectName(cwd)}</h2>
+              <h2>{baseName(cwd)}</h2>
               <span class="path" title={cwd}>
                 <bdi>{cwd}</bdi>
               </span>
-              <IconButton icon="plus" label={`New session in ${projectName(cwd)}`} onClick={() => setFolder(cwd)} />
+              <IconButton icon="plus" label={`New session in ${baseName(cwd)}`} onClick={() => setFolder(cwd)} />
             </header>
             <SessionRows sessions={infos} openId={openId} detailsOf={({ _meta }) => [_meta.tandem.worktree?.branch]} />
           </section>
@@ -148,18 +147,13 @@ export const Sessions = ({ directory, navigation, notifications }: Props): VNode
           </div>
         )}
         {hasMore && !query && (
-          <button type="button" class="button more-items" onClick={directory.showMore}>
+          <button type="button" class="button more-items" onClick={gateway.showMore}>
             Show older sessions
           </button>
         )}
       </div>
       {folder !== undefined && (
-        <NewSession
-          folder={folder}
-          directory={directory}
-          navigation={navigation}
-          onClose={() => setFolder(undefined)}
-        />
+        <NewSession folder={folder} gateway={gateway} navigation={navigation} onClose={() => setFolder(undefined)} />
       )}
     </nav>
   )

@@ -20,7 +20,7 @@ const STATUSES = { created: "New", changed: undefined, deleted: "Deleted" }
 
 type Direction = "undo" | "redo"
 
-const TRAVELS = {
+const WORDING = {
   undo: { verb: "Undo", effect: "is taken out of the conversation" },
   redo: { verb: "Redo", effect: "comes back" },
 }
@@ -139,7 +139,7 @@ interface ConfirmProps {
 }
 
 const Confirm = ({ session, direction, turn, onClose }: ConfirmProps): VNode => {
-  const { verb, effect } = TRAVELS[direction]
+  const { verb, effect } = WORDING[direction]
   const check = async (): Promise<void> => {
     const now = await session.rpc().call("_tandem/changes", { sessionId: session.state.get().id ?? "" })
     if (session.state.get().view.running || now[direction]?.id !== turn.id)
@@ -183,7 +183,7 @@ export const Changes = ({
   const report = reportIn(latest)
   const isIdle = status === "live" && !view.running
   const close = (): void => dialog.current?.close()
-  const travel = (direction: Direction, label: string): VNode | undefined => {
+  const buttonFor = (direction: Direction, label: string): VNode | undefined => {
     const turn = list?.[direction]
     return (
       turn && (
@@ -239,8 +239,8 @@ export const Changes = ({
           )}
         </div>
         <footer class="choices">
-          {travel("undo", "Undo last turn")}
-          {travel("redo", "Redo")}
+          {buttonFor("undo", "Undo last turn")}
+          {buttonFor("redo", "Redo")}
         </footer>
       </dialog>
       {chosen && <Confirm session={session} {...chosen} onClose={() => choose(undefined)} />}

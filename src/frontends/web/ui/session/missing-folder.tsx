@@ -1,17 +1,17 @@
 /** Says that a session's folder has gone, and takes its new one. */
 import type { VNode } from "preact"
 import { useState } from "preact/hooks"
-import type { Directory } from "../../connection/gateway.ts"
+import type { Gateway } from "../../connection/gateway.ts"
 import type { OpenSession } from "../../open-session.ts"
 import { Dialog } from "../dialog.tsx"
 import { FolderPicker, pickedFolder } from "../folder-picker.tsx"
 
 interface Props {
   readonly session: OpenSession
-  readonly directory: Directory
+  readonly gateway: Gateway
 }
 
-export const MissingFolder = ({ session, directory }: Props): VNode => {
+export const MissingFolder = ({ session, gateway }: Props): VNode => {
   /** What the dialog's field holds, while that is open. */
   const [path, setPath] = useState<string>()
   return (
@@ -26,10 +26,10 @@ export const MissingFolder = ({ session, directory }: Props): VNode => {
         <Dialog
           title="Where is the folder now?"
           action="Continue"
-          run={() => pickedFolder(directory, path).then(session.moveTo)}
+          run={() => pickedFolder(gateway, path).then(session.moveTo)}
           onClose={() => setPath(undefined)}
         >
-          <FolderPicker directory={directory} path={path} onChange={setPath} />
+          <FolderPicker gateway={gateway} path={path} onChange={setPath} />
         </Dialog>
       )}
     </>

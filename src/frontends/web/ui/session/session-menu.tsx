@@ -1,7 +1,7 @@
 /** What can be done to a session as a whole: rename, fork and delete. */
 import type { VNode } from "preact"
 import { useState } from "preact/hooks"
-import type { Directory } from "../../connection/gateway.ts"
+import type { Gateway } from "../../connection/gateway.ts"
 import type { Navigation } from "../../navigation.ts"
 import { Dialog, useModal } from "../dialog.tsx"
 import { Icon, IconButton, type IconName } from "../icon.tsx"
@@ -10,15 +10,15 @@ interface Props {
   readonly id: string
   readonly cwd: string
   readonly title: string | undefined
-  readonly directory: Directory
+  readonly gateway: Gateway
   readonly navigation: Navigation
 }
 
 type ActionProps = Props & { readonly onClose: () => void }
 
-const Rename = ({ id, title = "", directory, onClose }: ActionProps): VNode => {
+const Rename = ({ id, title = "", gateway, onClose }: ActionProps): VNode => {
   const [text, setText] = useState(title)
-  const rename = (): Promise<object> => directory.rpc().call("session/set_title", { sessionId: id, title: text })
+  const rename = (): Promise<object> => gateway.rpc().call("session/set_title", { sessionId: id, title: text })
   return (
     <Dialog title="Rename this session" action="Rename" run={rename} onClose={onClose}>
       <label>
@@ -49,12 +49,12 @@ const Fork = ({ id, cwd, navigation, onClose }: ActionProps): VNode => (
   </Dialog>
 )
 
-const Delete = ({ id, directory, onClose }: ActionProps): VNode => (
+const Delete = ({ id, gateway, onClose }: ActionProps): VNode => (
   <Dialog
     title="Delete this session?"
     action="Delete"
     isDangerous
-    run={() => directory.remove(id)}
+    run={() => gateway.remove(id)}
     onDone={() => location.replace("#")}
     onClose={onClose}
   >

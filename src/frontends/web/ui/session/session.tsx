@@ -4,15 +4,15 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks"
 import { head } from "../../../../domain/text.ts"
 import type { View } from "../../../view/view.ts"
 import { useCell } from "../../cell.ts"
-import type { Directory } from "../../connection/gateway.ts"
+import type { Gateway } from "../../connection/gateway.ts"
 import type { Navigation } from "../../navigation.ts"
 import { callIdOf, type OpenSession, type SessionState } from "../../open-session.ts"
+import { baseName } from "../base-name.ts"
 import { Composer } from "../composer/composer.tsx"
-import { hasKeyboard } from "../composer/draft.ts"
 import { OutgoingMessage } from "../conversation/outgoing.tsx"
-import { Block, Transcript } from "../conversation/transcript.tsx"
+import { PromptPart, Transcript } from "../conversation/transcript.tsx"
 import { Icon, IconButton } from "../icon.tsx"
-import { projectName } from "../list/sessions.tsx"
+import { hasKeyboard } from "../keyboard.ts"
 import { ChangesButton } from "./changes-button.tsx"
 import { MissingFolder } from "./missing-folder.tsx"
 import { Plan, Usage } from "./progress.tsx"
@@ -38,12 +38,12 @@ const retryText = ({ items }: View): string => {
 
 interface Props {
   readonly session: OpenSession
-  readonly directory: Directory
+  readonly gateway: Gateway
   readonly navigation: Navigation
 }
 
-export const SessionScreen = ({ session, directory, navigation }: Props): VNode => {
-  const [state, listing] = [useCell(session.state), useCell(directory.listing)]
+export const SessionScreen = ({ session, gateway, navigation }: Props): VNode => {
+  const [state, listing] = [useCell(session.state), useCell(gateway.listing)]
   const { sessions = [] } = listing
   const { id = "", cwd = "", status, problem, warning, view, outbox, questions } = state
   const [question] = questions
@@ -67,11 +67,11 @@ export const SessionScreen = ({ session, directory, navigation }: Props): VNode 
         </a>
         <div class="heading">
           <h1 tabIndex={-1}>{title ?? (status === "live" ? "New session" : "Session")}</h1>
-          <p title={cwd}>{[projectName(cwd), state.branch].filter(Boolean).join(" · ")}</p>
+          <p title={cwd}>{[baseName(cwd), state.branch].filter(Boolean).join(" · ")}</p>
         </div>
         {view.usage && <Usage {...view.usage} />}
         <ChangesButton session={session} />
-        <SessionMenu id={id} cwd={cwd} title={title} directory={directory} navigation={navigation} />
+        <SessionMenu id={id} cwd={cwd} title={title} gateway={gateway} navigation={navigation} />
       </header>
       {(status === "reconnecting" || (status === "opening" && listing.status === "offline")) && (
         <p class="banner" role="status">
@@ -99,7 +99,7 @@ export const SessionScreen = ({ session, directory, navigation }: Props): VNode 
           )}
         </p>
       )}
-      {status === "folderMissing" && <MissingFolder session={session} directory={directory} />}
+      {status === "folderMissing" && <MissingFolder session={session} gateway={gateway} />}
       <Transcript items={view.items} askedId={question && callIdOf(question)} sent={sent}>
         {isEmpty && status === "opening" && <p class="working">Opening…</p>}
         {isEmpty && status === "live" && (
@@ -108,9 +108,9 @@ export const SessionScreen = ({ session, directory, navigation }: Props): VNode 
             <p>{cwd}</p>
           </div>
         )}
-        {view.held.length > 0 && (
+        {view.steering.length > 0 && (
           <div class="outgoing">
-            <div class="user">{view.held.map(Block)}</div>
+            <div class="user">{view.steering.map(PromptPart)}</div>
             <p>Follows this reply</p>
           </div>
         )}
