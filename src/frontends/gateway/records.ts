@@ -4,10 +4,10 @@
  * signed out meanwhile.
  */
 import { Effect, Option, Schema, type Scope } from "effect"
-import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
+import { jsonFile, type JsonFile } from "./json-file.ts"
 
 const GatewayRecord = Schema.Struct({
   port: Schema.Int,
@@ -20,8 +20,6 @@ const GatewayRecord = Schema.Struct({
 })
 export type GatewayRecord = typeof GatewayRecord.Type
 
-const decodeRecord = Schema.decodeUnknownOption(Schema.fromJsonString(GatewayRecord))
-
 export const devicesFolder = ({ dataDir }: Host["Service"], tag: string): string => join(dataDir, "devices", tag)
 
 const recordsFolder = ({ dataDir }: Host["Service"]): string => join(dataDir, "gateways")
@@ -32,10 +30,10 @@ export const isRunning = ({ pid }: GatewayRecord): boolean =>
 export const gatewayRecords: Effect.Effect<ReadonlyArray<GatewayRecord>, never, Disk | Host> = Effect.gen(function* () {
   const disk = yield* Disk
   const folder = recordsFolder(yield* Host)
-  const files = yield* Effect.forEach(yield* disk.list(folder), (name) =>
-    Effect.orElseSucceed(disk.read(join(folder, name), MAX_CONFIG_BYTES), () => undefined),
+  const records = yield* Effect.forEach(yield* disk.list(folder), (name) =>
+    Effect.orElseSucceed(jsonFile(disk, join(folder, name), GatewayRecord).read, () => undefined),
   )
-  return files.flatMap((bytes) => Option.toArray(decodeRecord(new TextDecoder().decode(bytes))))
+  return records.filter((record) => record !== undefined)
 })
 
 /** Records this process as a gateway that runs, until the scope closes. */
@@ -44,10 +42,11 @@ export const recordGateway = Effect.fnUntraced(function* (
 ): Effect.fn.Return<void, never, Disk | Host | Scope.Scope> {
   const disk = yield* Disk
   const folder = recordsFolder(yield* Host)
-  const pathOf = ({ port }: GatewayRecord): string => join(folder, `${port}.json`)
+  const fileOf = ({ port }: GatewayRecord): JsonFile<GatewayRecord> =>
+    jsonFile(disk, join(folder, `${port}.json`), GatewayRecord)
   const write = (pid: number | undefined): Effect.Effect<void> =>
-    Effect.ignore(disk.writePrivate(pathOf(record), `${JSON.stringify({ ...record, pid })}\n`))
+    Effect.ignore(fileOf(record).write({ ...record, pid }))
   const outdated = (yield* gatewayRecords).filter((other) => other.tag === record.tag && !isRunning(other))
-  for (const other of outdated) yield* Effect.ignore(disk.remove(pathOf(other)))
+  for (const other of outdated) yield* Effect.ignore(fileOf(other).remove)
   yield* Effect.acquireRelease(write(process.pid), () => write(undefined))
 })

@@ -101,7 +101,7 @@ export const makeHandler = Effect.fnUntraced(function* (
     const id = yield* isUpgrade || method === "POST" ? pairing.admit(secrets, headers) : pairing.identify(secrets)
     if (id !== undefined) return yield* fromDevice(id, request)
     if (isUpgrade) return closing(UNAUTHORISED)
-    return closing(yield* (yield* pairing.hasOffer(secrets)) ? pageRouter : publicRouter)
+    return closing(yield* (yield* pairing.mayLoadPage(secrets)) ? pageRouter : publicRouter)
   })
   return HttpServerRequest.HttpServerRequest.use(respond).pipe(
     Effect.catchTag("DiskError", ({ message }) => Effect.as(Effect.logError(message), closing(NO_DEVICES))),

@@ -3,15 +3,15 @@
  * rewritten, so any process signs a device out by removing it, whether or not a gateway runs.
  */
 import { watch } from "node:fs"
-import { Clock, Effect, Option, Schema, type Scope, Stream, SubscriptionRef } from "effect"
-import { DEVICE_LIFE_MS, MAX_CONFIG_BYTES } from "../../../domain/limits.ts"
+import { Clock, Effect, Schema, type Scope, Stream, SubscriptionRef } from "effect"
+import { DEVICE_LIFE_MS } from "../../../domain/limits.ts"
 import { join } from "../../../domain/path.ts"
 import type { Device, Devices } from "../../../services/devices.ts"
 import { Disk, type DiskError } from "../../../services/disk.ts"
+import { jsonFile } from "../json-file.ts"
 import { digestOf, isSame } from "../secrets.ts"
 
 const Stored = Schema.Struct({ digest: Schema.String, name: Schema.String, pairedAt: Schema.Finite })
-const decodeStored = Schema.decodeUnknownOption(Schema.fromJsonString(Stored))
 
 const CHECK_MS = 5000
 
@@ -31,8 +31,7 @@ export const deviceFilesIn = Effect.fnUntraced(function* (folder: string): Effec
     Effect.forEach([pathOf(id), seenPathOf(id), subscriptionPath(folder, id)], disk.remove, { discard: true })
 
   const read = Effect.fnUntraced(function* (id: string) {
-    const bytes = ID.test(id) ? yield* disk.read(pathOf(id), MAX_CONFIG_BYTES) : undefined
-    const stored = Option.getOrUndefined(decodeStored(new TextDecoder().decode(bytes)))
+    const stored = ID.test(id) ? yield* jsonFile(disk, pathOf(id), Stored).read : undefined
     const hasExpired = stored !== undefined && (yield* Clock.currentTimeMillis) > stored.pairedAt + DEVICE_LIFE_MS
     return hasExpired ? yield* Effect.as(remove(id), undefined) : stored
   })
@@ -57,8 +56,8 @@ export const deviceFilesIn = Effect.fnUntraced(function* (folder: string): Effec
     },
     add: Effect.fnUntraced(function* (secret, name) {
       const id = deviceIdOf(secret)
-      const stored: typeof Stored.Type = { digest: digestOf(secret), name, pairedAt: yield* Clock.currentTimeMillis }
-      yield* disk.writePrivate(pathOf(id), `${JSON.stringify(stored)}\n`)
+      const pairedAt = yield* Clock.currentTimeMillis
+      yield* jsonFile(disk, pathOf(id), Stored).write({ digest: digestOf(secret), name, pairedAt })
       return id
     }),
     markSeen: (id) => Effect.ignore(disk.writePrivate(seenPathOf(id), "")),

@@ -1,17 +1,18 @@
 /**
  * The one pairing link that is valid, as a file that any process can replace. Fetching a link does not use it up,
- * since previews and prefetches do that too: each fetch is only offered a secret. The first offer to be taken up does.
+ * since previews and prefetches do that too: each fetch is only offered a secret. The link is
+ * used up when a browser first speaks to the agent with such a secret.
  */
 import { randomBytes } from "node:crypto"
-import { Clock, Effect, Option, Schema } from "effect"
-import { MAX_CONFIG_BYTES, PAIRING_MS } from "../../../domain/limits.ts"
+import { Clock, Effect, Schema } from "effect"
+import { PAIRING_MS } from "../../../domain/limits.ts"
 import { join } from "../../../domain/path.ts"
 import { randomHex } from "../../../domain/random.ts"
 import { Disk, type DiskError } from "../../../services/disk.ts"
+import { jsonFile } from "../json-file.ts"
 import { derive, digestOf, isSame } from "../secrets.ts"
 
 const Stored = Schema.Struct({ digest: Schema.String, until: Schema.Finite })
-const decodeStored = Schema.decodeUnknownOption(Schema.fromJsonString(Stored))
 
 const NONCE_DIGITS = 32
 
@@ -30,21 +31,16 @@ export interface PairingLink {
 
 export const pairingLinkIn = Effect.fnUntraced(function* (folder: string): Effect.fn.Return<PairingLink, never, Disk> {
   const disk = yield* Disk
-  const path = join(folder, "link.json")
+  const file = jsonFile(disk, join(folder, "link.json"), Stored)
   const validDigest = Effect.gen(function* () {
-    const bytes = yield* disk.read(path, MAX_CONFIG_BYTES)
-    const stored = Option.getOrUndefined(decodeStored(new TextDecoder().decode(bytes)))
+    const stored = yield* file.read
     return stored && (yield* Clock.currentTimeMillis) <= stored.until ? stored.digest : undefined
   })
 
   return {
     renew: Effect.gen(function* () {
       const code = randomBytes(16).toString("base64url")
-      const stored: typeof Stored.Type = {
-        digest: digestOf(code),
-        until: (yield* Clock.currentTimeMillis) + PAIRING_MS,
-      }
-      yield* disk.writePrivate(path, `${JSON.stringify(stored)}\n`)
+      yield* file.write({ digest: digestOf(code), until: (yield* Clock.currentTimeMillis) + PAIRING_MS })
       return code
     }),
     offer: Effect.fnUntraced(function* (code, token) {
@@ -58,6 +54,6 @@ export const pairingLinkIn = Effect.fnUntraced(function* (folder: string): Effec
         validDigest,
         (digest) => digest !== undefined && isSame(secret, offerOf(token + digest, secret.slice(0, NONCE_DIGITS))),
       ),
-    useUp: disk.remove(path),
+    useUp: file.remove,
   }
 })

@@ -22,7 +22,8 @@ export interface Pairing {
   readonly newCode: Effect.Effect<string, DiskError>
   /** The secret that a valid code earns. It stands for no device until it is admitted. */
   readonly offer: (code: string) => Effect.Effect<string | undefined, DiskError>
-  readonly hasOffer: (secrets: Secrets) => Effect.Effect<boolean, DiskError>
+  /** One of the secrets is on offer, or has just become a device. */
+  readonly mayLoadPage: (secrets: Secrets) => Effect.Effect<boolean, DiskError>
   /** The id of the device that has one of the secrets. */
   readonly identify: (secrets: Secrets) => Effect.Effect<string | undefined, DiskError>
   /** The same, but an offer becomes a device, and uses its link up. */
@@ -68,7 +69,7 @@ export const makePairing = Effect.fnUntraced(function* (
     newCode: link.renew,
     offer: (code) => link.offer(code, key),
     // A page loads its files while it connects, and must not be caught between being offered and being a device.
-    hasOffer: (secrets) =>
+    mayLoadPage: (secrets) =>
       oneAtATime.withPermit(
         Effect.zipWith(offered(secrets), identify(secrets), (offers, id) => offers.length > 0 || id !== undefined),
       ),

@@ -1,5 +1,5 @@
 /**
- * Decides what is worth calling the user for, and when. It only reads what holders publish, so no turn waits for it.
+ * Decides what is worth a notification, and when. It only reads what holders publish, so no turn waits for it.
  * Whatever happens next in a session withdraws its alert if that has not gone out yet.
  */
 import { Clock, Effect, FiberMap, Stream } from "effect"
@@ -8,6 +8,7 @@ import type { LatestTurn } from "../../../domain/session/activity.ts"
 import type { StopReason } from "../../../domain/session/events.ts"
 import { oneLine } from "../../../domain/text.ts"
 import type { SessionChange } from "../../../services/session-store.ts"
+import { questionAlert } from "../../view/question-alert.ts"
 import type { Presence } from "./presence.ts"
 
 /** A push holds about 4,000 bytes. */
@@ -24,7 +25,7 @@ export interface Alert {
 
 export interface AlertOptions {
   readonly presence: Presence
-  /** How long someone at the desk has to react before a device is called. */
+  /** How long someone at the desk has to react before a device is notified. */
   readonly waitMs: number
   readonly send: (alert: Alert, exceptDevices: ReadonlyArray<string>) => Effect.Effect<void>
 }
@@ -45,7 +46,7 @@ const outcomeOf = ({ end }: LatestTurn): string | undefined => {
   return end.stop === undefined ? `Failed: ${end.error ?? "the turn ended in an error."}` : STOPS[end.stop]
 }
 
-const isQuickAndWell = ({ startedMs, end }: LatestTurn): boolean =>
+const endedSoonWithoutError = ({ startedMs, end }: LatestTurn): boolean =>
   end?.stop !== undefined && end.atMs - startedMs < LONG_TURN_MS
 
 const alertOf = ({ entry }: Listed, tag: string, body: string): Alert => ({
@@ -67,21 +68,20 @@ export const raiseAlerts = Effect.fnUntraced(function* <E>(
   /** An editor or a terminal cannot say whether its user is there, so one that prompted is given time to show it. */
   const mayBeAtDesk = (turn: LatestTurn | undefined): boolean => turn === undefined || !presence.isPage(turn.from)
 
-  const ofQuestion = Effect.fnUntraced(function* (change: Listed) {
+  const raiseForQuestion = Effect.fnUntraced(function* (change: Listed) {
     const { entry, turn, question } = change
     if (mayBeAtDesk(turn) || (yield* presence.devicesWatching(entry.id)).length > 0) yield* Effect.sleep(waitMs)
-    const tag = `question ${entry.id} ${question?.id ?? ""}`
-    const alert = alertOf(change, tag, `Needs an answer: ${question?.title ?? "a question"}`)
-    yield* send(alert, yield* presence.devicesWatching(entry.id))
+    const { tag, body } = questionAlert(entry.id, question)
+    yield* send(alertOf(change, tag, body), yield* presence.devicesWatching(entry.id))
   })
 
-  const ofEnd = Effect.fnUntraced(function* (change: Listed, turn: LatestTurn) {
+  const raiseForEnd = Effect.fnUntraced(function* (change: Listed, turn: LatestTurn) {
     const { id } = change.entry
     const isWatched = Effect.map(presence.devicesWatching(id), (devices) => devices.length > 0)
     const outcome = outcomeOf(turn)
     if (outcome === undefined || (yield* isWatched)) return
     if (mayBeAtDesk(turn)) {
-      if (isQuickAndWell(turn)) return
+      if (endedSoonWithoutError(turn)) return
       yield* Effect.sleep(waitMs)
       if (yield* isWatched) return
     }
@@ -102,10 +102,10 @@ export const raiseAlerts = Effect.fnUntraced(function* <E>(
     seen.set(id, { question, running: isIdle ? undefined : turn?.id, ended: isIdle ? turn?.id : before.ended })
 
     if (question !== undefined)
-      return question === before.question ? Effect.void : FiberMap.run(pending, id, ofQuestion(change))
+      return question === before.question ? Effect.void : FiberMap.run(pending, id, raiseForQuestion(change))
     const hasJustEnded =
       isIdle && turn && turn.id !== before.ended && (turn.end ? turn.end.atMs >= sinceMs : turn.id === before.running)
-    if (hasJustEnded) return FiberMap.run(pending, id, ofEnd(change, turn))
+    if (hasJustEnded) return FiberMap.run(pending, id, raiseForEnd(change, turn))
     return isIdle && before.question === undefined ? Effect.void : FiberMap.remove(pending, id)
   }
 
