@@ -129,7 +129,7 @@ const isProse = (arg: string): boolean => {
 interface Parsed {
   readonly flags: CliFlags
   readonly positionals: ReadonlyArray<string>
-  /** They all follow `--`, so none of them is a slip. */
+  /** They all follow `--`, so none of them is a mistyped command. */
   readonly isLiteral: boolean
 }
 
@@ -144,15 +144,16 @@ const parse = (args: ReadonlyArray<string>): Parsed => {
 }
 
 /** Commands of other programs, which someone may well try here. */
-const EXPECTED = /^(auth|config|init|install|list|ls|run|settings|setup|start|status|uninstall|update|upgrade)$/
+const COMMANDS_ELSEWHERE =
+  /^(auth|config|init|install|list|ls|run|settings|setup|start|status|uninstall|update|upgrade)$/
 
 /** Why these words are taken for a command that does not exist, and not for a prompt. */
-const slipIn = ([first = "", ...rest]: ReadonlyArray<string>): string | undefined => {
+const mistypedCommandIn = ([first = "", ...rest]: ReadonlyArray<string>): string | undefined => {
   if (!/^[\w-]+$/.test(first)) return undefined
   const isShort = rest.length < 2
   const flag = isShort && Object.hasOwn(OPTIONS, first) ? `--${first}` : undefined
   const meant = nearestKey(first, [...COMMANDS, "mcp"]) ?? flag
-  if (meant === undefined && !(isShort && EXPECTED.test(first))) return undefined
+  if (meant === undefined && !(isShort && COMMANDS_ELSEWHERE.test(first))) return undefined
   const guess = meant === undefined ? "" : ` Did you mean tandem ${meant}?`
   return `There is no command ${JSON.stringify(first)}.${guess} To send it as a prompt, put -- before it.`
 }
@@ -195,8 +196,8 @@ const invocationOf = ({ flags, positionals, isLiteral }: Parsed): Result.Result<
   const command = COMMANDS.find((known) => known === name)
   if (command === undefined) {
     if (flags.acp || positionals[0] === "acp") return Result.fail(`There is no command ${JSON.stringify(name)}.`)
-    const slip = isLiteral ? undefined : slipIn(positionals)
-    return slip ? Result.fail(slip) : Result.succeed({ command: "terminal", flags, words: positionals })
+    const mistake = isLiteral ? undefined : mistypedCommandIn(positionals)
+    return mistake ? Result.fail(mistake) : Result.succeed({ command: "terminal", flags, words: positionals })
   }
   if (flags.resume !== undefined) return Result.fail("--resume goes with -p or the terminal.")
   if (flags.worktree !== undefined && !/^(acp|sessions|login)$/.test(command))

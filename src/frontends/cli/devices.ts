@@ -1,5 +1,5 @@
 /** `tandem devices`: the paired browsers, and `tandem devices sign-out` for those that should no longer be. */
-import { Data, DateTime, Effect } from "effect"
+import { Effect } from "effect"
 import { deviceInfoOf } from "../../acp/v1/methods/devices.ts"
 import type { Device } from "../../services/devices.ts"
 import type { Disk } from "../../services/disk.ts"
@@ -7,9 +7,9 @@ import { Host } from "../../services/host.ts"
 import { type DeviceFiles, deviceFilesIn } from "../gateway/pairing/devices.ts"
 import { devicesFolder, gatewayRecords } from "../gateway/records.ts"
 import type { Invocation } from "./arguments.ts"
+import { CommandError } from "./command-error.ts"
+import { localTime } from "./local-time.ts"
 import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
-
-class DeviceError extends Data.TaggedError("DeviceError")<{ readonly message: string }> {}
 
 interface Paired {
   readonly device: Device
@@ -27,11 +27,8 @@ const allPaired = Effect.gen(function* () {
 })
 
 const row = ({ id, name, pairedAt, seenAt }: Device, offsetMs: number): string => {
-  const local = (time: number): string =>
-    DateTime.formatIso(DateTime.makeUnsafe(time + offsetMs))
-      .slice(0, 16)
-      .replace("T", " ")
-  return `${id}  paired ${local(pairedAt)}  seen ${(seenAt === undefined ? "never" : local(seenAt)).padEnd(16)}  ${name}`
+  const seen = seenAt === undefined ? "never" : localTime(seenAt, offsetMs)
+  return `${id}  paired ${localTime(pairedAt, offsetMs)}  seen ${seen.padEnd(16)}  ${name}`
 }
 
 const list = Effect.fnUntraced(function* (asJson: boolean) {
@@ -49,7 +46,7 @@ const signOut = Effect.fnUntraced(function* (which: string) {
   const chosen = (yield* allPaired).filter(({ device }) => isAll || device.id.startsWith(which))
   if (!isAll && chosen.length !== 1) {
     const count = chosen.length === 0 ? "No device has an id that starts" : "Several devices have ids that start"
-    return yield* new DeviceError({ message: `${count} with ${JSON.stringify(which)}. See tandem devices.` })
+    return yield* new CommandError({ message: `${count} with ${JSON.stringify(which)}. See tandem devices.` })
   }
   if (chosen.length === 0) yield* err("No browser is paired.\n")
   for (const { device, files } of chosen) {

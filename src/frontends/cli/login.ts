@@ -11,6 +11,7 @@ import { Host } from "../../services/host.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { Settings } from "../../services/settings.ts"
 import { choose, readSecret } from "./ask-line.ts"
+import { CommandError } from "./command-error.ts"
 import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
 
 export type LoginServices = Disk | EndpointServices | ModelClient
@@ -54,7 +55,7 @@ const storeKey = Effect.fnUntraced(function* (provider: Provider, isRequired: bo
   const key = line.replace(/^(["'])(.*)\1$/, "$2")
   if (key === "" && !isRequired) return yield* Effect.as(credentials.logIn(provider, {}), true)
   if (!/^[!-~]+$/.test(key)) {
-    return yield* Effect.fail({
+    return yield* new CommandError({
       message: key === "" ? "No key was given." : "That is not a key: it has spaces or characters outside ASCII.",
     })
   }
@@ -68,7 +69,8 @@ const joinServer = Effect.fnUntraced(function* (provider: Provider, survey: Surv
   const wantsKey = Result.isFailure(first) && first.failure.reason === "auth"
   if (wantsKey && !(yield* storeKey(provider, true))) return false
   const ids = modelsOf(provider, yield* wantsKey ? survey.list(provider) : Effect.fromResult(first)).map(({ id }) => id)
-  if (ids.length === 0) return yield* Effect.fail({ message: `${provider.name} has no model. ${provider.howToStart}` })
+  if (ids.length === 0)
+    return yield* new CommandError({ message: `${provider.name} has no model. ${provider.howToStart}` })
   const entries = ids.map((id) => ({ name: id, value: id }))
   const model = ids.length > 1 && process.stdin.isTTY ? yield* choose("Which model?", entries) : ""
   if (model !== undefined) yield* (yield* Credentials).logIn(provider, { model })

@@ -9,6 +9,7 @@ import { type Found, makeSurvey } from "../../layers/model/survey.ts"
 import { Credentials } from "../../services/credentials.ts"
 import { Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
+import { CommandError } from "./command-error.ts"
 import type { LoginServices } from "./login.ts"
 import { type CliProgram, err, EXIT, out } from "./process.ts"
 
@@ -54,7 +55,8 @@ export const models = ({ flags }: Invocation): CliProgram<LoginServices> =>
           return { id: model, provider: provider.name, contextWindow: window, price: prices.get(model) ?? price }
         }),
     )
-    if (rows.length === 0) return yield* Effect.fail({ message: "There is no model to use yet. Run `tandem login`." })
+    if (rows.length === 0)
+      return yield* new CommandError({ message: "There is no model to use yet. Run `tandem login`." })
     const lines = flags.json ? rows.map((row) => JSON.stringify(row)) : table(rows)
     return yield* Effect.as(out(`${lines.join("\n")}\n`), EXIT.ok)
   }).pipe(Effect.scoped)

@@ -9,13 +9,13 @@ import { UsageError } from "./process.ts"
 
 export const folderOf = (flags: CliFlags): string => resolve(flags.cwd ?? ".")
 
-type Finding<A> = Effect.fn.Return<A, ClientError | UsageError>
+type Lookup<A> = Effect.fn.Return<A, ClientError | UsageError>
 
 export const sessionWithPrefix = Effect.fnUntraced(function* (
   client: AgentClient,
   idPrefix: string,
   cwd?: string,
-): Finding<SessionInfo> {
+): Lookup<SessionInfo> {
   const { sessions, nextCursor } = yield* client.call("session/list", { cwd, _meta: { tandem: { idPrefix } } })
   const [only] = sessions
   if (only && sessions.length === 1) return only
@@ -29,7 +29,7 @@ export const sessionWithPrefix = Effect.fnUntraced(function* (
 export const earlierSession = Effect.fnUntraced(function* (
   client: AgentClient,
   flags: CliFlags,
-): Finding<SessionInfo | undefined> {
+): Lookup<SessionInfo | undefined> {
   if (flags.resume !== undefined) return yield* sessionWithPrefix(client, flags.resume)
   if (!flags.continue) return undefined
   const cwd = folderOf(flags)
@@ -48,7 +48,7 @@ export const openSession = Effect.fnUntraced(function* (
   client: AgentClient,
   flags: CliFlags,
   earlier: SessionInfo | undefined,
-): Finding<SessionGreeting & { readonly sessionId: string }> {
+): Lookup<SessionGreeting & { readonly sessionId: string }> {
   const cwd = folderFor(flags, earlier)
   if (earlier === undefined) {
     return yield* client

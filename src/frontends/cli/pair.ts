@@ -1,5 +1,5 @@
 /** `tandem pair`: a new pairing link for a gateway that is running. */
-import { Data, Effect } from "effect"
+import { Effect } from "effect"
 import { renderUnicodeCompact } from "uqr"
 import { PAIRING_MS } from "../../domain/limits.ts"
 import type { Disk } from "../../services/disk.ts"
@@ -7,9 +7,8 @@ import { Host } from "../../services/host.ts"
 import { pairingLinkIn } from "../gateway/pairing/pairing-link.ts"
 import { devicesFolder, gatewayRecords, isRunning } from "../gateway/records.ts"
 import type { Invocation } from "./arguments.ts"
+import { CommandError } from "./command-error.ts"
 import { type CliProgram, EXIT, out, UsageError } from "./process.ts"
-
-class NoGateway extends Data.TaggedError("NoGateway")<{ readonly message: string }> {}
 
 export const printLink = Effect.fnUntraced(function* (origin: string, code: string): Effect.fn.Return<void> {
   const link = `${origin}/pair?code=${code}`
@@ -24,7 +23,7 @@ export const pair = ({ flags }: Invocation): CliProgram<Disk | Host> =>
     const [gateway, another] = running.filter(({ port }) => flags.port === undefined || flags.port === String(port))
     if (gateway === undefined) {
       const where = flags.port === undefined ? "" : ` on port ${flags.port}`
-      return yield* new NoGateway({ message: `No gateway is running${where}. Start one with tandem serve.` })
+      return yield* new CommandError({ message: `No gateway is running${where}. Start one with tandem serve.` })
     }
     if (another) {
       const ports = running.map(({ port }) => port).join(", ")

@@ -1,12 +1,14 @@
 /** `tandem -p`: one turn for a script. It is an ACP client that cannot be asked anything. */
 import { Effect, Exit } from "effect"
+import { sandboxLabel } from "../../acp/v1/call-updates.ts"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
-import type { SessionUpdate } from "../../acp/v1/wire.ts"
+import type { SessionUpdate, ToolCall } from "../../acp/v1/wire.ts"
 import { jsonLine } from "../../domain/json.ts"
 import { oneLine } from "../../domain/text.ts"
 import { localClient } from "../../layers/local-client.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { CommandKeepers } from "../../services/session/shell.ts"
+import { textOfCall } from "../view/calls.ts"
 import { type Invocation, limitsOf } from "./arguments.ts"
 import { earlierSession, openSession } from "./open-session.ts"
 import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
@@ -26,12 +28,12 @@ const makePrinter = (): {
     return out("\n")
   })
   const progress = (line: string): Effect.Effect<void> => Effect.andThen(end, err(`${line}\n`))
-  let lastTitle = ""
-  const announce = (title: string): Effect.Effect<void> => {
-    const added =
-      lastTitle && title !== lastTitle && title.endsWith(`] ${lastTitle}`) && title.slice(0, -lastTitle.length)
-    lastTitle = title
-    return progress(added ? `  ${oneLine(added, 200)}` : `> ${oneLine(title, 200)}`)
+  let lastCall: string | undefined
+  /** Where a command runs is known later than its title, which is not repeated if it is the last one shown. */
+  const announce = ({ toolCallId, title = "", _meta }: ToolCall): Effect.Effect<void> => {
+    const sandboxed = toolCallId === lastCall ? _meta?.tandem?.sandboxed : undefined
+    lastCall = toolCallId
+    return progress(sandboxed === undefined ? `> ${oneLine(title, 200)}` : `  ${sandboxLabel(sandboxed)}`)
   }
   const show = (update: SessionUpdate): Effect.Effect<void> => {
     switch (update.sessionUpdate) {
@@ -42,16 +44,12 @@ const makePrinter = (): {
         return out(text)
       }
       case "tool_call":
-        return announce(update.title ?? "")
+        return announce(update)
       case "tool_call_update": {
-        // A call that was slow to arrive gets its true title only now, and a command the word on where it runs.
-        if (update.title) return announce(update.title)
-        const [text] = (update.content ?? []).flatMap((item) =>
-          item.type === "content" && item.content.type === "text" ? [item.content.text] : [],
-        )
-        return update.status === "failed"
-          ? progress(`  failed: ${oneLine(text?.trim().split("\n").at(-1) ?? "", 200)}`)
-          : Effect.void
+        // A call that was slow to arrive gets its true title only now.
+        if (update.title) return announce(update)
+        if (update.status !== "failed") return Effect.void
+        return progress(`  failed: ${oneLine(textOfCall(update).trim().split("\n").at(-1) ?? "", 200)}`)
       }
       case "notice":
         return progress(update.title)

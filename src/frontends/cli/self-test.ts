@@ -5,6 +5,7 @@ import { localClient } from "../../layers/local-client.ts"
 import { echoModel } from "../../layers/model/scripted-model.ts"
 import { memoryStore } from "../../layers/store/memory-store.ts"
 import { tandemLayer } from "../../layers/tandem.ts"
+import { CommandError } from "./command-error.ts"
 import { type CliProgram, EXIT, out } from "./process.ts"
 
 export const selfTest: CliProgram = Effect.gen(function* () {
@@ -23,7 +24,7 @@ export const selfTest: CliProgram = Effect.gen(function* () {
   const { sessionId } = yield* client.call("session/new", { cwd: "/" })
   const { stopReason } = yield* client.call("session/prompt", { sessionId, prompt: [{ type: "text", text }] })
   if (stopReason !== "end_turn" || answer !== text) {
-    return yield* Effect.fail({ message: `Self-test failed: sent "${text}", got "${answer}" (${stopReason}).` })
+    return yield* new CommandError({ message: `Self-test failed: sent "${text}", got "${answer}" (${stopReason}).` })
   }
   return yield* Effect.as(
     out("Self-test passed: initialize, session/new and session/prompt, with the echo model.\n"),

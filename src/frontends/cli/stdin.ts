@@ -6,9 +6,8 @@ import { decodeText, readable } from "../../domain/files/text-file.ts"
 import { MAX_STDIN_BYTES, PIPE_FIRST_BYTE_MS, STDIN_FIRST_BYTE_MS } from "../../domain/limits.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { orUndefined } from "../../layers/system/syscalls.ts"
+import { CommandError } from "./command-error.ts"
 import { err, UsageError } from "./process.ts"
-
-type Failure = { readonly message: string }
 
 const comesWithin = (millis: number): Effect.Effect<boolean> =>
   Effect.map(Effect.timeoutOption(anyOf(process.stdin, ["readable", "end", "error"]), millis), Option.isSome)
@@ -17,7 +16,7 @@ const comesWithin = (millis: number): Effect.Effect<boolean> =>
  * A shell's pipe is there because its text is wanted, so the prompt is not sent without it. A socket is what a parent
  * program leaves open without meaning to write to it.
  */
-const awaitFirstByte = Effect.gen(function* (): Effect.fn.Return<boolean, Failure> {
+const awaitFirstByte = Effect.gen(function* (): Effect.fn.Return<boolean, CommandError> {
   const stats = orUndefined(() => fstatSync(0))
   if (stats?.isFile() || (yield* comesWithin(STDIN_FIRST_BYTE_MS))) return true
   if (!stats?.isFIFO())
@@ -28,13 +27,15 @@ const awaitFirstByte = Effect.gen(function* (): Effect.fn.Return<boolean, Failur
   const seconds = PIPE_FIRST_BYTE_MS / 1000
   yield* err(`tandem: waiting up to ${seconds} s for the pipe on stdin. Add < /dev/null if nothing will come.\n`)
   if (yield* comesWithin(PIPE_FIRST_BYTE_MS - STDIN_FIRST_BYTE_MS)) return true
-  return yield* Effect.fail({
+  return yield* new CommandError({
     message: `nothing came through the pipe on stdin within ${seconds} s, so the prompt was not sent. Pass a slower command's output through a file, or add < /dev/null.`,
   })
 })
 
 /** With no prompt, stdin is the prompt, and is waited for without end. */
-export const readStdin = Effect.fnUntraced(function* (hasPrompt: boolean): Effect.fn.Return<string, Failure> {
+export const readStdin = Effect.fnUntraced(function* (
+  hasPrompt: boolean,
+): Effect.fn.Return<string, CommandError | UsageError> {
   const { stdin } = process
   if (stdin.isTTY || (hasPrompt && !(yield* awaitFirstByte))) return ""
   const chunks: Array<Uint8Array> = []

@@ -10,6 +10,7 @@ import { type AskForKey, openerFor, runClient } from "../terminal/client.ts"
 import { allSessions, pickSession } from "../terminal/picker.ts"
 import { openUi, type Ui } from "../terminal/ui.ts"
 import type { Invocation } from "./arguments.ts"
+import { CommandError } from "./command-error.ts"
 import { login, type LoginServices } from "./login.ts"
 import { earlierSession, folderFor, folderOf, openSession, sessionWithPrefix } from "./open-session.ts"
 import { type CliProgram, EXIT, exitWithin, out, UsageError } from "./process.ts"
@@ -27,7 +28,7 @@ const needsTerminal = Effect.fnUntraced(function* (prompt: string) {
 })
 
 /** Asks the agent something before the screen is taken over. */
-const asking = <A, E>(
+const withClient = <A, E>(
   ask: (client: AgentClient) => Effect.Effect<A, E>,
 ): Effect.Effect<A, E | ClientError, ConnectionServices> => Effect.scoped(Effect.flatMap(localClient({}, {}), ask))
 
@@ -62,7 +63,7 @@ export const terminal = ({ flags, words }: Invocation): CliProgram<TerminalServi
   Effect.gen(function* () {
     const prompt = words.join(" ").trim()
     yield* needsTerminal(prompt)
-    const earlier = yield* asking((client) => earlierSession(client, flags))
+    const earlier = yield* withClient((client) => earlierSession(client, flags))
     const opener = {
       cwd: folderFor(flags, earlier),
       isNew: earlier === undefined,
@@ -75,10 +76,10 @@ export const attach = ({ flags, words: [prefix] }: Invocation): CliProgram<Termi
   Effect.gen(function* () {
     yield* needsTerminal("")
     const cwd = flags.cwd === undefined ? undefined : folderOf(flags)
-    const named = prefix ? yield* asking((client) => sessionWithPrefix(client, prefix, cwd)) : undefined
-    const sessions = named ? [named] : yield* asking((client) => allSessions(client, cwd))
+    const named = prefix ? yield* withClient((client) => sessionWithPrefix(client, prefix, cwd)) : undefined
+    const sessions = named ? [named] : yield* withClient((client) => allSessions(client, cwd))
     if (sessions.length === 0)
-      return yield* Effect.fail({ message: "There is no session yet. Run tandem to start one." })
+      return yield* new CommandError({ message: "There is no session yet. Run tandem to start one." })
     return yield* onScreen(
       Effect.fnUntraced(function* (ui, askForKey) {
         const session = named ?? (yield* pickSession(ui, sessions))

@@ -1,20 +1,12 @@
 /** Doctor's lines for commands, skills and agents: what each file gave, and all in it that is not honoured. */
 import { Effect } from "effect"
 import type { Agent, CatalogFile, Template } from "../../../domain/catalog/skill-catalog.ts"
-import { inert } from "../../../domain/text.ts"
 import { surveyCatalog } from "../../../layers/reports/catalog.ts"
 import { Credentials } from "../../../services/credentials.ts"
 import type { Disk } from "../../../services/disk.ts"
 import type { Host } from "../../../services/host.ts"
 import type { Settings } from "../../../services/settings.ts"
-import type { Check } from "./providers.ts"
-
-const note = (name: string, message: string, remedy: string): Check => ({
-  name: inert(name),
-  remedy,
-  isOptional: true,
-  run: Effect.fail({ message: inert(message) }),
-})
+import { type Check, noted, passed } from "./check.ts"
 
 const fileCheck = (kind: string, file: CatalogFile, traits: ReadonlyArray<string | false | undefined>): Check => {
   const { name, path, unsupported, ignored } = file
@@ -22,11 +14,11 @@ const fileCheck = (kind: string, file: CatalogFile, traits: ReadonlyArray<string
     .filter(Boolean)
     .join("; ")
   return unsupported.length > 0
-    ? note(`${kind} ${name}`, gave, inert(`It works, but this is not honoured: ${unsupported.join(", ")}.`))
-    : { name: `${kind} ${name}`, remedy: "", run: Effect.succeed(inert(gave)) }
+    ? noted(`${kind} ${name}`, gave, `It works, but this is not honoured: ${unsupported.join(", ")}.`)
+    : passed(`${kind} ${name}`, gave)
 }
 
-const traitsOf = ({ isForModel, isForUser, runsIn }: Template): ReadonlyArray<string | false> => [
+const templateTraits = ({ isForModel, isForUser, runsIn }: Template): ReadonlyArray<string | false> => [
   !isForModel && "not offered to the model",
   !isForUser && "no slash command",
   runsIn !== undefined && `runs in ${runsIn || "a subagent"}`,
@@ -44,8 +36,8 @@ const agentTraits = ({
   model && `model: ${model}`,
 ]
 
-/** With what it names that cannot be had here. */
-const withLacks = Effect.fnUntraced(function* (agent: Agent, skills: ReadonlyArray<Template>) {
+/** Counts as unsupported a model that has no key here, and each skill that does not exist. */
+const withMissingParts = Effect.fnUntraced(function* (agent: Agent, skills: ReadonlyArray<Template>) {
   const hasNoKey = agent.model?.includes("/") && !(yield* (yield* Credentials).canUse(agent.model))
   const missing = agent.skills.filter((name) => !skills.some((skill) => skill.isForModel && skill.name === name))
   const lacks = [...(hasNoKey ? ["its model, for lack of a key"] : []), ...missing.map((name) => `the skill ${name}`)]
@@ -61,14 +53,14 @@ export const catalogChecks = Effect.fnUntraced(function* (
     !offered.some((command) => command.name === name && command.description === description) &&
     `/${name} is another command`
   return [
-    ...commands.map((command) => fileCheck("command", command, [...traitsOf(command), taken(command)])),
-    ...skills.map((skill) => fileCheck("skill", skill, [...traitsOf(skill), taken(skill)])),
-    ...(yield* Effect.forEach(agents, (agent) => withLacks(agent, skills))).map((agent) =>
+    ...commands.map((command) => fileCheck("command", command, [...templateTraits(command), taken(command)])),
+    ...skills.map((skill) => fileCheck("skill", skill, [...templateTraits(skill), taken(skill)])),
+    ...(yield* Effect.forEach(agents, (agent) => withMissingParts(agent, skills))).map((agent) =>
       fileCheck("agent", agent, agentTraits(agent)),
     ),
     ...hidden.map(({ name, path }) =>
-      note("hidden", `${path} gives way to another ${name}.`, "Rename one to use both."),
+      noted("hidden", `${path} gives way to another ${name}.`, "Rename one to use both."),
     ),
-    ...warnings.map((message) => note("skipped", message, "Mend it, or remove it.")),
+    ...warnings.map((message) => noted("skipped", message, "Mend it, or remove it.")),
   ]
 })

@@ -11,17 +11,20 @@ import { Redactor } from "../../../services/redactor.ts"
 import { Sandbox } from "../../../services/sandbox.ts"
 import { Settings } from "../../../services/settings.ts"
 import type { Invocation } from "../arguments.ts"
+import { CommandError } from "../command-error.ts"
 import { folderOf } from "../open-session.ts"
 import { type CliProgram, EXIT, out } from "../process.ts"
 import { catalogChecks } from "./catalog.ts"
-import { type Check, providerChecks } from "./providers.ts"
+import type { Check } from "./check.ts"
+import { providerChecks } from "./providers.ts"
 import { settingsChecks } from "./settings.ts"
 
 const storage: Check = {
   name: "data",
   remedy: "Free some space, or point XDG_DATA_HOME at a folder that you can write to.",
   run: Effect.gen(function* () {
-    const [disk, { dataDir }] = [yield* Disk, yield* Host]
+    const disk = yield* Disk
+    const { dataDir } = yield* Host
     yield* Effect.andThen(disk.writePrivate(join(dataDir, "doctor"), "ok"), disk.remove(join(dataDir, "doctor")))
     return dataDir
   }),
@@ -37,7 +40,7 @@ const program = (
   run: Effect.gen(function* () {
     const child = yield* (yield* Processes).spawn({ command: yield* command, args: ["--version"], cwd: "/" })
     const [version = ""] = (yield* Stream.mkString(Stream.decodeText(child.stdout))).split("\n")
-    return (yield* child.exit).code === 0 ? version : yield* Effect.fail({ message: "It does not run." })
+    return (yield* child.exit).code === 0 ? version : yield* new CommandError({ message: "It does not run." })
   }).pipe(Effect.scoped),
 })
 
@@ -53,8 +56,23 @@ const sandbox = Effect.fnUntraced(function* (flags: Invocation["flags"]) {
   return check
 })
 
+const report = ({
+  name,
+  run,
+  remedy,
+  isOptional,
+}: Check): Effect.Effect<{ readonly text: string; readonly isFailure: boolean }, never, TandemServices> =>
+  Effect.match(run, {
+    onSuccess: (found) => ({ text: `ok    ${name}: ${found}\n`, isFailure: false }),
+    onFailure: ({ message }) => ({
+      text: `${isOptional ? "note" : "FAIL"}  ${name}: ${message}\n${remedy && `      ${remedy}\n`}`,
+      isFailure: !isOptional,
+    }),
+  })
+
 export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
   Effect.gen(function* () {
+    const { redact } = yield* Redactor
     const checks: ReadonlyArray<Check> = [
       ...(yield* providerChecks(flags.model, folderOf(flags))),
       storage,
@@ -68,16 +86,7 @@ export const doctor = ({ flags }: Invocation): CliProgram<TandemServices> =>
       ...(yield* settingsChecks(folderOf(flags))),
       ...(yield* catalogChecks(folderOf(flags))),
     ]
-    const lines = yield* Effect.forEach(
-      checks,
-      ({ name, run, remedy, isOptional }) =>
-        Effect.match(run, {
-          onSuccess: (found) => `ok    ${name}: ${found}\n`,
-          onFailure: ({ message }) =>
-            `${isOptional ? "note" : "FAIL"}  ${name}: ${message}\n${remedy && `      ${remedy}\n`}`,
-        }),
-      { concurrency: "unbounded" },
-    )
-    yield* out((yield* Redactor).redact(inert(lines.join(""))))
-    return lines.some((line) => line.startsWith("FAIL")) ? EXIT.failure : EXIT.ok
+    const results = yield* Effect.forEach(checks, report, { concurrency: "unbounded" })
+    yield* out(redact(results.map(({ text }) => inert(text)).join("")))
+    return results.some(({ isFailure }) => isFailure) ? EXIT.failure : EXIT.ok
   }).pipe(Effect.scoped)

@@ -6,18 +6,11 @@ import { findListed } from "../../../layers/model/catalog.ts"
 import { modelsOf } from "../../../layers/model/choices.ts"
 import { makeSurvey, type Survey } from "../../../layers/model/survey.ts"
 import { describeWindow, MIN_WINDOW, SMALL_WINDOW } from "../../../layers/model/window-fit.ts"
-import type { TandemServices } from "../../../layers/tandem.ts"
 import { Credentials, howToLogIn } from "../../../services/credentials.ts"
 import { ModelClient } from "../../../services/model-client.ts"
 import { Settings } from "../../../services/settings.ts"
-
-export interface Check {
-  readonly name: string
-  readonly run: Effect.Effect<string, { readonly message: string }, TandemServices>
-  readonly remedy: string
-  /** Its failure is only a note. */
-  readonly isOptional?: boolean
-}
+import { CommandError } from "../command-error.ts"
+import type { Check } from "./check.ts"
 
 const keyCheck = (provider: Provider, name: string, remedy: string): Check => ({
   name,
@@ -25,14 +18,15 @@ const keyCheck = (provider: Provider, name: string, remedy: string): Check => ({
   run: Effect.gen(function* () {
     const found = yield* (yield* Credentials).keyFor(provider)
     if (found) return `from the ${found.source}`
-    return provider.needsKey ? yield* Effect.fail({ message: "There is no API key." }) : "none is needed"
+    return provider.needsKey ? yield* new CommandError({ message: "There is no API key." }) : "none is needed"
   }),
 })
 
 const windowNote = Effect.fnUntraced(function* (survey: Survey, route: Route) {
   const traits = yield* survey.traitsOf(route)
   const { window, windowFrom } = traits
-  if (window < MIN_WINDOW) return yield* Effect.fail({ message: `${describeWindow(route, traits)} It is too small.` })
+  if (window < MIN_WINDOW)
+    return yield* new CommandError({ message: `${describeWindow(route, traits)} It is too small.` })
   if (window < SMALL_WINDOW) return `. ${describeWindow(route, traits)}`
   return `; the window of ${route.id} is ${windowFrom === "assumption" ? "assumed to be " : ""}${grouped(window)} tokens`
 })
@@ -51,7 +45,7 @@ const endpointCheck = (survey: Survey, provider: Provider, name: string, chosen:
       // A hosted provider takes ids that it does not list.
       const isComplete = provider.howToStart !== undefined || models.some(({ server }) => server)
       if (isComplete && (chosen === undefined ? models.length === 0 : !findListed(models, chosen)))
-        return yield* Effect.fail({ message: `${origin} has no model ${chosen ?? "yet"}. See \`tandem models\`.` })
+        return yield* new CommandError({ message: `${origin} has no model ${chosen ?? "yet"}. See \`tandem models\`.` })
       return `${origin} offers ${count(models.length, "model")}${yield* note}`
     }
     // A wrong address lacks a list of models just as a compatible server may. Only a request tells them apart.

@@ -8,18 +8,10 @@ import { withGrants } from "../../../services/grants.ts"
 import type { Host } from "../../../services/host.ts"
 import { type FileReport, type Finding, Settings } from "../../../services/settings.ts"
 import { notTrusted, tryServer } from "../mcp.ts"
-import type { Check } from "./providers.ts"
+import { type Check, failed, noted, passed } from "./check.ts"
 
-const MEND = "Mend the file that is named."
-
-export const found = (name: string, text: string): Check => ({ name, remedy: "", run: Effect.succeed(text) })
-
-export const finding = (name: string, { level, text }: Finding): Check => ({
-  name,
-  remedy: level === "fault" ? MEND : "",
-  isOptional: level !== "fault",
-  run: Effect.fail({ message: text }),
-})
+const finding = ({ level, text }: Finding): Check =>
+  level === "fault" ? failed("settings", text, "Mend the file that is named.") : noted("settings", text)
 
 const server = (config: McpServerConfig, cwd: string): Check => ({
   name: `mcp ${config.name}`,
@@ -39,25 +31,25 @@ export const settingsChecks = Effect.fnUntraced(function* (
 ): Effect.fn.Return<ReadonlyArray<Check>, never, Disk | Host | Settings> {
   const store = yield* Settings
   const loaded = yield* Effect.result(store.load(cwd))
-  if (Result.isFailure(loaded)) return [finding("settings", { level: "fault", text: loaded.failure.message })]
+  if (Result.isFailure(loaded)) return [finding({ level: "fault", text: loaded.failure.message })]
   const { settings, waiting } = yield* withGrants(loaded.success, store.isTrusted)
   const { files, findings, listedServers, claude, project } = settings
   const untrusted = [claude, project].flatMap((grants) => (grants && waiting.has(grants.owner) ? [grants] : []))
   const instructions = yield* reportInstructions(cwd, settings)
   return [
-    ...(files.length + findings.length === 0 ? [found("settings", `there are no files for ${cwd}`)] : []),
-    ...files.map((file) => found("settings", describeFile(file, waiting.has(file.owner)))),
-    ...findings.map((one) => finding("settings", one)),
+    ...(files.length + findings.length === 0 ? [passed("settings", `there are no files for ${cwd}`)] : []),
+    ...files.map((file) => passed("settings", describeFile(file, waiting.has(file.owner)))),
+    ...findings.map(finding),
     ...untrusted.map(({ owner, summary }) =>
-      finding("trust", { level: "remark", text: `${notTrusted(owner)} about:\n${summary.replace(/^/gm, "      ")}` }),
+      noted("trust", `${notTrusted(owner)} about:\n${summary.replace(/^/gm, "      ")}`),
     ),
-    ...settings.hooks.map((hook) => found("hook", `${describeHook(hook).replaceAll("\n", "\\n")}, from ${hook.path}`)),
+    ...settings.hooks.map((hook) => passed("hook", `${describeHook(hook).replaceAll("\n", "\\n")}, from ${hook.path}`)),
     ...[...new Map(settings.servers.map((config) => [config.name, config])).values()].map((one) => server(one, cwd)),
     ...listedServers.flatMap(({ name, path, owner, switchedOffBy }) => {
-      if (switchedOffBy) return [found(`mcp ${name}`, `the entry in ${path} is switched off by ${switchedOffBy}`)]
-      return waiting.has(owner) ? [found(`mcp ${name}`, `not started, since ${notTrusted(owner)}`)] : []
+      if (switchedOffBy) return [passed(`mcp ${name}`, `the entry in ${path} is switched off by ${switchedOffBy}`)]
+      return waiting.has(owner) ? [passed(`mcp ${name}`, `not started, since ${notTrusted(owner)}`)] : []
     }),
-    ...instructions.read.map((text) => found("instructions", text)),
-    ...instructions.problems.map((text) => finding("instructions", { level: "notice", text })),
+    ...instructions.read.map((text) => passed("instructions", text)),
+    ...instructions.problems.map((text) => noted("instructions", text)),
   ]
 })
