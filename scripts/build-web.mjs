@@ -2,17 +2,19 @@
 import { cpSync, readFileSync, writeFileSync } from "node:fs"
 import { build } from "rolldown"
 
+/** In the order of the cascade. */
 const STYLES = [
   "theme",
   "base",
   "layout",
   "list",
   "conversation",
+  "calls",
+  "diff",
   "markdown",
-  "dock",
+  "question",
   "composer",
   "dialogs",
-  "thread",
   "changes",
 ]
 
