@@ -39,6 +39,9 @@ interface Extended<Fields> {
   readonly _meta?: { readonly tandem: Fields }
 }
 
+/** What a prompt, steering and a command of the user's have in common. The session echoes it under the id `message`. */
+export type MessageParams = InSession & Extended<{ readonly message?: string }>
+
 export interface ListFilter {
   readonly query?: string
   readonly idPrefix?: string
@@ -50,21 +53,18 @@ export interface AgentMethods {
   readonly "session/new": [InFolder & Extended<{ readonly worktree?: string }>, SessionGreeting & InSession]
   readonly "session/load": [InFolder & InSession, SessionGreeting]
   readonly "session/resume": [InFolder & InSession, SessionGreeting]
-  readonly "session/fork": [
-    InFolder & InSession & { readonly _meta?: { readonly tandem: { readonly back: number } } },
-    SessionGreeting & InSession,
-  ]
+  readonly "session/fork": [InFolder & InSession & Extended<{ readonly back: number }>, SessionGreeting & InSession]
   readonly "session/list": [Partial<InFolder> & { readonly cursor?: string } & Extended<ListFilter>, SessionList]
   readonly "session/prompt": [
-    InSession & { readonly prompt: Prompt } & Extended<TurnLimitValues & { readonly message?: string }>,
+    MessageParams & { readonly prompt: Prompt } & Extended<TurnLimitValues>,
     { readonly stopReason: StopReason },
   ]
   readonly "_session/steering": [
-    InSession & { readonly prompt: Prompt },
+    MessageParams & { readonly prompt: Prompt },
     { readonly outcome: "injected" | "promptRequired" },
   ]
   readonly "_tandem/queued": [InSession, { readonly messages: ReadonlyArray<string> }]
-  readonly "_tandem/shell": [InSession & { readonly command: string }, { readonly stopReason: StopReason }]
+  readonly "_tandem/shell": [MessageParams & { readonly command: string }, { readonly stopReason: StopReason }]
   readonly "_tandem/files": [InSession & { readonly query: string }, { readonly paths: ReadonlyArray<string> }]
   readonly "_tandem/attach": [InSession & { readonly text: string }, Attached]
   readonly "_tandem/changes": [InSession, ChangeList]

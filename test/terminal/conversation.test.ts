@@ -1,6 +1,7 @@
 import { once } from "node:events"
 import { expect } from "vitest"
 import { call } from "../support/model-server.ts"
+import { API_KEY } from "../support/sandbox.ts"
 import { death, pidIn } from "../support/test.ts"
 import { KEY, READY, test, times } from "./terminal.ts"
 
@@ -93,6 +94,16 @@ test("a message that a stopped turn never read is not lost", async ({ box, open 
   terminal.type(KEY.escape)
   await terminal.drops("Esc stops")
   expect(times(await terminal.shows("Use tabs"), "Use tabs")).toBe(1)
+})
+
+test("a prompt that is echoed with a key blanked is not taken for undelivered", async ({ box, open }) => {
+  const terminal = await open()
+  box.model.will({ text: "Starting.", breaks: "hang" })
+  terminal.send(`Use ${API_KEY}`)
+  expect(await terminal.shows("Starting.")).not.toContain(API_KEY)
+
+  terminal.type(KEY.escape)
+  expect(await terminal.shows(/Stopped\.[^]*Ask anything/)).not.toContain(API_KEY)
 })
 
 test("a failed turn is reported once", async ({ box, open }) => {

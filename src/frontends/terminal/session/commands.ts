@@ -48,12 +48,13 @@ const optionCommand = (name: ConfigOption["id"], description: string): ClientCom
 })
 
 /** Leaving would end a turn that was started here. */
-const whenIdle =
-  (run: ClientCommand["run"]): ClientCommand["run"] =>
-  (session, argument) =>
-    session.isPrompting()
-      ? Effect.sync(() => session.ui.tell("warning", "Your turn is still running. Wait for it, or stop it with Esc."))
-      : run(session, argument)
+const whenIdle = (run: ClientCommand["run"]): ClientCommand["run"] =>
+  Effect.fnUntraced(function* (session, argument) {
+    yield* session.untilAnswered
+    if (session.isPrompting())
+      return session.ui.tell("warning", "Your turn is still running. Wait for it, or stop it with Esc.")
+    return yield* run(session, argument)
+  })
 
 const KEYS = [
   ["Enter", "Send; during a turn, steer it"],

@@ -1,15 +1,14 @@
 /** One session, as far as it has been received. */
 import type { SessionUpdate } from "../../../acp/v1/wire.ts"
 import { applyUpdates, emptyView, type View } from "../../view/view.ts"
-import { textOfPrompt } from "../drawing/items.ts"
 import { makeTranscript, type Transcript } from "../drawing/transcript.ts"
 
 export interface ConversationView {
   readonly view: () => View
   readonly receive: (update: SessionUpdate) => void
   readonly transcript: Transcript
-  /** Marks a prompt as pending. The function that it gives ends that, and is true if the agent never echoed it. */
-  readonly expect: (text: string) => () => boolean
+  /** Shows `text` as waiting until the agent echoes `id`. The function that it gives ends that, and is true if no echo came. */
+  readonly expect: (id: string, text: string) => () => boolean
   /** Prompts that do not have their place in the view yet. */
   readonly waiting: () => ReadonlyArray<string>
 }
@@ -17,14 +16,11 @@ export interface ConversationView {
 export const makeConversationView = (): ConversationView => {
   let view = emptyView
   const unread: Array<SessionUpdate> = []
-  const sent = new Set<{ readonly text: string }>()
+  /** By id, the text of each message that has had no echo yet. */
+  const sent = new Map<string, string>()
 
   const receive = (update: SessionUpdate): void => {
-    if (update.sessionUpdate === "user_message_chunk") {
-      const text = textOfPrompt([update.content])
-      const echoed = [...sent].find((prompt) => prompt.text === text)
-      if (echoed) sent.delete(echoed)
-    }
+    if (update.sessionUpdate === "user_message_chunk" && update.messageId) sent.delete(update.messageId)
     unread.push(update)
   }
 
@@ -37,14 +33,13 @@ export const makeConversationView = (): ConversationView => {
     view: current,
     receive,
     transcript: makeTranscript(),
-    expect: (text) => {
-      const prompt = { text }
-      sent.add(prompt)
-      return () => sent.delete(prompt)
+    expect: (id, text) => {
+      sent.set(id, text)
+      return () => sent.delete(id)
     },
     waiting: () => [
       ...current().steering.flatMap((block) => (block.type === "text" ? block.text : [])),
-      ...[...sent].map(({ text }) => text),
+      ...sent.values(),
     ],
   }
 }

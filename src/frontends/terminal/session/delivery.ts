@@ -1,14 +1,14 @@
 /** Takes what the user sends to the agent, in order. What could not be delivered goes back into the draft. */
 import { Effect, FiberSet, Result, type Scope } from "effect"
-import type { AgentClient, ClientError } from "../../../acp/client.ts"
+import type { AgentClient, ClientError, MessageParams } from "../../../acp/client.ts"
 import { mayNameFiles } from "../../../domain/files/typed-paths.ts"
 import type { Prompt } from "../../../domain/prompt.ts"
+import { newId } from "../../../domain/random.ts"
 import { RPC_CODE } from "../../../domain/rpc-codes.ts"
 import type { StopReason } from "../../../domain/session/events.ts"
 import type { Attached } from "../../../services/sessions.ts"
 import { CANNOT_ATTACH, maySteer } from "../../view/sending.ts"
 import type { Draft } from "../composer/draft.ts"
-import { textOfPrompt } from "../drawing/items.ts"
 import type { Ui } from "../ui.ts"
 import type { ConversationView } from "./conversation.ts"
 import type { JoinedSession } from "./joined-session.ts"
@@ -33,7 +33,7 @@ const isUnknownMethod = hasCode(RPC_CODE.method_not_found)
 
 export const makeDelivery = Effect.fnUntraced(function* (
   options: DeliveryOptions,
-): Effect.fn.Return<Pick<JoinedSession, "send" | "run" | "isPrompting">, never, Scope.Scope> {
+): Effect.fn.Return<Pick<JoinedSession, "send" | "run" | "isPrompting" | "untilAnswered">, never, Scope.Scope> {
   const { ui, client, sessionId, conversation } = options
   const { view } = conversation
   const sending = yield* FiberSet.make()
@@ -48,26 +48,28 @@ export const makeDelivery = Effect.fnUntraced(function* (
       () => Effect.sync(() => turns--),
     )
 
-  const steerOrPrompt = Effect.fnUntraced(function* (text: string, prompt: Prompt) {
-    const steering = client.call("_session/steering", { sessionId, prompt }).pipe(
+  const steerOrPrompt = Effect.fnUntraced(function* (
+    text: string,
+    message: MessageParams & { readonly prompt: Prompt },
+  ) {
+    const steering = client.call("_session/steering", message).pipe(
       Effect.map(({ outcome }) => outcome === "injected"),
       Effect.catchIf(isUnknownMethod, () => Effect.succeed(false)),
     )
     return maySteer(view(), text) && (yield* steering)
       ? "steered"
-      : yield* asTurn(client.call("session/prompt", { sessionId, prompt }))
+      : yield* asTurn(client.call("session/prompt", message))
   })
 
-  /** `echo` is the first that the agent will send back of it. */
   const deliver = Effect.fnUntraced(function* (
     draft: Draft,
-    echo: string,
-    request: Effect.Effect<StopReason | "steered", ClientError>,
+    request: (message: MessageParams) => Effect.Effect<StopReason | "steered", ClientError>,
   ) {
-    const settle = conversation.expect(echo)
+    const id = yield* newId
+    const settle = conversation.expect(id, draft.text)
     const itemsBefore = view().items.length
     ui.redraw()
-    const outcome = yield* Effect.result(request)
+    const outcome = yield* Effect.result(request({ sessionId, _meta: { tandem: { message: id } } }))
 
     const error = Result.isFailure(outcome) ? outcome.failure : undefined
     const needsKey = error !== undefined && hasCode(RPC_CODE.auth_required)(error)
@@ -101,16 +103,22 @@ export const makeDelivery = Effect.fnUntraced(function* (
       const images = ui.images.markedIn(text)
       for (const warning of [...files.success.warnings, ...images.warnings]) ui.tell("warning", warning)
       const prompt = [...files.success.prompt, ...images.prompt]
-      yield* FiberSet.run(sending, deliver(draft, textOfPrompt(prompt.slice(0, 1)), steerOrPrompt(text, prompt)))
+      yield* FiberSet.run(
+        sending,
+        deliver(draft, (message) => steerOrPrompt(text, { ...message, prompt })),
+      )
     }),
     run: Effect.fnUntraced(function* (command) {
       if (command.trim() === "") return ui.tell("info", "Put a command after the !, as in !git status.")
       const draft = { text: `!${command}`, isShell: true }
       yield* FiberSet.run(
         sending,
-        deliver(draft, draft.text, asTurn(client.call("_tandem/shell", { sessionId, command }))),
+        deliver(draft, (message) => asTurn(client.call("_tandem/shell", { ...message, command }))),
       )
     }),
     isPrompting: () => turns > 0,
+    untilAnswered: Effect.suspend(() =>
+      view().running || conversation.waiting().length > 0 ? Effect.void : FiberSet.awaitEmpty(sending),
+    ),
   }
 })

@@ -21,4 +21,6 @@ export interface JoinedSession {
   readonly run: (command: string) => Effect.Effect<void>
   /** Whether a prompt from here is running or queued. */
   readonly isPrompting: () => boolean
+  /** A turn is shown as over a moment before its prompt is answered. This waits out that moment, and nothing else. */
+  readonly untilAnswered: Effect.Effect<void>
 }
