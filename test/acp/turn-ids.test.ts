@@ -51,6 +51,19 @@ it.effect("a turn with a malformed id, or with none, gets one of its own", () =>
   }).pipe(Effect.provide(testLayer(Array(5).fill("Done.")))),
 )
 
+it.effect("the id of an earlier turn is refused, unless its message is being sent again", () =>
+  Effect.gen(function* () {
+    const client = yield* rawClient(FOLLOWS_TURNS)
+    const { sessionId } = yield* client.request("session/new", { cwd: yield* projectFolder })
+    const send = (message?: string) => client.request("session/prompt", withMeta(promptOf(sessionId, "a"), { message }))
+    yield* send("first")
+    expect(yield* send("first")).toMatchObject({ stopReason: "end_turn" })
+    for (const message of ["second", undefined])
+      expect(yield* Effect.flip(send(message))).toMatchObject({ code: -32602 })
+    expect(turnsOf(client)).toEqual(["a"])
+  }).pipe(Effect.provide(testLayer(["Done."]))),
+)
+
 it.effect("posts that overlap each get the updates that they caused", () =>
   Effect.gen(function* () {
     const asked = yield* Deferred.make()

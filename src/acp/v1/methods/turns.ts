@@ -3,8 +3,10 @@ import { Effect, Schema } from "effect"
 import { MAX_COMMAND_CHARS } from "../../../domain/limits.ts"
 import type { Prompt } from "../../../domain/prompt.ts"
 import { newId } from "../../../domain/random.ts"
+import type { SessionEvent } from "../../../domain/session/events.ts"
 import { TurnLimits } from "../../../services/turn-limits.ts"
 import { correctPrompt } from "../../quirks/code-companion.ts"
+import { invalidParams, type ProtocolError } from "../../rpc/errors.ts"
 import type { Admission } from "../../rpc/peer.ts"
 import { limitsIn, messageIdIn, turnIdIn } from "../meta.ts"
 import { InSession, NoParams, PromptBlocks } from "../params.ts"
@@ -29,6 +31,16 @@ const ShellParams = Schema.Struct({
   ),
 })
 
+/** The turn's id. What is kept for a turn is found by it, so a client may give it again only with the same message. */
+const turnIdFor = (params: unknown, events: ReadonlyArray<SessionEvent>): Effect.Effect<string, ProtocolError> => {
+  const given = turnIdIn(params)
+  if (given === undefined) return newId
+  const earlier = events.find((event) => event._tag === "Prompted" && event.turnId === given)
+  return earlier && earlier.messageId !== messageIdIn(params)
+    ? invalidParams(`This session already has a turn with the id ${given}.`)
+    : Effect.succeed(given)
+}
+
 /** Is answered when the turn has ended. */
 const startTurn = ({ call, atHolder }: SessionRequest, prompt: Prompt, shellLine?: string): Admission =>
   atHolder(
@@ -36,7 +48,7 @@ const startTurn = ({ call, atHolder }: SessionRequest, prompt: Prompt, shellLine
       yield* commands.beforePrompt
       const { events } = session.journal
       const from = events.length
-      const turnId = turnIdIn(call.params) ?? (yield* newId)
+      const turnId = yield* turnIdFor(call.params, events)
       const meant = yield* unwrap(correctPrompt(client.info?.name, prompt))
       const limits = limitsIn(call.params, yield* TurnLimits)
       const turn = yield* session
