@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto"
 import type { Page } from "playwright-core"
 import { expect } from "vitest"
 import { TOKEN } from "../support/gateway.ts"
-import { button, test, texts } from "./test.ts"
+import { button, message, test, texts } from "./test.ts"
 
 const IPHONE = { userAgent: "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) Version/17.5 Safari/604.1" }
 
@@ -43,6 +43,20 @@ test("a device that is signed out from another is cut off, and a browser can sig
 
   await signOut(kept, "This browser")
   await isUnpaired(kept)
+})
+
+test("a device that is signed out forgets its drafts", async ({ box, visit }) => {
+  const editor = await box.editor()
+  await editor.prompt()
+  const [lost, kept] = [await visit({ device: IPHONE, session: editor.sessionId }), await visit()]
+  const stored = () => lost.evaluate(() => JSON.stringify(localStorage))
+  await message(lost).fill("Not for a finder")
+  expect(await stored()).toContain("Not for a finder")
+
+  await button(kept, "Devices").tap()
+  await signOut(kept, "Safari on iPhone")
+  await isUnpaired(lost)
+  await expect.poll(stored).toBe("{}")
 })
 
 test("a browser with an earlier release's cookie gets its own, and outlasts that one", async ({ gateway, visit }) => {

@@ -30,6 +30,9 @@ const NOT_FOUND = plainText(404, "Not found.\n")
 /** Nobody reads the body of a request that has no token, so its connection cannot be used again. */
 const closing = HttpServerResponse.setHeader("connection", "close")
 
+/** A browser whose cookie no longer counts is told to forget what the page kept there, such as drafts. */
+const clearingStorage = HttpServerResponse.setHeader("clear-site-data", '"storage"')
+
 /** Where a browser lands that has a cookie, or has just been offered one. */
 const toPage = (headers: Record<string, string> = {}): HttpResponse => plainText(303, "", { location: "/", ...headers })
 
@@ -101,7 +104,9 @@ export const makeHandler = Effect.fnUntraced(function* (
     const id = yield* isUpgrade || method === "POST" ? pairing.admit(secrets, headers) : pairing.identify(secrets)
     if (id !== undefined) return yield* fromDevice(id, request)
     if (isUpgrade) return closing(UNAUTHORISED)
-    return closing(yield* (yield* pairing.mayLoadPage(secrets)) ? pageRouter : publicRouter)
+    if (yield* pairing.mayLoadPage(secrets)) return closing(yield* pageRouter)
+    const response = closing(yield* publicRouter)
+    return secrets.length > 0 ? clearingStorage(response) : response
   })
   return HttpServerRequest.HttpServerRequest.use(respond).pipe(
     Effect.catchTag("DiskError", ({ message }) => Effect.as(Effect.logError(message), closing(NO_DEVICES))),
