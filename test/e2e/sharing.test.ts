@@ -116,7 +116,7 @@ test("a take-over fails the lost prompt, ends its call, and lowers bypass mode i
   box.model.will(call("bash", { command: "sleep 600 & echo $! > pid; wait" }))
   const lost = relay.prompt().catch((error) => error)
   const pid = await pidIn(box, "pid")
-  holder.agent.kill("SIGKILL")
+  await holder.crash()
 
   expect(await lost).toMatchObject({ code: -32603, data: { reason: "holder_lost" } })
   expect(await relay.prompt()).toBe("end_turn")

@@ -60,7 +60,7 @@ test("SIGKILL leaves no child that has moved to a process group of its own", asy
   box.model.will(bash(`set -m; ${STUBBORN}`))
   editor.prompt().catch(() => {})
   const pid = await pidIn(box, "pid")
-  editor.agent.kill("SIGKILL")
+  await editor.crash()
   await death(pid)
 })
 

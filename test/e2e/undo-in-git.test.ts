@@ -87,7 +87,7 @@ test("a killed turn is undone from git", async ({ box }) => {
   box.model.will(bash("rm a b; echo $$ > ../pid; sleep 600"))
   first.prompt().catch(() => {})
   await pidIn(box, "../pid")
-  first.agent.kill("SIGKILL")
+  await first.crash()
   await first.agent.ended
   await (await box.editor({ session: { sessionId: first.sessionId } })).prompt("/undo")
   expect(tree(box.cwd)).toEqual(before)

@@ -107,7 +107,7 @@ test("undo follows a project that has moved, even for a turn that was killed", a
   box.model.will(edit("b", "old", "new"), bash("echo $$ > ../pid; sleep 600"))
   first.prompt().catch(() => {})
   await pidIn(box, "../pid")
-  first.agent.kill("SIGKILL")
+  await first.crash()
   await first.agent.ended
   const cwd = join(box.root, "moved")
   fs.renameSync(box.cwd, cwd)
@@ -252,7 +252,7 @@ test("the store keeps no old versions of what the user edits, nor anything for a
   box.model.will(bash("echo $$ > ../pid; sleep 600"))
   first.prompt().catch(() => {})
   await pidIn(box, "../pid")
-  first.agent.kill("SIGKILL")
+  await first.crash()
   await first.agent.ended
   await (await box.editor()).request("session/delete", { sessionId: first.sessionId })
   expect(contentsBelow(box.home)).not.toContain("SECOND")

@@ -201,7 +201,7 @@ test("files that a first snapshot packed come back, for a second session and aft
   box.model.will(sh("rm many/1*; echo new > many/2.txt; echo $$ > ../pid; sleep 30"))
   void first.prompt("Go.").catch(() => {})
   await pidIn(box, "../pid")
-  first.agent.kill("SIGKILL")
+  await first.crash()
   await first.agent.ended
 
   const editor = await box.editor({ session: { sessionId: first.sessionId } })

@@ -128,6 +128,11 @@ export class Sandbox {
     const agent = this.spawn(process.execPath, [this.command, "--acp", ...args], env, false)
     const editor = Object.assign(new Editor(ndJsonStream(Writable.toWeb(agent.stdin), Readable.toWeb(agent.stdout))), {
       agent,
+      /** A command can be running before the agent has told its watcher of it, so the kill waits for an answer. */
+      crash: async () => {
+        await editor.request("_tandem/ping")
+        agent.kill("SIGKILL")
+      },
     })
     this.editors.push(editor)
     return editor
