@@ -7,12 +7,12 @@ import { code, fenced } from "../../domain/markdown/format.ts"
 import type { ToolKind } from "../../domain/session/events.ts"
 import type { PermissionRequest, SessionUpdate, ToolCall, ToolContent } from "../v1/wire.ts"
 
-type Question = Omit<PermissionRequest, "sessionId">
+type PermissionParams = Omit<PermissionRequest, "sessionId">
 
 export interface Markup {
   /** Large content must have been read into it. */
   readonly update: (update: SessionUpdate) => SessionUpdate
-  readonly question: (question: Question) => Question
+  readonly question: (question: PermissionParams) => PermissionParams
 }
 
 /** How one client wants each text. */

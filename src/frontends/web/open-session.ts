@@ -16,7 +16,7 @@ import { recall, remember } from "./storage/tab-memory.ts"
 /** Updates that arrive within this long are drawn together. */
 const BATCH_MS = 25
 
-export type Question = Asked & { readonly key: number; readonly answer: (result: object) => void }
+export type PendingQuestion = Asked & { readonly key: number; readonly answer: (result: object) => void }
 
 export interface SessionState {
   readonly id: string | undefined
@@ -34,7 +34,7 @@ export interface SessionState {
   /** The last turn ended in an error. */
   readonly hasFailed: boolean
   readonly view: View
-  readonly questions: ReadonlyArray<Question>
+  readonly questions: ReadonlyArray<PendingQuestion>
   readonly outbox: ReadonlyArray<Outgoing>
 }
 

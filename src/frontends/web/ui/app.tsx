@@ -3,7 +3,7 @@ import { useCell } from "../cell.ts"
 import type { Gateway } from "../connection/gateway.ts"
 import type { Navigation } from "../navigation.ts"
 import type { Notifications } from "../notifications.ts"
-import { Sessions } from "./list/sessions.tsx"
+import { SessionsPanel } from "./list/sessions.tsx"
 import { SessionScreen } from "./session/session.tsx"
 
 export const App = ({
@@ -29,7 +29,7 @@ export const App = ({
   }
   return (
     <div class={session ? "app in-session" : "app"}>
-      <Sessions gateway={gateway} navigation={navigation} notifications={notifications} />
+      <SessionsPanel gateway={gateway} navigation={navigation} notifications={notifications} />
       {session ? (
         <SessionScreen key={session} session={session} gateway={gateway} navigation={navigation} />
       ) : (

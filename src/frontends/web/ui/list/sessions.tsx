@@ -48,7 +48,7 @@ interface Props {
   readonly notifications: Notifications
 }
 
-export const Sessions = ({ gateway, navigation, notifications }: Props): VNode => {
+export const SessionsPanel = ({ gateway, navigation, notifications }: Props): VNode => {
   const { sessions, unreadable, hasMore, status, problem } = useCell(gateway.listing)
   const openId = useCell(navigation.place).session?.state.get().id
   /** The folder that the dialog for a new session starts with, while that is open. */

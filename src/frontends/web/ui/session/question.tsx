@@ -2,7 +2,7 @@
 import type { VNode } from "preact"
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks"
 import type { FormRequest, FormResponse, PermissionRequest, ToolCall } from "../../../../acp/v1/wire.ts"
-import type { Question } from "../../open-session.ts"
+import type { PendingQuestion } from "../../open-session.ts"
 import { useDraft } from "../composer/draft.ts"
 import { CallContent, CallInput, usePatch } from "../conversation/call.tsx"
 import { Counts } from "../conversation/diff.tsx"
@@ -31,7 +31,7 @@ const BUTTON_LOOKS = {
 const headingOf = ({ kind = "other", title, content }: ToolCall): string =>
   HEADINGS[kind] ?? (content && title ? title : "Use this tool?")
 
-export const spokenQuestion = (question: Question): string =>
+export const spokenQuestion = (question: PendingQuestion): string =>
   question.method === "elicitation/create"
     ? question.params.message
     : `${headingOf(question.params.toolCall)} ${question.params.toolCall.title ?? ""}`
@@ -135,7 +135,7 @@ export const QuestionPanel = ({
   question,
   onLeave,
 }: {
-  readonly question: Question
+  readonly question: PendingQuestion
   readonly onLeave: () => void
 }): VNode => {
   const panel = useRef<HTMLElement>(null)
