@@ -14,7 +14,7 @@ import { accent, bold, dim, green, italic, type Lines, plain, red, struck, yello
 
 const SUBAGENT_CALLS_LIVE = 4
 
-export const textOfPrompt = (prompt: Prompt): string =>
+const textOfPrompt = (prompt: Prompt): string =>
   prompt
     .map((block) => {
       if (block.type === "text") return block.text
