@@ -107,6 +107,22 @@ inTwoSetups((test) => {
 })
 
 inOneSetup((test) => {
+  test("a denied file is hidden though another rule reaches less deep into its folder", async ({ box }) => {
+    box.settings({ permissions: { deny: ["read(~/keys/*.txt)", "read(~/keys/**/*.pem)"] } })
+    box.files({ "read.sh": "cat ~/keys/old/a.pem", "../home/keys/old/a.pem": "SECRET" })
+    const editor = await box.editor()
+    expect(await editor.run("bash read.sh")).toEqual([failure("The sandbox hides")])
+  })
+
+  test("a denied file is hidden though its rule names its folder through a link", async ({ box }) => {
+    box.settings({ permissions: { deny: ["read(~/keys/*.pem)", "read(config/*.key)"] } })
+    box.files({ "read.sh": "cat ~/keys/a.pem config/b.key", "../one/a.pem": "SECRET", "../two/b.key": "SECRET" })
+    box.sh("ln -s ../one ~/keys; ln -s ../two config")
+    const editor = await box.editor()
+    expect(await editor.run("bash read.sh")).toEqual([failure("The sandbox hides")])
+    expect(box.model.sent()).not.toContain("SECRET")
+  })
+
   test("a guarded path or a repository that a command creates is named once, and is then read-only", async ({
     box,
   }) => {

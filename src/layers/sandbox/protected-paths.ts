@@ -14,7 +14,7 @@ import type { Access } from "../../domain/shell/analysis.ts"
 import { SandboxError } from "../../services/sandbox.ts"
 import { forEachSliced } from "../system/sliced.ts"
 import { listingStamp, stampOf } from "../system/stamps.ts"
-import { linkStats, orUndefined } from "../system/syscalls.ts"
+import { linkStats, orUndefined, statOf } from "../system/syscalls.ts"
 import { placeOf } from "./view.ts"
 
 /** Packages bring files with guarded and denied names of their own, and must stay removable. */
@@ -33,6 +33,12 @@ interface Listing {
   readonly found: ReadonlyArray<readonly [path: string, protection: Protection]>
 }
 
+/** A folder, and how many names below it a match can be. */
+interface Search {
+  readonly path: string
+  readonly depth: number
+}
+
 export type FindProtected = (policy: Policy) => Effect.Effect<ReadonlyArray<Protected>, SandboxError>
 
 /** `project` is the user's tree, for a session in a worktree. What may not be read is looked for there too. */
@@ -46,11 +52,12 @@ export const makeFindProtected = (project?: string): FindProtected => {
     const known = key === listedFor ? listings : new Map<string, Listing>()
     const listed = new Map<string, Listing>()
 
+    const isInRoots = (path: string): boolean => roots.some((root) => isInside(root, path))
     const isDenied = (_tag: Access, path: string): boolean =>
       rules.some((rule) => covers(rule, { _tag, path, real: path }, "restricts"))
     const protectionOf = (path: string, folder?: string): Protection | undefined => {
       if (isDenied("Read", path)) return "unreadable"
-      if (!roots.some((root) => isInside(root, path))) return undefined
+      if (!isInRoots(path)) return undefined
       if (isDenied("Edit", path)) return "unwritable"
       const name = folder === undefined ? "" : basename(path)
       return isGuardedName(name) || (folder === home && isGuardedInHome(name)) ? "guarded" : undefined
@@ -81,35 +88,39 @@ export const makeFindProtected = (project?: string): FindProtected => {
     }
 
     const starts = rules.flatMap((rule) => restrictedPaths(rule).starts)
-    const found = starts.flatMap(({ path }): Listing["found"] => {
+    const named = starts.flatMap(({ path }): Listing["found"] => {
       const protection = protectionOf(path)
       return protection && path !== "/" ? [[path, protection]] : []
     })
-    const pending = [
+    const leadsOutOfRoots = (path: string): boolean => !isInRoots(placeOf(path)?.path ?? path)
+    const pending: Array<Search> = [
       ...outermost(roots).map((path) => ({ path, depth: Infinity })),
       ...(project && rules.some(({ tool }) => tool === "read") ? [{ path: project, depth: Infinity }] : []),
-      ...starts.filter(
-        ({ path, depth }) => depth > 0 && !isDenied("Read", path) && !roots.some((root) => isInside(root, path)),
-      ),
+      ...starts.filter(({ path, depth }) => depth > 0 && !isDenied("Read", path) && leadsOutOfRoots(path)),
     ]
-    const visit = ({ path, depth }: (typeof pending)[number]): void => {
-      const stats = listed.has(path) || /^\/(proc|sys|dev)$/.test(path) ? undefined : linkStats(path)
+    /** Several rules may lead to one folder, and it is searched as deep as the deepest of them reaches. */
+    const depths = new Map<string, number>()
+    const visit = ({ path, depth }: Search): void => {
+      if (depth <= (depths.get(path) ?? 0) || /^\/(proc|sys|dev)$/.test(path)) return
+      depths.set(path, depth)
+      // A link is followed only where a rule names it, since a listing counts no link among its folders.
+      const stats = statOf(path)
       if (!stats?.isDirectory()) return
-      const listing = known.get(path)?.stamp === stampOf(stats) ? known.get(path) : list(path, stats)
-      if (!listing) return
+      const earlier = known.get(path)
+      const listing = earlier?.stamp === stampOf(stats) ? earlier : list(path, stats)
       listed.set(path, listing)
       if (listed.size > MAX_SANDBOX_FOLDERS)
         throw new Error(
           `the roots and the deny rules reach over ${MAX_SANDBOX_FOLDERS} folders, too many to search for protected files`,
         )
-      found.push(...listing.found)
       if (depth > 1) for (const folder of listing.folders) pending.push({ path: folder, depth: depth - 1 })
     }
     yield* Effect.mapError(forEachSliced(pending, visit), ({ message }) => new SandboxError({ message }))
     listings = listed
     listedFor = key
 
-    return found.flatMap(([path, protection]): ReadonlyArray<Protected> => {
+    const inFolders = [...listed.values()].flatMap(({ found }) => found)
+    return [...named, ...inFolders].flatMap(([path, protection]): ReadonlyArray<Protected> => {
       const place = placeOf(path)
       // A link cannot be mounted on. What it leads to is protected, and its own inode shows if it is replaced.
       const link = place?.path === path ? undefined : linkStats(path)
