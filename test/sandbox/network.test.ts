@@ -100,6 +100,15 @@ inOneSetup((test) => {
     },
   )
 
+  test.runIf(hasOpenssl)("the password of the user's proxy may hold a bare percent sign", async ({ box }) => {
+    const proxy = await startUserProxy(box)
+    box.variables.HTTP_PROXY = `http://me:100%sure@127.0.0.1:${proxy.port}`
+    proxy.pages["http://one.test/"] = "one"
+    const editor = await box.editor()
+    expect(await editor.run("curl -s -m 5 one.test")).toEqual([success("one")])
+    expect(proxy.requests.at(-1).headers["proxy-authorization"]).toBe(`Basic ${btoa("me:100%sure")}`)
+  })
+
   test("a cancel withdraws the question about a domain, and the session goes on", async ({ box }) => {
     const editor = await box.editor()
     let signal

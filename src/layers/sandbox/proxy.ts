@@ -7,6 +7,7 @@ import * as http from "node:http"
 import * as https from "node:https"
 import { BlockList, connect, isIP, type Server } from "node:net"
 import { networkInterfaces } from "node:os"
+import { unescape } from "node:querystring"
 import { type Duplex, pipeline } from "node:stream"
 import { Effect, FiberSet, type Scope } from "effect"
 import { MAX_SANDBOX_CONNECTIONS } from "../../domain/limits.ts"
@@ -23,7 +24,7 @@ const THIS_MACHINE = "it is this machine, whose servers are out of the sandbox's
 const HOP_HEADERS = /^(proxy-.*|connection|keep-alive|host)$/
 
 /** Link-local addresses count, since a cloud machine's credentials are served from one. */
-export const isThisMachine = (address: string): boolean => {
+const isThisMachine = (address: string): boolean => {
   const own = new BlockList()
   own.addSubnet("127.0.0.0", 8)
   own.addSubnet("0.0.0.0", 8)
@@ -50,13 +51,13 @@ const throughProxy = (
   proxy: URL,
   options: Omit<http.RequestOptions, "headers"> & { readonly headers: http.OutgoingHttpHeaders },
 ): http.ClientRequest => {
-  const login = `${decodeURIComponent(proxy.username)}:${decodeURIComponent(proxy.password)}`
+  const login = `${unescape(proxy.username)}:${unescape(proxy.password)}`
   const authorization = proxy.username && { "proxy-authorization": `Basic ${Buffer.from(login).toString("base64")}` }
   const headers = { ...options.headers, ...authorization }
   return (proxy.protocol === "https:" ? https : http).request(proxy.origin, { ...options, headers, agent: false })
 }
 
-export const splice = (a: Duplex, b: Duplex): void => {
+const splice = (a: Duplex, b: Duplex): void => {
   for (const [from, to] of [
     [a, b],
     [b, a],
