@@ -103,12 +103,14 @@ const make = (base: BuiltIn, entry: ProviderEntry | undefined, env: Environment)
   const api = entry?.api ?? base.api
   const given = urlVariable && env[urlVariable]?.trim()
   const inherited = given ? toUrl(given) : base.baseUrl
+  // A base URL for the Messages API has no /v1, and one for the others has.
+  const fitted = api === "messages" && api !== base.api ? inherited.replace(/\/v1\/*$/, "") : inherited
   const custom = base === ANTHROPIC ? parseHeaders(env.ANTHROPIC_CUSTOM_HEADERS) : []
   const headers = [...custom, ...Object.entries(entry?.headers ?? {})]
   return {
     name,
     api,
-    baseUrl: entry?.baseUrl?.trim() || (api === "messages" && api !== base.api ? inherited.slice(0, -3) : inherited),
+    baseUrl: entry?.baseUrl?.trim() || fitted,
     baseUrlSource: urlVariable && !entry?.baseUrl ? urlVariable : `the setting providers.${name}.baseUrl`,
     headers: Object.fromEntries(headers.map(([header, value]) => [header.toLowerCase(), value])),
     keyVariables: entry?.apiKeyEnv ? [entry.apiKeyEnv] : base.keyVariables,

@@ -15,6 +15,14 @@ test.for([
 })
 
 test.for([
+  ["http://box.test:8080/v1", "http://box.test:8080"],
+  ["http://box.test:8080", "http://box.test:8080"],
+])("over the Messages API, LLAMACPP_BASE_URL=%s is %s", ([LLAMACPP_BASE_URL, baseUrl]) => {
+  const providers = providersOf({ llamacpp: { api: "messages" } }, { LLAMACPP_BASE_URL })
+  expect(routeOf("llamacpp/m", providers).provider.baseUrl).toBe(baseUrl)
+})
+
+test.for([
   ["openrouter/anthropic/claude", "openrouter", "anthropic/claude"],
   ["anthropic/claude", "anthropic", "claude"],
   ["org/coder:7b", "anthropic", "org/coder:7b"],
