@@ -13,7 +13,7 @@ export const browserFor = Effect.fnUntraced(function* (
   const { env, platform } = yield* Host
   const processes = yield* Processes
   const onDesktop = env.DISPLAY || env.WAYLAND_DISPLAY ? "xdg-open" : undefined
-  const name = env.BROWSER || (platform === "darwin" ? "open" : onDesktop)
+  const name = env.BROWSER || (platform === "macOS" ? "open" : onDesktop)
   if (name === undefined) return undefined
   return Effect.fnUntraced(function* (url) {
     const command = name.startsWith("/") ? name : yield* Effect.orElseSucceed(processes.find(name, [cwd]), () => "")

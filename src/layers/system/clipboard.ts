@@ -32,7 +32,7 @@ export const clipboardImage = Effect.fnUntraced(function* (
   cwd: string,
 ): Effect.fn.Return<Uint8Array, ClipboardError, Host | Processes> {
   const processes = yield* Processes
-  const readers = (yield* Host).platform === "darwin" ? ON_MACOS : ON_LINUX
+  const readers = (yield* Host).platform === "macOS" ? ON_MACOS : ON_LINUX
   let isInstalled = false
   for (const { name, args, decode } of readers) {
     const command = yield* Effect.option(processes.find(name, [cwd]))
