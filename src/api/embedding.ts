@@ -61,7 +61,7 @@ export const listSessions = ({ cwd }: { readonly cwd?: string } = {}): Stream.St
   Stream.paginate(undefined, (after: ListQuery["after"]) =>
     Effect.map(
       Sessions.use(({ list }) => list({ folder: cwd && resolve(cwd), after, limit: SESSIONS_PER_PAGE })),
-      ({ entries, more }) => [entries, more ? Option.some(entries.at(-1)) : Option.none()],
+      ({ entries, more }) => [entries, more ? Option.fromUndefinedOr(entries.at(-1)) : Option.none()],
     ),
   )
 

@@ -1,22 +1,35 @@
 /** A page of the session list, narrowed in ways that a store need know nothing of. Order and cursors are the store's. */
-import { Effect, Stream } from "effect"
+import { Effect, Option, Predicate, Stream } from "effect"
 import { listedFolder, worktreeAt } from "../../agent/session/worktree-places.ts"
+import { SESSIONS_PER_PAGE } from "../../domain/limits.ts"
 import { excerptOf, missingFrom, termsOf } from "../../domain/session/search.ts"
 import { inProject } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
 import type { Host } from "../../services/host.ts"
 import {
+  type ListQuery,
   type SessionChange,
   type SessionEntry,
   type SessionError,
+  type SessionPage,
   SessionStore,
   StoreError,
   unknownSession,
 } from "../../services/session-store.ts"
 import type { FoundPage, FoundSession, Location, SessionQuery } from "../../services/sessions.ts"
 
-/** Each page costs the file store a look at every session, so a search that goes on asks for ever larger ones. */
+/** Each page is a request to the store, so a search that goes on asks for ever larger ones. */
 const GROWTH = 4
+
+/** The store's pages from this one on, each asked for only when it is pulled. */
+const pagesFrom = (store: SessionStore["Service"], first: ListQuery): Stream.Stream<SessionPage, StoreError> =>
+  Stream.paginate(first, (query) =>
+    Effect.map(store.list(query), (page) => {
+      const last = page.more ? page.entries.at(-1) : undefined
+      const after = last && { id: last.id, updatedMs: last.updatedMs }
+      return [[page], after ? Option.some({ ...query, after, limit: query.limit * GROWTH }) : Option.none()]
+    }),
+  )
 
 const located = Effect.fnUntraced(function* (entry: SessionEntry): Effect.fn.Return<FoundSession, never, Disk | Host> {
   const worktree = yield* worktreeAt(entry.cwd)
@@ -53,31 +66,34 @@ export const findSessions = Effect.fnUntraced(function* ({
     return missingFrom(said, wanted).length === 0 ? { ...entry, excerpt: excerptOf(said, first) } : undefined
   })
 
-  const entries: Array<FoundSession> = []
   const unreadable = new Set<string>()
-  let { after } = query
-  for (let size = limit + 1; ; size *= GROWTH) {
-    const page = yield* store.list({ folder, after, limit: size })
-    for (const path of page.unreadable) unreadable.add(path)
-    for (const entry of page.entries) {
-      const found = yield* match(entry)
-      if (found && entries.length === limit) return { entries, unreadable: [...unreadable], more: true }
-      if (found) entries.push(yield* located(found))
-    }
-    const last = page.entries.at(-1)
-    if (!page.more || !last) return { entries, unreadable: [...unreadable], more: false }
-    after = { id: last.id, updatedMs: last.updatedMs }
-  }
+  const found = yield* pagesFrom(store, { folder, after: query.after, limit: limit + 1 }).pipe(
+    Stream.tap((page) => Effect.sync(() => page.unreadable.forEach((path) => unreadable.add(path)))),
+    Stream.flatMap(({ entries }) => Stream.fromArray(entries)),
+    Stream.mapEffect(match),
+    Stream.filter(Predicate.isNotUndefined),
+    Stream.take(limit + 1),
+    Stream.runCollect,
+  )
+  const entries = yield* Effect.forEach(found.slice(0, limit), located)
+  return { entries, unreadable: [...unreadable], more: found.length > limit }
 })
+
+/** For a store that cannot look one session up. */
+const listedCwdOf = (store: SessionStore["Service"], id: string): Effect.Effect<string | undefined, StoreError> =>
+  pagesFrom(store, { limit: SESSIONS_PER_PAGE }).pipe(
+    Stream.flatMap(({ entries }) => Stream.fromArray(entries)),
+    Stream.filter((entry) => entry.id === id),
+    Stream.runHead,
+    Effect.map((entry) => Option.getOrUndefined(entry)?.cwd),
+  )
 
 export const locateSession = Effect.fnUntraced(function* (
   id: string,
 ): Effect.fn.Return<Location, SessionError | StoreError, Disk | Host | SessionStore> {
   const disk = yield* Disk
   const store = yield* SessionStore
-  const own = store.cwdOf
-    ? yield* store.cwdOf(id)
-    : (yield* findSessions({ idPrefix: id, limit: 1 })).entries.find((entry) => entry.id === id)?.cwd
+  const own = yield* store.cwdOf?.(id) ?? listedCwdOf(store, id)
   if (own === undefined) return yield* unknownSession(id)
   // A session in a worktree is opened from its project, which makes the worktree again if it has been removed.
   for (const cwd of (yield* worktreeAt(own)) ? [yield* listedFolder(own), own] : [own])
