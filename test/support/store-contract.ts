@@ -150,6 +150,14 @@ export const storeContract = (twoHosts: Effect.Effect<readonly [Host, Host], unk
     expect((yield* b.store.list({ after: { ...newest, id: "-" }, limit: 1 })).entries).toEqual([newest])
   })
 
+  test("a page leaves out a session that was removed after the page before it", function* (a, b) {
+    yield* Effect.forEach(Array(3).keys(), (n) => listed(a, "/project", `Session ${n}`))
+    const [first, second, third] = (yield* b.store.list({ limit: 3 })).entries
+    yield* b.store.list({ limit: 1 })
+    yield* a.store.remove(second.id)
+    expect(yield* b.store.list({ after: first, limit: 1 })).toEqual({ entries: [third], unreadable: [], more: false })
+  })
+
   test("lists show what the holder reports", function* (a, b) {
     const { log } = yield* listed(a, "/project", "Title")
     for (const activity of ["running", "waiting", "idle"] as const) {

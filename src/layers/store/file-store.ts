@@ -106,16 +106,35 @@ export const makeFileStore = Effect.fnUntraced(function* (
       hasMoved.has(id) ? orUndefined(() => fs.readFileSync(join(moved, id), "utf8")) === tag : id.endsWith(tag)
   }
 
-  const list = ({ folder, after, limit }: ListQuery): SessionPage => {
-    const ids = orUndefined(() => fs.readdirSync(root))
-    if (ids === undefined) return { entries: [], unreadable: fs.existsSync(root) ? [root] : [], more: false }
-    const dated = (folder === undefined ? ids : ids.filter(isIn(folder))).filter(isSessionId).flatMap(dateOf)
+  /**
+   * Putting the sessions in order takes a look at every log, so the page after the latest one goes on in that order. A
+   * session that has changed since then has moved to the front, which its reader has passed.
+   */
+  let next: { readonly key: string; readonly candidates: ReadonlyArray<Dated> } | undefined
+  const keyOf = (folder: string | undefined, after: Dated | undefined): string =>
+    JSON.stringify([folder, after?.id, after?.updatedMs])
+
+  const inOrder = ({ folder, after }: ListQuery): ReadonlyArray<Dated> | undefined => {
+    const ids = orUndefined(() => fs.readdirSync(root))?.filter(isSessionId)
+    return ids && listOrder((folder === undefined ? ids : ids.filter(isIn(folder))).flatMap(dateOf), after)
+  }
+
+  const list = (query: ListQuery): SessionPage => {
+    const { folder, after, limit } = query
+    const kept = after && next?.key === keyOf(folder, after) ? next.candidates : undefined
+    next = undefined
+    const candidates = kept ?? inOrder(query)
+    if (candidates === undefined) return { entries: [], unreadable: fs.existsSync(root) ? [root] : [], more: false }
     const entries: Array<SessionEntry> = []
     const unreadable: Array<string> = []
-    for (const candidate of listOrder(dated, after)) {
+    for (const [index, candidate] of candidates.entries()) {
+      if (kept && dateOf(candidate.id)[0]?.updatedMs !== candidate.updatedMs) continue
       const entry = entryOf(candidate, folder)
       if (entry === "empty") continue
-      if (entries.length === limit) return { entries, unreadable, more: true }
+      if (entries.length === limit) {
+        next = { key: keyOf(folder, entries.at(-1)), candidates: candidates.slice(index) }
+        return { entries, unreadable, more: true }
+      }
       if (entry === "unreadable") unreadable.push(logOf(candidate.id))
       else entries.push(entry)
     }
