@@ -22,6 +22,7 @@ const NO_CONVERSIONS = "* -text -eol -filter -ident -working-tree-encoding\n"
 const NO_CONFIG = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_LITERAL_PATHSPECS: "1" }
 /** Selects the files that have any of these attributes. */
 const TRANSFORMED = [".", ":(exclude,attr:!filter !ident !working-tree-encoding)"]
+const LIST_DIRTY = ["diff-files", "-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=all"]
 /** Git tries each path that it is given on each file, so past this many it is asked about all. */
 const MAX_PATHSPECS = 100
 const BATCH_BYTES = 32 * 1024 * 1024
@@ -171,9 +172,9 @@ export const reopenBase = (place: BasePlace, copied: ReadonlySet<string>): Effec
   Effect.map(trackedIn(place), (tracked) => ({ ...place, held: new Set(tracked.filter((path) => !copied.has(path))) }))
 
 /** The tracked files that may no longer be as the index has them. */
-export const dirtyIn = (base: GitBase): Effect.Effect<ReadonlySet<string>, GitError, Git> =>
+export const dirtyIn = (base: GitBase, { oneThread = false } = {}): Effect.Effect<ReadonlySet<string>, GitError, Git> =>
   Effect.map(
-    inBase(base, ["diff-files", "-z", "--name-only", "--relative", "--no-renames", "--ignore-submodules=all"]),
+    inBase(base, ["-c", `core.preloadIndex=${!oneThread}`, ...LIST_DIRTY]),
     (output) => new Set(pathsIn(output).map((name) => below(base.root, name))),
   )
 

@@ -8,6 +8,7 @@ import { statsAt } from "../system/file-names.ts"
 import { attempt, forEachSliced, ScanError } from "../system/sliced.ts"
 import { isSettled, stampOf } from "../system/stamps.ts"
 import { dirtyIn, type GitBase, isUsualMode, refresh } from "./git-base.ts"
+import { byGit, type Ignores } from "./ignores.ts"
 import type { SharedStore } from "./shared-store.ts"
 import { baseHolding, emptySnapshot, type Entry, type Root, type Snapshot } from "./snapshot.ts"
 import { isFileOrLink, modeOf, versionOf } from "./versions.ts"
@@ -32,34 +33,43 @@ const entryOf = (stats: fs.Stats): Omit<Entry, "version"> => ({ stamp: stampOf(s
 const isLeftToGit = (stats: fs.Stats, settledBy: number): boolean =>
   stats.ctimeMs < settledBy && isUsualMode({ mode: modeOf(stats), link: stats.isSymbolicLink() })
 
-/** What is known of a base's files while its root is still being walked. */
-interface Survey {
-  readonly settledBy: number
-  /** The snapshot that already has a word on this base. */
-  readonly earlier: Snapshot | undefined
-  readonly askingGit: Fiber.Fiber<ReadonlySet<string>, GitError>
-  /** The files to look at, whatever git says of them. */
-  readonly suspecting: Fiber.Fiber<Set<string>, ScanError>
+/** A file whose content must be read. */
+interface Changed {
+  readonly path: string
+  readonly stats: fs.Stats
+  readonly entry: Omit<Entry, "version">
 }
 
-/** Git is asked, and the files are looked at, during the walk's own wait for git. */
-const startSurvey = Effect.fnUntraced(function* (base: GitBase, previous: Snapshot | undefined) {
+/** What is being found out about a base's files while its root is walked. */
+interface BaseCheck {
+  readonly settledBy: number
+  /** The previous snapshot, if it had this same base. */
+  readonly earlier: Snapshot | undefined
+  readonly ignores: Fiber.Fiber<Ignores | undefined>
+  readonly dirty: Fiber.Fiber<ReadonlySet<string>, GitError>
+  /** The files to look at, whatever git says of them. */
+  readonly suspects: Fiber.Fiber<Set<string>, ScanError>
+}
+
+/**
+ * The first check of a base looks at every file, for the modes that git does not record. From then on git reports any
+ * that is touched. That look takes longer than all of git's work, so git keeps to one core meanwhile.
+ */
+const startCheck = Effect.fnUntraced(function* (
+  base: GitBase,
+  previous: Snapshot | undefined,
+): Effect.fn.Return<BaseCheck, never, Git> {
   const settledBy = Date.now() - GIT_BLIND_MS
   const earlier = previous?.roots.some((root) => root.base === base) ? previous : undefined
-  const askingGit = yield* Effect.forkChild(dirtyIn(base), { startImmediately: true })
+  const ignores = yield* Effect.forkChild(byGit(base.root, base.roots), { startImmediately: true })
+  const askGit = earlier ? dirtyIn(base) : Effect.andThen(Fiber.await(ignores), dirtyIn(base, { oneThread: true }))
+  const dirty = yield* Effect.forkChild(askGit, { startImmediately: true })
   const suspects = new Set(earlier?.files.keys())
-  // The one look at every file, for what git does not record. From then on it reports any that is touched.
   const look = forEachSliced(earlier ? [] : base.held, (path) => {
     const stats = statsAt(path)
     if (!stats || !isLeftToGit(stats, settledBy)) suspects.add(path)
   })
-  const survey: Survey = {
-    settledBy,
-    earlier,
-    askingGit,
-    suspecting: yield* Effect.forkChild(Effect.as(look, suspects)),
-  }
-  return survey
+  return { settledBy, earlier, ignores, dirty, suspects: yield* Effect.forkChild(Effect.as(look, suspects)) }
 })
 
 export const makeScanner = (store: SharedStore, except: string): Scanner => {
@@ -78,16 +88,13 @@ export const makeScanner = (store: SharedStore, except: string): Scanner => {
   }
 
   /** Enters the held files that need an entry, and gives those whose content must be read. */
-  const examineHeld = Effect.fnUntraced(function* (
-    base: GitBase,
-    { settledBy, earlier, askingGit, suspecting }: Survey,
-    into: Snapshot,
-  ) {
-    const suspects = yield* Fiber.join(suspecting)
+  const examineHeld = Effect.fnUntraced(function* (base: GitBase, check: BaseCheck, into: Snapshot) {
+    const { settledBy, earlier } = check
+    const suspects = yield* Fiber.join(check.suspects)
     if (earlier && [...earlier.folders.keys()].some((folder) => !into.folders.has(folder))) {
       for (const path of base.held) if (!into.folders.has(dirname(path))) suspects.add(path)
     }
-    let dirty = yield* Fiber.join(askingGit)
+    let dirty = yield* Fiber.join(check.dirty)
     if (!earlier && dirty.size > REFRESH_FROM) dirty = yield* Effect.andThen(refresh(base), dirtyIn(base))
 
     const isListed = listedIn(into)
@@ -110,13 +117,13 @@ export const makeScanner = (store: SharedStore, except: string): Scanner => {
     const into = emptySnapshot(roots)
     const paths: Array<ReadonlyArray<string>> = []
     for (const root of roots) {
-      const survey = root.base && (yield* startSurvey(root.base, previous))
-      paths.push(yield* walk(root, { into, found, listings, except }))
-      if (root.base && survey) paths.push(yield* examineHeld(root.base, survey, into))
+      const check = root.base && (yield* startCheck(root.base, previous))
+      const ignores = check && (yield* Fiber.join(check.ignores))
+      paths.push(yield* walk(root, { ignores, into, found, listings, except }))
+      if (root.base && check) paths.push(yield* examineHeld(root.base, check, into))
     }
 
-    const changed: Array<{ readonly path: string; readonly stats: fs.Stats; readonly entry: Omit<Entry, "version"> }> =
-      []
+    const changed: Array<Changed> = []
     let bytes = 0
     yield* forEachSliced(paths.flat(), (path) => {
       const stats = statsAt(path)

@@ -21,6 +21,8 @@ export interface Listing extends Names {
 }
 
 export interface Walk {
+  /** What git ignores in the root. Without it the ignore files in the tree decide. */
+  readonly ignores: Ignores | undefined
   /** Gets the folders, and what was passed over. */
   readonly into: Snapshot
   /** What the turn found. All of that stays in view, so a new ignore rule cannot make it look deleted. */
@@ -57,8 +59,9 @@ const coveredIn = (listing: Listing, { key, covers }: Ignores): ReadonlySet<stri
   return listing.covered.paths
 }
 
-/** Gives the files. A repository inside the root, such as a submodule, has its own word on what is ignored. */
-export const walk = Effect.fnUntraced(function* ({ path: root, base }: Root, { into, found, listings, except }: Walk) {
+/** Gives the files. A repository inside the root, such as a submodule, decides for itself what is ignored. */
+export const walk = Effect.fnUntraced(function* ({ path: root, base }: Root, options: Walk) {
+  const { into, found, listings, except } = options
   const roots = into.roots.map(({ path }) => path)
   const files: Array<string> = []
   const repositories: Array<Visit> = []
@@ -96,8 +99,7 @@ export const walk = Effect.fnUntraced(function* ({ path: root, base }: Root, { i
     return forEachSliced(pending, (next) => visit(next, pending))
   }
 
-  const ignores = base && (yield* byGit(root, roots))
-  yield* visitAll({ folder: root, ignores: ignores ?? BY_IGNORE_FILES, isTop: base !== undefined })
+  yield* visitAll({ folder: root, ignores: options.ignores ?? BY_IGNORE_FILES, isTop: base !== undefined })
   for (const nested of repositories)
     yield* visitAll({
       folder: nested.folder,
