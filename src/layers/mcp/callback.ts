@@ -1,9 +1,10 @@
 /** Where the browser returns after a sign-in: a port on loopback, which takes only an answer that has this sign-in's state. */
 import { createServer } from "node:http"
-import { Deferred, Effect, Predicate, Result, type Scope } from "effect"
+import { Deferred, Effect, Result, type Scope } from "effect"
 import { randomHex } from "../../domain/random.ts"
 import { oneLine } from "../../domain/text.ts"
 import { McpError } from "../../services/mcp.ts"
+import { listen, portOf } from "../system/listen.ts"
 
 const DONE = "You can close this page, and go back to Tandem."
 const NOT_OURS = "That is not the address that this sign-in leads back to."
@@ -35,29 +36,21 @@ export const listenForCallback = Effect.fnUntraced(function* (
   const take = (answer: Result.Result<string, McpError>): void =>
     void Deferred.doneUnsafe(code, Effect.fromResult(answer))
 
-  const server = yield* Effect.acquireRelease(
-    Effect.sync(() =>
-      createServer(({ url = "" }, response) => {
-        const answer = answerIn(url)
-        const said = answer && Result.match(answer, { onSuccess: () => DONE, onFailure: ({ message }) => message })
-        // Taking the answer may close the port, so the page goes out first.
-        if (answer) response.once("close", () => take(answer))
-        const headers = { "content-type": "text/plain; charset=utf-8", "x-content-type-options": "nosniff" }
-        response.writeHead(answer ? 200 : 400, headers).end(`${said ?? NOT_OURS}\n`)
-      }),
-    ),
-    (open) => Effect.sync(() => open.close().closeAllConnections()),
-  )
-  yield* Effect.callback<void, McpError>((resume) => {
-    server.on("error", ({ message }) =>
-      resume(Effect.fail(new McpError({ message: `Could not wait for the browser: ${message}` }))),
-    )
-    server.listen(fixedPort ?? 0, "127.0.0.1", () => resume(Effect.void))
+  const server = createServer(({ url = "" }, response) => {
+    const answer = answerIn(url)
+    const said = answer && Result.match(answer, { onSuccess: () => DONE, onFailure: ({ message }) => message })
+    // Taking the answer may close the port, so the page goes out first.
+    if (answer) response.once("close", () => take(answer))
+    const headers = { "content-type": "text/plain; charset=utf-8", "x-content-type-options": "nosniff" }
+    response.writeHead(answer ? 200 : 400, headers).end(`${said ?? NOT_OURS}\n`)
   })
-  const address = server.address()
-  const port = Predicate.isString(address) ? undefined : address?.port
+  yield* Effect.addFinalizer(() => Effect.sync(() => server.closeAllConnections()))
+  yield* Effect.mapError(
+    listen(server, fixedPort ?? 0),
+    ({ message }) => new McpError({ message: `Could not wait for the browser: ${message}` }),
+  )
   return {
-    url: `http://${fixedPort ? "localhost" : "127.0.0.1"}:${port}/callback`,
+    url: `http://${fixedPort ? "localhost" : "127.0.0.1"}:${portOf(server)}/callback`,
     state,
     code: Deferred.await(code),
     paste: (pasted) => {

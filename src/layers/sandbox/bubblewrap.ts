@@ -1,17 +1,18 @@
 /** A session's sandbox on Linux. */
 import * as fs from "node:fs"
-import { Socket } from "node:net"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Effect, Exit, Scope, Stream } from "effect"
 import { MAX_SANDBOX_MOUNTS } from "../../domain/limits.ts"
-import { isInside, join } from "../../domain/path.ts"
+import { isInside } from "../../domain/path.ts"
 import type { Hidden } from "../../domain/sandbox/confinement.ts"
 import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { type ConfinedCommand, type Enclosure, SandboxError } from "../../services/sandbox.ts"
-import { inputTo, writerOf } from "../system/real-pipes.ts"
-import { linkStats, orUndefined, reasonOf } from "../system/syscalls.ts"
+import { inputTo } from "../system/real-pipes.ts"
+import { linkStats, orUndefined } from "../system/syscalls.ts"
+import { toSandboxError } from "./attempt.ts"
 import { commandArgs, sessionArgs, STATE_MOUNT, TMP_FOLDERS } from "./bubblewrap-args.ts"
+import { makeFifos } from "./fifos.ts"
 import { forwardPorts } from "./forwarder.ts"
 import { serveProxy } from "./proxy.ts"
 import type { OpenEnclosure } from "./sandbox.ts"
@@ -24,8 +25,6 @@ const SYSTEM_LINKS = ["/run/current-system", "/run/booted-system", "/run/opengl-
 const MAX_STARTS = 5
 /** After this a command is taken to have begun, so that its own time limit applies. */
 const BEGIN_MS = 2000
-
-const failure = (error: unknown): SandboxError => new SandboxError({ message: reasonOf(error) })
 
 /** A read-only mount does not stop a connection, so each socket that a program of the machine has bound is covered. */
 const machineSockets = (roots: ReadonlyArray<string>): ReadonlyArray<Hidden> => {
@@ -42,7 +41,7 @@ const machineSockets = (roots: ReadonlyArray<string>): ReadonlyArray<Hidden> => 
 export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) {
   const processes = yield* Processes
   const find = (name: string): Effect.Effect<string, SandboxError> =>
-    Effect.mapError(processes.find(name, given.roots), failure)
+    Effect.mapError(processes.find(name, given.roots), toSandboxError)
   const bwrap = yield* find("bwrap")
   const mkfifo = yield* find("mkfifo")
   const isRoot = process.getuid?.() === 0
@@ -53,55 +52,18 @@ export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) 
   const proxyPort = yield* serveProxy(link.proxyListener, network)
   yield* Effect.forkScoped(forwardPorts(link, network))
 
-  // What Node gives a child as a pipe cannot be reopened as /dev/stderr, so output goes through FIFOs.
-  const pipes = yield* Effect.try({ try: () => fs.mkdtempSync(join(view.stateFolder, "pipes-")), catch: failure })
-  yield* Effect.addFinalizer(() => Effect.sync(() => fs.rmSync(pipes, { recursive: true, force: true })))
-  const idle: Array<string> = []
-  let made = 0
-  const makePipes = Effect.gen(function* () {
-    const paths = [made++, made++].map((number) => join(pipes, String(number)))
-    yield* (yield* processes.spawn({ command: mkfifo, args: paths, cwd: "/" })).exit
-    idle.push(...paths)
-  }).pipe(Effect.scoped, Effect.mapError(failure))
-
-  const openPipe = Effect.acquireRelease(
-    Effect.try({
-      try: () => {
-        const path = idle.pop() ?? ""
-        const fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK)
-        const reader = new Socket({ fd, readable: true, writable: false }).on("error", () => {})
-        // Only a pipe that was read to its end has no writer left, and can serve another command.
-        reader.on("close", () => reader.readableEnded && idle.push(path))
-        return { path, reader }
-      },
-      catch: failure,
-    }),
-    ({ reader }) => Effect.sync(() => reader.destroy()),
-  )
-
-  // It is never used again, since it may still hold input that nobody read.
-  const openInput = Effect.acquireRelease(
-    Effect.try({
-      try: () => {
-        const path = idle.pop() ?? ""
-        return { path, writer: writerOf(fs.openSync(path, fs.constants.O_RDWR)) }
-      },
-      catch: failure,
-    }),
-    ({ writer }) => Effect.sync(() => writer.destroy()),
-  )
+  const fifos = yield* makeFifos(mkfifo, view.stateFolder)
   const asSeenInside = (path: string): string => STATE_MOUNT + path.slice(view.stateFolder.length)
 
   const start = Effect.fnUntraced(function* ({ line, cwd, env, confinement, takesInput }: ConfinedCommand) {
     const hidden = [...confinement.hidden, ...machineSockets(view.roots)]
     const { args, toCheck } = commandArgs(view, { ...confinement, hidden }, isRoot, (path) => linkStats(path)?.ino)
     if (toCheck.length > MAX_SANDBOX_MOUNTS)
-      return yield* failure(
-        `over ${MAX_SANDBOX_MOUNTS} files would need protecting one by one. Deny their folders instead`,
-      )
-    while (idle.length < (takesInput ? 2 : 1)) yield* makePipes
-    const { path, reader } = yield* openPipe
-    const input = takesInput ? yield* openInput : undefined
+      return yield* new SandboxError({
+        message: `over ${MAX_SANDBOX_MOUNTS} files would need protecting one by one. Deny their folders instead`,
+      })
+    const { path, reader } = yield* fifos.forOutput
+    const input = takesInput ? yield* fifos.forInput : undefined
     const { began, exit, gone } = yield* link.start({
       command: bwrap,
       args: [...args, "--chdir", cwd, "--", "bash", "-c", PRELUDE + line],

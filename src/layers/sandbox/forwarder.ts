@@ -5,30 +5,15 @@ import { Effect, FiberMap, FiberSet, Queue, type Scope } from "effect"
 import { MAX_FORWARDED_PORTS, MAX_SANDBOX_CONNECTIONS } from "../../domain/limits.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import type { SandboxNetwork } from "../../services/sandbox.ts"
-import { codeOf } from "../system/syscalls.ts"
+import { listen } from "../system/listen.ts"
 import { cookieFilter } from "./cookie-filter.ts"
 import type { SupervisorLink } from "./supervisor-link.ts"
 
 const FIRST_USER_PORT = 1024
-/** A test's server is gone by then, and needs no word. */
+/** A server on an ephemeral port is announced only after this. One that a test started is gone by then. */
 const TELL_AFTER_MS = 1000
 const FIRST_EPHEMERAL_PORT = 32_768
 const IN_USE = "another program on this machine has that port"
-
-const listen = (
-  port: number,
-  host: string,
-  accept: (socket: Socket) => void,
-): Effect.Effect<Server, unknown, Scope.Scope> =>
-  Effect.acquireRelease(
-    Effect.callback<Server, unknown>((resume) => {
-      const server = createServer({ pauseOnConnect: true, allowHalfOpen: true, noDelay: true }, accept)
-      server.maxConnections = MAX_SANDBOX_CONNECTIONS
-      server.on("error", (error) => resume(Effect.fail(codeOf(error))))
-      server.listen(port, host, () => resume(Effect.succeed(server)))
-    }),
-    (server) => Effect.sync(() => server.close()),
-  )
 
 const carry = (link: SupervisorLink, port: number, outside: Socket): Effect.Effect<void> =>
   Effect.flatMap(link.connect(port), (inside) =>
@@ -51,20 +36,22 @@ export const forwardPorts = Effect.fnUntraced(function* (link: SupervisorLink, n
   const offer = Effect.fnUntraced(function* (port: number) {
     const reserved = port < FIRST_USER_PORT ? "ports below 1024 are the system's" : yield* network.whyReserved(port)
     if (reserved !== undefined) return reserved
-    const accept = (socket: Socket): void =>
-      void run(
-        carry(
-          link,
-          port,
-          socket.on("error", () => {}),
-        ),
-      )
+    const accept = (socket: Socket): void => {
+      socket.on("error", () => {})
+      run(carry(link, port, socket))
+    }
+    const listenOn = (host: string): Effect.Effect<Server, NodeJS.ErrnoException, Scope.Scope> =>
+      Effect.suspend(() => {
+        const server = createServer({ pauseOnConnect: true, allowHalfOpen: true, noDelay: true }, accept)
+        server.maxConnections = MAX_SANDBOX_CONNECTIONS
+        return listen(server, port, host)
+      })
     // `localhost` is both addresses, so taking one alone would get in front of a program that has the other.
     const both = Effect.andThen(
-      listen(port, "127.0.0.1", accept),
+      listenOn("127.0.0.1"),
       Effect.catchIf(
-        listen(port, "::1", accept),
-        (code) => code !== "EADDRINUSE",
+        listenOn("::1"),
+        ({ code }) => code !== "EADDRINUSE",
         () => Effect.void,
       ),
     )

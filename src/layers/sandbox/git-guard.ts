@@ -6,7 +6,7 @@ import type { Place } from "../../domain/sandbox/confinement.ts"
 import { quoted } from "../../domain/shell/words.ts"
 import type { Environment } from "../../services/host.ts"
 import { linkStats, makeFolders, orUndefined } from "../system/syscalls.ts"
-import { placesOf } from "./view.ts"
+import { placesOf } from "./places.ts"
 
 /** Settings, hooks, and the files that say where those are. */
 const RUN_LATER = ["config", "config.worktree", "hooks", "commondir", "gitdir", "modules"]

@@ -8,7 +8,8 @@ import { quoted } from "../../domain/shell/words.ts"
 import { Git } from "../../services/git.ts"
 import { pathsIn } from "../system/file-names.ts"
 import { linkStats, makeFolders, orUndefined } from "../system/syscalls.ts"
-import { keepSubstitute, placeOf } from "./view.ts"
+import { placeOf } from "./places.ts"
+import { keepSubstitute } from "./view.ts"
 
 /** The repository's list of ignored files with the hidden ones added, since git cannot add or stash what it cannot read. */
 export const excludesFor = (

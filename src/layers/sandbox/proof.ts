@@ -1,6 +1,6 @@
 /** Shows that a sandbox holds before anything relies on it, on files and a port of Tandem's own. */
 import * as fs from "node:fs"
-import { createServer, type Server } from "node:net"
+import { createServer } from "node:net"
 import { Effect, Stream } from "effect"
 import { dirname, join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
@@ -10,7 +10,8 @@ import { oneLine } from "../../domain/text.ts"
 import type { Environment } from "../../services/host.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { type Enclosure, SandboxError } from "../../services/sandbox.ts"
-import { attempt } from "./view.ts"
+import { listen, portOf } from "../system/listen.ts"
+import { attempt, toSandboxError } from "./attempt.ts"
 
 const PROOF_MS = 10_000
 
@@ -25,16 +26,8 @@ export const prove = Effect.fnUntraced(
     )
     yield* attempt(() => fs.writeFileSync(secret, `secret-${word}`))
 
-    const server = yield* Effect.acquireRelease(
-      Effect.callback<Server, SandboxError>((resume) => {
-        const listener = createServer((socket) => socket.on("error", () => {}).end(`reached-${word}\n`))
-        listener.on("error", ({ message }) => resume(Effect.fail(new SandboxError({ message }))))
-        listener.listen(0, "127.0.0.1", () => resume(Effect.succeed(listener)))
-      }),
-      (listener) => Effect.sync(() => listener.close()),
-    )
-    const address = server.address()
-    const port = typeof address === "object" ? address?.port : 0
+    const server = createServer((socket) => socket.on("error", () => {}).end(`reached-${word}\n`))
+    const port = portOf(yield* Effect.mapError(listen(server, 0), toSandboxError))
     const tries = [`echo > ${quoted([forbidden])}`, `cat ${quoted([secret])}`, `cat < /dev/tcp/127.0.0.1/${port}`]
     const line = `echo > ${quoted([allowed])}; { ${tries.join("; ")}; } 2>/dev/null; echo tried-all`
     const confinement = { writable: [], readOnly: [], hidden: view.hidden, anchored: [] }

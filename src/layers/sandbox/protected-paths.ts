@@ -15,7 +15,7 @@ import { SandboxError } from "../../services/sandbox.ts"
 import { forEachSliced } from "../system/sliced.ts"
 import { listingStamp, stampOf } from "../system/stamps.ts"
 import { linkStats, orUndefined, statOf } from "../system/syscalls.ts"
-import { placeOf } from "./view.ts"
+import { placeOf } from "./places.ts"
 
 /** Packages bring files with guarded and denied names of their own, and must stay removable. */
 const DEPENDENCIES = /^(node_modules|site-packages|__pycache__)$/

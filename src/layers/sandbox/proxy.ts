@@ -16,6 +16,7 @@ import { Host } from "../../services/host.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import type { Destination, SandboxNetwork } from "../../services/sandbox.ts"
 import { proxyFor } from "../system/http-request.ts"
+import { portOf } from "../system/listen.ts"
 import { orUndefined } from "../system/syscalls.ts"
 
 /** The user's proxy may know names that this machine does not, so its own lookup is not waited for long. */
@@ -32,10 +33,8 @@ const isThisMachine = (address: string): boolean => {
   own.addSubnet("::", 127, "ipv6")
   own.addSubnet("fe80::", 10, "ipv6")
   own.addAddress("fd00:ec2::254", "ipv6")
-  for (const { address: one, family } of Object.values(orUndefined(networkInterfaces) ?? {}).flatMap(
-    (list) => list ?? [],
-  ))
-    own.addAddress(one, family === "IPv6" ? "ipv6" : "ipv4")
+  const interfaces = Object.values(orUndefined(networkInterfaces) ?? {}).flatMap((list) => list ?? [])
+  for (const { address: one, family } of interfaces) own.addAddress(one, family === "IPv6" ? "ipv6" : "ipv4")
   return own.check(address, isIP(address) === 6 ? "ipv6" : "ipv4")
 }
 
@@ -185,6 +184,5 @@ export const serveProxy = Effect.fnUntraced(function* (
     server.emit("connection", socket)
   })
   yield* Effect.addFinalizer(() => Effect.sync(() => sockets.forEach((socket) => socket.destroy())))
-  const address = listener.address()
-  return typeof address === "object" && address ? address.port : 0
+  return portOf(listener)
 })

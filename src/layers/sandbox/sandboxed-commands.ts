@@ -21,13 +21,15 @@ import { Permissions } from "../../services/session/permissions.ts"
 import type { Settings } from "../../services/settings.ts"
 import type { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
+import { attempt } from "./attempt.ts"
 import { type DomainGate, makeDomainGate } from "./domain-gate.ts"
+import { sandboxEnvironment } from "./environment.ts"
 import { GIT_LINE_SETTINGS, guardGit, withProjectPrograms } from "./git-guard.ts"
 import { excludesFor, falseChangesIn, skippingHidden } from "./hidden-from-git.ts"
+import { placesOf } from "./places.ts"
 import { makeFindProtected, type Protected } from "./protected-paths.ts"
 import { whyReserved } from "./reserved-ports.ts"
 import { makeSessionEnclosure } from "./session-enclosure.ts"
-import { attempt, placesOf, sandboxEnvironment } from "./view.ts"
 
 export type SandboxServices = CurrentSession | Disk | Git | Host | Journal | Processes | Sandbox | Settings
 type InTurn = Conversation | Permissions | SandboxServices | TurnConfig

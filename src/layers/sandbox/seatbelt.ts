@@ -3,33 +3,26 @@
  * proxy: Seatbelt cannot tell the session's servers from the machine's.
  */
 import * as fs from "node:fs"
-import { createServer, type Server } from "node:net"
+import { createServer } from "node:net"
 import { tmpdir } from "node:os"
 import { Effect } from "effect"
 import { join } from "../../domain/path.ts"
 import { Processes } from "../../services/processes.ts"
-import { type Enclosure, SandboxError } from "../../services/sandbox.ts"
-import { reasonOf } from "../system/syscalls.ts"
+import type { Enclosure } from "../../services/sandbox.ts"
+import { listen } from "../system/listen.ts"
+import { attempt, toSandboxError } from "./attempt.ts"
 import { serveProxy } from "./proxy.ts"
 import type { OpenEnclosure } from "./sandbox.ts"
 import { seatbeltProfile } from "./seatbelt-profile.ts"
 
-const failure = (error: unknown): SandboxError => new SandboxError({ message: reasonOf(error) })
-
 export const open: OpenEnclosure = Effect.fnUntraced(function* (view, network) {
   const processes = yield* Processes
-  const command = yield* Effect.mapError(processes.find("sandbox-exec", view.roots), failure)
+  const command = yield* Effect.mapError(processes.find("sandbox-exec", view.roots), toSandboxError)
   const tmpFolder = yield* Effect.acquireRelease(
-    Effect.try({ try: () => fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tandem-"))), catch: failure }),
-    (folder) => Effect.ignore(Effect.try(() => fs.rmSync(folder, { recursive: true, force: true }))),
+    attempt(() => fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tandem-")))),
+    (folder) => Effect.ignore(attempt(() => fs.rmSync(folder, { recursive: true, force: true }))),
   )
-  const listener = yield* Effect.acquireRelease(
-    Effect.callback<Server, SandboxError>((resume) => {
-      const server = createServer().on("error", (error) => resume(Effect.fail(failure(error))))
-      server.listen(0, "127.0.0.1", () => resume(Effect.succeed(server)))
-    }),
-    (server) => Effect.sync(() => server.close()),
-  )
+  const listener = yield* Effect.mapError(listen(createServer(), 0), toSandboxError)
   // Any program on the machine can reach this listener, so a caller must name itself.
   const proxyPort = yield* serveProxy(listener, {
     ...network,
@@ -44,7 +37,7 @@ export const open: OpenEnclosure = Effect.fnUntraced(function* (view, network) {
     const args = ["-p", profile, "bash", "--norc", "-c", line]
     return Effect.mapError(
       processes.spawn({ command, args, cwd, env, stdin: takesInput ? "open" : undefined }),
-      failure,
+      toSandboxError,
     )
   }
   return { proxyPort, tmpFolder, isOpen: () => true, spawn }

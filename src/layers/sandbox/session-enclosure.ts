@@ -1,11 +1,12 @@
 /** A session's one enclosure. It is opened and proven when first needed, and again if it has ended or its roots have changed. */
 import { Effect, Exit, Scope, Semaphore } from "effect"
+import { isInside } from "../../domain/path.ts"
 import type { SandboxView } from "../../domain/sandbox/confinement.ts"
 import type { Host } from "../../services/host.ts"
 import { Processes } from "../../services/processes.ts"
 import { type Enclosure, Sandbox, type SandboxError, type SandboxNetwork } from "../../services/sandbox.ts"
 import { prove } from "./proof.ts"
-import { type Grounds, viewOf } from "./view.ts"
+import { viewOf, type ViewOptions } from "./view.ts"
 
 export interface OpenSandbox {
   readonly enclosure: Enclosure
@@ -20,11 +21,13 @@ export const makeSessionEnclosure = Effect.fnUntraced(function* (network: Sandbo
   const opening = yield* Semaphore.make(1)
   let current: { readonly shape: string; readonly enclosure: Enclosure; readonly scope: Scope.Closeable } | undefined
 
-  return Effect.fnUntraced(function* (grounds: Grounds): Effect.fn.Return<OpenSandbox, SandboxError, Host | Processes> {
-    const view = yield* viewOf(grounds)
+  return Effect.fnUntraced(function* (
+    options: ViewOptions,
+  ): Effect.fn.Return<OpenSandbox, SandboxError, Host | Processes> {
+    const view = yield* viewOf(options)
     // A new skill or repository in the project is in sight already, and must not cost the running jobs.
-    const isApart = (path: string): boolean => !view.roots.some((root) => `${path}/`.startsWith(`${root}/`))
-    const shape = JSON.stringify([view.roots, view.gitFolders.filter(isApart)])
+    const isOutsideRoots = (path: string): boolean => !view.roots.some((root) => isInside(root, path))
+    const shape = JSON.stringify([view.roots, view.gitFolders.filter(isOutsideRoots)])
     if (current?.shape === shape && current.enclosure.isOpen()) return { enclosure: current.enclosure, view }
 
     if (current) yield* Scope.close(current.scope, Exit.void)

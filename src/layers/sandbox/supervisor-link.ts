@@ -20,6 +20,13 @@ export interface SupervisedCommand {
   readonly gone: Effect.Effect<void>
 }
 
+/** A `SupervisedCommand` as the supervisor's reports complete it. */
+interface Milestones {
+  readonly began: Deferred.Deferred<boolean>
+  readonly exit: Deferred.Deferred<ExitStatus>
+  readonly gone: Deferred.Deferred<void>
+}
+
 export interface SupervisorLink {
   /** Listens on the sandbox's loopback. */
   readonly proxyListener: Server
@@ -39,14 +46,7 @@ export const startSupervisor = Effect.fnUntraced(function* (
 ): Effect.fn.Return<SupervisorLink, SandboxError, Scope.Scope> {
   const ready = yield* Deferred.make<Server, SandboxError>()
   const ports = yield* Queue.sliding<ReadonlyArray<number>>(1)
-  const commands = new Map<
-    number,
-    {
-      readonly began: Deferred.Deferred<boolean>
-      readonly exit: Deferred.Deferred<ExitStatus>
-      readonly gone: Deferred.Deferred<void>
-    }
-  >()
+  const commands = new Map<number, Milestones>()
   const connections = new Map<number, (socket: Socket | undefined) => void>()
   let lastId = 0
   let isOpen = true

@@ -1,4 +1,4 @@
-/** Works out what all of a session's sandboxed commands see, and the environment that they get. */
+/** Works out what all of a session's sandboxed commands see. */
 import * as fs from "node:fs"
 import { tmpdir } from "node:os"
 import { Effect } from "effect"
@@ -7,30 +7,18 @@ import { isAbsolute, join } from "../../domain/path.ts"
 import {
   CREDENTIAL_STORES,
   type Hidden,
-  type Place,
   type SandboxView,
   SETTINGS_WITH_TOKENS,
   withoutTokens,
 } from "../../domain/sandbox/confinement.ts"
-import { type Environment, Host } from "../../services/host.ts"
+import { Host } from "../../services/host.ts"
 import { Processes } from "../../services/processes.ts"
-import { type Enclosure, SandboxError } from "../../services/sandbox.ts"
-import { linkStats, makePrivateFolder, orUndefined, reasonOf } from "../system/syscalls.ts"
+import { type SandboxError } from "../../services/sandbox.ts"
+import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
+import { attempt } from "./attempt.ts"
+import { placesOf } from "./places.ts"
 
-export const attempt = <A>(call: () => A): Effect.Effect<A, SandboxError> =>
-  Effect.try({ try: call, catch: (error) => new SandboxError({ message: reasonOf(error) }) })
-
-/** What is at a path, or where its links lead. Undefined if there is nothing. */
-export const placeOf = (given: string): Place | undefined => {
-  const path = fs.existsSync(given) ? orUndefined(() => fs.realpathSync.native(given)) : undefined
-  const stats = path === undefined ? undefined : linkStats(path)
-  return path && stats ? { path, isFolder: stats.isDirectory(), inode: stats.ino } : undefined
-}
-
-export const placesOf = (paths: ReadonlyArray<string>): ReadonlyArray<Place> =>
-  paths.flatMap((path) => placeOf(path) ?? [])
-
-/** Gives the file's name. That comes from its text, so a command that is running keeps the one that it has. */
+/** Stores what commands see in place of a file, and gives its name. That comes from the text, so a command that is running keeps the one that it has. */
 export const keepSubstitute = (stateFolder: string, kind: string, text: string): string => {
   const name = `${kind}-${digest(text)}`
   if (!fs.existsSync(join(stateFolder, name))) fs.writeFileSync(join(stateFolder, name), text)
@@ -66,7 +54,7 @@ const secretsOf = ({ home, env, configDir, dataDir }: Host["Service"], stateFold
   return [...placesOf(stores.filter(isAbsolute)), ...cleaned]
 }
 
-export interface Grounds {
+export interface ViewOptions {
   readonly roots: ReadonlyArray<string>
   readonly projectRoot: string
   readonly gitFolders: ReadonlyArray<string>
@@ -76,11 +64,11 @@ export interface Grounds {
 }
 
 export const viewOf = Effect.fnUntraced(function* (
-  grounds: Grounds,
+  options: ViewOptions,
 ): Effect.fn.Return<SandboxView, SandboxError, Host | Processes> {
   const host = yield* Host
   const { PATH = "" } = yield* (yield* Processes).environment()
-  const { roots, projectRoot, gitFolders, readable, sessionFolder } = grounds
+  const { roots, projectRoot, gitFolders, readable, sessionFolder } = options
   return yield* attempt(() => {
     const own = (path: string): string => {
       if (!fs.existsSync(path)) makePrivateFolder(path)
@@ -104,61 +92,3 @@ export const viewOf = Effect.fnUntraced(function* (
     }
   })
 })
-
-const CACHES = {
-  XDG_CACHE_HOME: "xdg",
-  npm_config_cache: "npm",
-  npm_package_config_node_gyp_devdir: "node-gyp",
-  PNPM_HOME: "pnpm",
-  YARN_CACHE_FOLDER: "yarn",
-  YARN_GLOBAL_FOLDER: "yarn-global",
-  BUN_INSTALL_CACHE_DIR: "bun",
-  PIP_CACHE_DIR: "pip",
-  UV_CACHE_DIR: "uv",
-  CARGO_HOME: "cargo",
-  GOPATH: "go",
-  GOMODCACHE: "go/pkg/mod",
-  GOCACHE: "go-build",
-  GRADLE_USER_HOME: "gradle",
-}
-
-/** These lead to the user's own agents, buses and displays, or name another proxy or cache. */
-const DROPPED =
-  /^(SSH_AUTH_SOCK|SSH_AGENT_PID|GPG_AGENT_INFO|DBUS_SESSION_BUS_ADDRESS|XDG_RUNTIME_DIR|(WAYLAND_)?DISPLAY|TMUX|.*_PROXY|npm_config_(noproxy|cache))$/i
-
-/** `caller` tells the proxy which command a connection is from. */
-export const sandboxEnvironment = (
-  env: Environment,
-  { cache }: SandboxView,
-  enclosure: Enclosure,
-  caller: string,
-): Environment => {
-  const proxy = `http://${caller}:x@127.0.0.1:${enclosure.proxyPort}`
-  const direct = "localhost,127.0.0.1,::1,0.0.0.0"
-  const browsers = join(env.XDG_CACHE_HOME || join(env.HOME ?? "/", ".cache"), "ms-playwright")
-  const proxies = [
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "http_proxy",
-    "https_proxy",
-    "npm_config_proxy",
-    "npm_config_https_proxy",
-  ]
-  return {
-    ...Object.fromEntries(Object.entries(env).map(([name, value]) => [name, DROPPED.test(name) ? undefined : value])),
-    ...Object.fromEntries(Object.entries(CACHES).map(([name, folder]) => [name, join(cache, folder)])),
-    ...Object.fromEntries(proxies.map((name) => [name, proxy])),
-    // Playwright would otherwise look for the user's browsers in the project's cache.
-    PLAYWRIGHT_BROWSERS_PATH: env.PLAYWRIGHT_BROWSERS_PATH ?? (fs.existsSync(browsers) ? browsers : undefined),
-    NO_PROXY: direct,
-    no_proxy: direct,
-    // From Node 24 on, its `fetch` then obeys those.
-    NODE_USE_ENV_PROXY: "1",
-    // A look for a newer version would be a question about a domain, even in `npm test`.
-    npm_config_update_notifier: "false",
-    PIP_DISABLE_PIP_VERSION_CHECK: "1",
-    TMPDIR: enclosure.tmpFolder,
-    TMP: undefined,
-    TEMP: undefined,
-  }
-}

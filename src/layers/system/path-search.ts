@@ -1,11 +1,10 @@
 /** Searches `PATH` for what Tandem runs unasked. A folder that the model can write in is no place to find that. */
-import * as fs from "node:fs"
 import { isAbsolute, isInside, join } from "../../domain/path.ts"
-import { orUndefined, statOf } from "./syscalls.ts"
+import { realPathOf, statOf } from "./syscalls.ts"
 
 /** Undefined if the path does not exist, or is in the roots by either spelling. */
 const realOutside = (path: string, roots: ReadonlyArray<string>): string | undefined => {
-  const real = fs.existsSync(path) ? orUndefined(() => fs.realpathSync.native(path)) : undefined
+  const real = realPathOf(path)
   return real && !roots.some((root) => isInside(root, real) || isInside(root, path)) ? real : undefined
 }
 

@@ -28,6 +28,13 @@ export const statOf = (path: string): fs.Stats | undefined =>
 export const linkStats = (path: string): fs.Stats | undefined =>
   orUndefined(() => fs.lstatSync(path, { throwIfNoEntry: false }))
 
+/** Undefined if nothing is there. Looking first spares the cost of an error. */
+export const realPathOf = (path: string): string | undefined =>
+  fs.existsSync(path) ? orUndefined(() => fs.realpathSync.native(path)) : undefined
+
+/** None if the folder cannot be read. */
+export const namesIn = (folder: string): ReadonlyArray<string> => orUndefined(() => fs.readdirSync(folder)) ?? []
+
 export const withFile = <A>(path: fs.PathLike, flags: string | number, use: (fd: number) => A, mode?: number): A => {
   const fd = fs.openSync(path, flags, mode)
   try {
