@@ -3,30 +3,11 @@ import * as fs from "node:fs"
 import type { GitFolders } from "../../agent/permissions/git-folders.ts"
 import { join } from "../../domain/path.ts"
 import type { Place } from "../../domain/sandbox/confinement.ts"
-import { quoted } from "../../domain/shell/words.ts"
-import type { Environment } from "../../services/host.ts"
 import { linkStats, makeFolders, orUndefined } from "../system/syscalls.ts"
 import { placesOf } from "./places.ts"
 
 /** Settings, hooks, and the files that say where those are. */
 const RUN_LATER = ["config", "config.worktree", "hooks", "commondir", "gitdir", "modules"]
-
-/** All that such a line starts ends with it, so git must not begin its housekeeping or its watcher in the background. */
-export const GIT_LINE_SETTINGS = {
-  GIT_CONFIG_PARAMETERS: "'gc.auto=0' 'maintenance.auto=false' 'core.fsmonitor=false'",
-}
-
-/**
- * Such a line's `PATH` has no folder that a command can write. Hooks need those, as for a linter in `.venv/bin`, so git
- * gets them back, after the rest.
- */
-export const withProjectPrograms = (line: string, { PATH = "" }: Environment, users: Environment): string => {
-  const kept = PATH.split(":")
-  const dropped = (users.PATH ?? "").split(":").filter((folder) => folder !== "" && !kept.includes(folder))
-  return dropped.length === 0
-    ? line
-    : `git() { PATH=${quoted([[...kept, ...dropped].join(":")])} command git "$@"; }; ${line}`
-}
 
 export interface GitGuard {
   readonly writable: ReadonlyArray<Place>
