@@ -17,7 +17,7 @@ import {
   StoreError,
   unknownSession,
 } from "../../services/session-store.ts"
-import { codeOf, makePrivateFolder, orUndefined, statOf } from "../system/syscalls.ts"
+import { codeOf, makePrivateFolder, namesIn, orUndefined, statOf } from "../system/syscalls.ts"
 import { snapshotsFolder } from "../undo/folders.ts"
 import { readActivity, readProgress, writeActivity } from "./file-activity.ts"
 import { fileContents } from "./file-contents.ts"
@@ -101,7 +101,7 @@ export const makeFileStore = Effect.fnUntraced(function* (
 
   const isIn = (folder: string): ((id: string) => boolean) => {
     const tag = folderTag(folder)
-    const hasMoved = new Set(orUndefined(() => fs.readdirSync(moved)))
+    const hasMoved = new Set(namesIn(moved))
     return (id) =>
       hasMoved.has(id) ? orUndefined(() => fs.readFileSync(join(moved, id), "utf8")) === tag : id.endsWith(tag)
   }

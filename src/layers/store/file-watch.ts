@@ -6,7 +6,7 @@ import * as fs from "node:fs"
 import { Effect, Queue, Schedule, Stream } from "effect"
 import { onRealClock } from "../../services/real-clock.ts"
 import type { SessionChange } from "../../services/session-store.ts"
-import { makePrivateFolder, orUndefined, statOf } from "../system/syscalls.ts"
+import { makePrivateFolder, namesIn, orUndefined, statOf } from "../system/syscalls.ts"
 import { readActivity } from "./file-activity.ts"
 
 /** A process that is killed touches nothing, so the sessions at work are looked at this often. */
@@ -47,7 +47,7 @@ export const watchSessions = ({ root, isSessionId, read }: Watched): Stream.Stre
 
       /** `look` is given each session that is there or was. */
       const sweep = Effect.fnUntraced(function* (look: (id: string, time: number | undefined) => void) {
-        const ids = new Set([...(orUndefined(() => fs.readdirSync(root)) ?? []).filter(isSessionId), ...touched.keys()])
+        const ids = new Set([...namesIn(root).filter(isSessionId), ...touched.keys()])
         for (const [index, id] of [...ids].entries()) {
           look(id, statOf(`${root}/${id}`)?.mtimeMs)
           if (index % SWEEP_SLICE === SWEEP_SLICE - 1) yield* Effect.yieldNow

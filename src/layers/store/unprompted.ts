@@ -11,7 +11,7 @@ import { emptyReading, readRecord } from "../../domain/session/log-records.ts"
 import { Host } from "../../services/host.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import type { SessionLocks } from "../../services/session-locks.ts"
-import { makePrivateFolder, orUndefined, readHead, statOf } from "../system/syscalls.ts"
+import { makePrivateFolder, namesIn, orUndefined, readHead, statOf } from "../system/syscalls.ts"
 import { isSessionId, sessionsFolder, unpromptedFolder } from "./file-store.ts"
 import type { SocketLocks } from "./socket-locks.ts"
 
@@ -33,8 +33,6 @@ const isUnprompted = (folder: string): boolean => {
   for (const line of lines) readRecord(reading, line)
   return reading.lost === 0 && !reading.newerFormat && reading.events.every(({ _tag }) => BEFORE_A_PROMPT.has(_tag))
 }
-
-const namesIn = (folder: string): ReadonlyArray<string> => orUndefined(() => fs.readdirSync(folder)) ?? []
 
 /** `locks`, with unprompted sessions put away on release, and with one sweep for those whose process was killed. */
 export const tidyingUnprompted = Effect.fnUntraced(function* (

@@ -3,7 +3,7 @@ import { isUtf8 } from "node:buffer"
 import * as fs from "node:fs"
 import { orUndefined } from "./syscalls.ts"
 
-const escaped = (name: Buffer): string =>
+export const escaped = (name: Buffer): string =>
   isUtf8(name)
     ? name.toString()
     : name.toString("latin1").replace(/[\x80-\xff]/g, (byte) => `\0${byte.charCodeAt(0).toString(16)}`)
@@ -23,6 +23,7 @@ export const pathsIn = (output: Uint8Array): ReadonlyArray<string> => {
   )
 }
 
+/** Whether the path is UTF-8, so that it can be given to a program as it is. */
 export const isPlain = (path: string): boolean => !path.includes("\0")
 
 /** The path as the system takes it. */
@@ -35,23 +36,3 @@ export const statsAt = (path: string): fs.Stats | undefined =>
   orUndefined(() => fs.lstatSync(onDisk(path), { throwIfNoEntry: false }))
 
 export const below = (folder: string, name: string): string => (folder === "/" ? `/${name}` : `${folder}/${name}`)
-
-export interface Names {
-  readonly files: ReadonlyArray<string>
-  readonly folders: ReadonlyArray<string>
-}
-
-/** What is in a folder, spelt as the disk spells it, less Emacs's lock links. Throws if it cannot be read. */
-export const namesIn = (folder: string): Names => {
-  const plain = fs.readdirSync(onDisk(folder), { withFileTypes: true })
-  const children = plain.some(({ name }) => name.includes("\ufffd"))
-    ? fs.readdirSync(onDisk(folder), { withFileTypes: true, encoding: "buffer" })
-    : plain
-  const names = { files: Array<string>(), folders: Array<string>() }
-  // Emacs marks a buffer with unsaved text by a link beside its file. One that was put back would lock the file.
-  for (const child of children.filter((one) => !(one.isSymbolicLink() && String(one.name).startsWith(".#"))))
-    (child.isDirectory() ? names.folders : names.files).push(
-      typeof child.name === "string" ? child.name : escaped(child.name),
-    )
-  return names
-}

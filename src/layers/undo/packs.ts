@@ -4,7 +4,7 @@
  */
 import * as fs from "node:fs"
 import { join } from "../../domain/path.ts"
-import { makePrivateFolder, orUndefined, withFile } from "../system/syscalls.ts"
+import { makePrivateFolder, namesIn, orUndefined, withFile } from "../system/syscalls.ts"
 
 const WRITE_EVERY_BYTES = 1024 * 1024
 const DIGEST_CHARS = 32
@@ -13,7 +13,7 @@ const packsIn = (store: string): string => join(store, "packs")
 
 /** Each pack's path and index. An index has a line for each content: its digest, then its offset and its size. */
 const indexesIn = (store: string): ReadonlyArray<readonly [pack: string, index: string]> =>
-  (orUndefined(() => fs.readdirSync(packsIn(store))) ?? [])
+  namesIn(packsIn(store))
     .filter((name) => name.endsWith(".index"))
     .map((name) => join(packsIn(store), name))
     .map((path) => [path.replace(/index$/, "pack"), orUndefined(() => fs.readFileSync(path, "latin1")) ?? ""])

@@ -9,10 +9,11 @@ import { attempt, forEachSliced, ScanError } from "../system/sliced.ts"
 import { isSettled, stampOf } from "../system/stamps.ts"
 import { dirtyIn, type GitBase, isUsualMode, refresh } from "./git-base.ts"
 import { byGit, type Ignores } from "./ignores.ts"
+import type { Listing } from "./listing.ts"
 import type { SharedStore } from "./shared-store.ts"
 import { baseHolding, emptySnapshot, type Entry, type Root, type Snapshot } from "./snapshot.ts"
 import { isFileOrLink, modeOf, versionOf } from "./versions.ts"
-import { type Listing, walk } from "./walk.ts"
+import { walk } from "./walk.ts"
 
 /** Git compares times by the second, so it can miss a second change within one. We look at such files ourselves. */
 const GIT_BLIND_MS = 1100

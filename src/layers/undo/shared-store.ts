@@ -9,7 +9,7 @@ import { basename, dirname, join } from "../../domain/path.ts"
 import { newId } from "../../domain/random.ts"
 import { statsAt } from "../system/file-names.ts"
 import { signal } from "../system/platform.ts"
-import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
+import { makePrivateFolder, namesIn, orUndefined } from "../system/syscalls.ts"
 import { snapshotsFolder } from "./folders.ts"
 import { writePack } from "./packs.ts"
 import { type Copies, filesIn, type Keep, keepIn } from "./versions.ts"
@@ -37,14 +37,14 @@ export interface SharedStore {
 const isLive = (claim: string): boolean => signal(Number.parseInt(basename(claim)), 0) || fs.existsSync(claim)
 
 const claimsOn = (store: string): ReadonlyArray<string> =>
-  (orUndefined(() => fs.readdirSync(join(store, "claims"))) ?? [])
+  namesIn(join(store, "claims"))
     .map((name) => join(store, "claims", name))
     .filter(isLive)
 
 /** Removes every store that no session needs. Each goes out of sight first, so that nobody claims half of one. */
 export const sweepStores = Effect.fnUntraced(function* (dataDir: string) {
   const stores = snapshotsFolder(dataDir)
-  for (const name of orUndefined(() => fs.readdirSync(stores)) ?? []) {
+  for (const name of namesIn(stores)) {
     const trash = join(stores, `${yield* newId}.removed`)
     if (!name.endsWith(".removed") && claimsOn(join(stores, name)).length > 0) continue
     orUndefined(() => fs.renameSync(join(stores, name), trash))
@@ -93,7 +93,7 @@ export const openSharedStore = Effect.fnUntraced(function* ({
       let room = blocks === 0 ? Infinity : bavail * bsize - Math.min(RESERVE_BYTES, (blocks * bsize) / 10)
       const files = filesIn(objects)
       const pack = isBulk ? writePack(folder, `${id}-${packs++}`) : undefined
-      const listed = pack && new Set(orUndefined(() => fs.readdirSync(objects)))
+      const listed = pack && new Set(namesIn(objects))
       const copies: Copies = {
         has: (blob, size) => pack?.has(blob) || (listed?.has(blob) !== false && files.has(blob, size)),
         put: (blob, bytes) => {

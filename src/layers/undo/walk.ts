@@ -1,24 +1,12 @@
-/** Finds the folders of a root, and the files in them that git does not hold. A folder is listed again only if it has changed. */
-import type * as fs from "node:fs"
+/** Finds the folders of a root, and the files in them that git does not hold. */
 import { Effect } from "effect"
 import { MAX_SNAPSHOT_FILES } from "../../domain/limits.ts"
-import { below, isPlain, type Names, namesIn, statsAt } from "../system/file-names.ts"
+import { below, isPlain, statsAt } from "../system/file-names.ts"
 import { forEachSliced, ScanError } from "../system/sliced.ts"
-import { listingStamp, stampOf } from "../system/stamps.ts"
-import { orUndefined } from "../system/syscalls.ts"
-import type { GitBase } from "./git-base.ts"
 import { BY_IGNORE_FILES, byGit, type Ignores } from "./ignores.ts"
+import { coveredIn, type Listing, listingOf } from "./listing.ts"
 import type { Root, Snapshot } from "./snapshot.ts"
 import { modeOf } from "./versions.ts"
-
-export interface Listing extends Names {
-  readonly stamp: string
-  readonly base: GitBase | undefined
-  /** The paths of the files that the base does not hold. */
-  readonly unheld: ReadonlyArray<string>
-  /** Those of them that were last found to be ignored, and the key of the rules that said so. */
-  covered?: { readonly key: string | undefined; readonly paths: ReadonlySet<string> }
-}
 
 export interface Walk {
   /** What git ignores in the root. Without it the ignore files in the tree decide. */
@@ -40,25 +28,6 @@ interface Visit {
   readonly isTop?: boolean
 }
 
-const list = (
-  folder: string,
-  stats: fs.Stats,
-  base: GitBase | undefined,
-  known: Listing | undefined,
-): Listing | undefined => {
-  if (known?.stamp === stampOf(stats) && known.base === base) return known
-  const stamp = listingStamp(stats)
-  const names = known?.stamp === stampOf(stats) ? known : orUndefined(() => namesIn(folder))
-  const unheld = names?.files.map((name) => below(folder, name)).filter((path) => !base?.held.has(path))
-  return names && unheld && { files: names.files, folders: names.folders, stamp, base, unheld }
-}
-
-const coveredIn = (listing: Listing, { key, covers }: Ignores): ReadonlySet<string> => {
-  if (key === undefined || listing.covered?.key !== key)
-    listing.covered = { key, paths: new Set(listing.unheld.filter((path) => covers(path, false))) }
-  return listing.covered.paths
-}
-
 /** Gives the files. A repository inside the root, such as a submodule, decides for itself what is ignored. */
 export const walk = Effect.fnUntraced(function* ({ path: root, base }: Root, options: Walk) {
   const { into, found, listings, except } = options
@@ -69,7 +38,7 @@ export const walk = Effect.fnUntraced(function* ({ path: root, base }: Root, opt
   const visit = ({ folder, ignores: outer, isTop }: Visit, pending: Array<Visit>): void => {
     const stats = statsAt(folder)
     if (!stats?.isDirectory() || into.folders.has(folder)) return
-    const listing = list(folder, stats, base, listings.get(folder))
+    const listing = listingOf(folder, stats, base, listings.get(folder))
     if (listing) listings.set(folder, listing)
     if (
       !isTop &&

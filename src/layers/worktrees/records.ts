@@ -11,7 +11,7 @@ import { randomHex } from "../../domain/random.ts"
 import type { Worktree } from "../../domain/worktree.ts"
 import { Host } from "../../services/host.ts"
 import { signal } from "../system/platform.ts"
-import { codeOf, makePrivateFolder, orUndefined, reasonOf } from "../system/syscalls.ts"
+import { codeOf, makePrivateFolder, namesIn, orUndefined, reasonOf } from "../system/syscalls.ts"
 import { WorktreeError } from "./worktree-git.ts"
 
 const LOCK_POLL_MS = 25
@@ -74,7 +74,7 @@ export const recordsOf = Effect.fnUntraced(function* ({
       })
       return Effect.acquireRelease(add, () => remove(mark))
     }),
-    isInUse: () => (orUndefined(() => fs.readdirSync(users)) ?? []).some((mark) => isAlive(mark.replace(/-.*/, ""))),
+    isInUse: () => namesIn(users).some((mark) => isAlive(mark.replace(/-.*/, ""))),
     isUnfinished: () => fs.existsSync(unfinished),
     setUnfinished: (isUnfinished) =>
       write(() => (isUnfinished ? fs.writeFileSync(unfinished, "") : fs.rmSync(unfinished, { force: true }))),
