@@ -42,7 +42,7 @@ const Grant = Schema.Struct({
 })
 export type Grant = typeof Grant.Type
 
-export const toMcpError = (error: unknown): McpError =>
+const toMcpError = (error: unknown): McpError =>
   error instanceof McpError ? error : new McpError({ message: messageOf(error) })
 
 /** Codes and tokens travel unencrypted only on this machine, or where the user's own URL is no better. */

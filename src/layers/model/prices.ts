@@ -33,14 +33,14 @@ export const lookUp = (table: Table, { provider: { name, baseUrl }, id }: Route)
     .find(Boolean)
 }
 
-export interface Occasion {
+export interface PriceQuery {
   /** As `YYYY-MM-DD`. */
   readonly day: string
   readonly inputTokens: number
   readonly hourCache: boolean
 }
 
-export const priceAt = ({ rates }: TableEntry, { day, inputTokens, hourCache }: Occasion): Price | undefined => {
+export const priceAt = ({ rates }: TableEntry, { day, inputTokens, hourCache }: PriceQuery): Price | undefined => {
   const rate = rates.findLast(([since, above]) => since <= day && (above === 0 || inputTokens > above))
   if (!rate) return undefined
   const [, , input, output, cacheRead, cacheWrite, hourCacheWrite] = rate

@@ -79,6 +79,19 @@ const make = Effect.gen(function* () {
     }
   })
 
+  /** Keeps the session open until the scope closes, if it is open here. Otherwise it claims the lock and opens nothing. */
+  const useOrClaim = Effect.fnUntraced(function* (id: string) {
+    const holding = holdings.get(id)
+    if (holding && !holding.isClosing()) {
+      yield* holding.users.retained
+      const session = yield* Effect.exit(holding.ready)
+      if (Exit.isSuccess(session) && !holding.isClosing()) return { holding, session: session.value }
+    }
+    if (holding) yield* holding.gone
+    yield* locks.claim(id)
+    return undefined
+  })
+
   const removeStored = Effect.fnUntraced(function* (id: string) {
     yield* store.remove(id)
     if (!store.folderOf) yield* Effect.ignore(disk.removeFolder(yield* inLayer(folderOf(id))), { log: "Warn" })
@@ -107,31 +120,14 @@ const make = Effect.gen(function* () {
       return yield* source.fork(options)
     }, Effect.scoped),
     remove: Effect.fnUntraced(function* (id) {
-      const holding = holdings.get(id)
-      if (holding && !holding.isClosing()) {
-        yield* holding.users.retained
-        const isReady = Exit.isSuccess(yield* Effect.exit(holding.ready))
-        if (isReady && !holding.isClosing()) return yield* holding.closeFor(removeStored(id))
-      }
-      if (holding) yield* holding.gone
-      yield* Effect.andThen(locks.claim(id), removeStored(id))
+      const held = yield* useOrClaim(id)
+      yield* held ? held.holding.closeFor(removeStored(id)) : removeStored(id)
     }, Effect.scoped),
     setTitle: Effect.fnUntraced(function* (id, title) {
-      const holding = holdings.get(id)
-      if (holding && !holding.isClosing()) {
-        yield* holding.users.retained
-        const session = yield* Effect.exit(holding.ready)
-        if (Exit.isSuccess(session) && !holding.isClosing()) return yield* session.value.setTitle(title)
-      }
-      if (holding) yield* holding.gone
-      yield* locks.claim(id)
-      yield* inLayer(
-        Effect.provide(
-          Journal.use((journal) => recordTitle(journal, title)),
-          storedJournal(id),
-          { local: true },
-        ),
-      )
+      const held = yield* useOrClaim(id)
+      if (held) return yield* held.session.setTitle(title)
+      const recording = Journal.use((journal) => recordTitle(journal, title))
+      yield* inLayer(Effect.provide(recording, storedJournal(id), { local: true }))
     }, Effect.scoped),
     list: (query) => inLayer(findSessions(query)),
     locate: (id) => inLayer(locateSession(id)),

@@ -10,7 +10,7 @@ import { buildSession } from "./session-graph.ts"
 import { makeUsers, type Users } from "./users.ts"
 
 /** Time for the answer to a relayed delete to leave before its connection is closed. */
-const FAREWELL_MS = 200
+const LAST_ANSWER_MS = 200
 
 export interface Holding {
   /** Claims the lock, opens the session, and keeps both until nothing uses them. It is run once. */
@@ -37,7 +37,7 @@ export const makeHolding = ({ serve, forget, ...opening }: HoldingOptions): Hold
   const ready = Deferred.makeUnsafe<OpenSession, OpenError | HeldElsewhere>()
   const removed = Deferred.makeUnsafe<void>()
   const gone = Deferred.makeUnsafe<void>()
-  /** The session's turns, servers and log, as against its lock. */
+  /** Holds the session's turns, servers and log, so that they can be closed while the lock is kept. */
   const contents = Scope.makeUnsafe()
   let isClosing = false
   const startClosing = Effect.sync(() => void (isClosing = true))
@@ -68,7 +68,7 @@ export const makeHolding = ({ serve, forget, ...opening }: HoldingOptions): Hold
     yield* Effect.raceAll([
       untilIdle(session),
       lost,
-      Effect.andThen(Deferred.await(removed), Effect.sleep(FAREWELL_MS)),
+      Effect.andThen(Deferred.await(removed), Effect.sleep(LAST_ANSWER_MS)),
     ])
   }).pipe(
     Effect.ensuring(startClosing),

@@ -44,13 +44,13 @@ export const makeFileStore = Effect.fnUntraced(function* (
   const disk = yield* Disk
   const host = yield* Host
   const root = sessionsFolder(host)
-  const shelf = unpromptedFolder(host)
+  const unprompted = unpromptedFolder(host)
   const snapshots = snapshotsFolder(host.dataDir)
   const folderOf = (id: string): string => `${root}/${id}`
   const logOf = (id: string): string => `${root}/${id}/log.jsonl`
   /** A file for each session that is no longer in the folder that its id names, with the tag of the folder that it is in. */
   const moved = join(host.dataDir, "moved")
-  const placeOf = (id: string): string => `${fs.existsSync(folderOf(id)) ? root : shelf}/${id}`
+  const placeOf = (id: string): string => `${fs.existsSync(folderOf(id)) ? root : unprompted}/${id}`
 
   const archiveMark = (id: string): string => `${placeOf(id)}/archived`
 

@@ -41,16 +41,16 @@ export const tidyingUnprompted = Effect.fnUntraced(function* (
   const host = yield* Host
   const scope = yield* Effect.scope
   const sessions = sessionsFolder(host)
-  const shelf = unpromptedFolder(host)
+  const unprompted = unpromptedFolder(host)
 
   const putAway = (id: string): void => {
     if (!isUnprompted(join(sessions, id)) || locks.hasLost(id)) return
-    makePrivateFolder(shelf)
-    fs.renameSync(join(sessions, id), join(shelf, id))
+    makePrivateFolder(unprompted)
+    fs.renameSync(join(sessions, id), join(unprompted, id))
     // A folder's time is that of its last holder's link.
-    const dated = namesIn(shelf).map((name) => ({
-      path: join(shelf, name),
-      ms: statOf(join(shelf, name))?.mtimeMs ?? 0,
+    const dated = namesIn(unprompted).map((name) => ({
+      path: join(unprompted, name),
+      ms: statOf(join(unprompted, name))?.mtimeMs ?? 0,
     }))
     for (const { path } of dated.toSorted((a, b) => b.ms - a.ms).slice(MAX_UNPROMPTED_SESSIONS)) {
       // It goes out of sight first, so that nobody brings back half of it.
@@ -61,7 +61,7 @@ export const tidyingUnprompted = Effect.fnUntraced(function* (
 
   const bringBack = (id: string): boolean => {
     if (!isSessionId(id)) return false
-    orUndefined(() => fs.renameSync(join(shelf, id), join(sessions, id)))
+    orUndefined(() => fs.renameSync(join(unprompted, id), join(sessions, id)))
     return fs.existsSync(join(sessions, id, "log.jsonl"))
   }
 

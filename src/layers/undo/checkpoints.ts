@@ -37,7 +37,7 @@ const make = Effect.gen(function* () {
   const finishing = yield* FiberSet.make()
   const settled = FiberSet.awaitEmpty(finishing)
   yield* Effect.addFinalizer(() => onRealClock(Effect.interruptible(Effect.timeoutOption(settled, CLOSING_WAIT_MS))))
-  /** The turn that has begun to change things. */
+  /** The id of the turn that has begun to change things. */
   let tracked: string | undefined
 
   const recordChanges = Effect.fnUntraced(

@@ -32,7 +32,7 @@ export interface Write {
   readonly stamp: string
 }
 
-/** A file as a snapshot has it. With `base` its content is still in git, and without `version` so is all else. */
+/** A file as a snapshot has it. With `base`, git has its content. Without `version`, git has its mode too. */
 type Side =
   | { readonly version: Version; readonly base?: GitBase }
   | { readonly version?: undefined; readonly base: GitBase }
@@ -140,7 +140,7 @@ export const compare = Effect.fnUntraced(function* (
   }
 })
 
-/** A tool's own account stands in for the snapshots' where they miss a buffer, or do not watch the file. */
+/** Adds what the snapshots cannot show of the file tools' writes: text in a buffer, and files that they do not watch. */
 export const withWrites = (
   changes: Changes,
   writes: ReadonlyArray<Write>,

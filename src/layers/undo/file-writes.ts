@@ -9,7 +9,7 @@ import { Disk } from "../../services/disk.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { FileWrites } from "../../services/session/file-writes.ts"
 
-/** The first line of an intent. The old bytes follow it, and then the new. */
+/** An intent is the file that holds both texts. This is its first line. The old bytes follow it, and then the new. */
 const Heading = Schema.fromJsonString(
   Schema.Struct({ path: Schema.String, oldLength: Schema.optional(Schema.Natural) }),
 )

@@ -167,7 +167,7 @@ export const makeBase = Effect.fnUntraced(function* (
   return { ...place, held }
 })
 
-/** The base of a snapshot that another process took. `copied` are the files that the snapshot has its own word on. */
+/** The base of a snapshot that another process took. `copied` are the files that the snapshot keeps itself. */
 export const reopenBase = (place: BasePlace, copied: ReadonlySet<string>): Effect.Effect<GitBase, GitError, Git> =>
   Effect.map(trackedIn(place), (tracked) => ({ ...place, held: new Set(tracked.filter((path) => !copied.has(path))) }))
 

@@ -46,7 +46,7 @@ const byFiles = (rules: ReadonlyArray<Rules>): Ignores => ({
 
 export const BY_IGNORE_FILES: Ignores = byFiles([])
 
-/** Git's word on what is below `folder`, or undefined if it has none. It reads the names of files, and no content. */
+/** What git ignores below `folder`, or undefined if git cannot say. It reads the names of files, and no content. */
 export const byGit = (folder: string, roots: ReadonlyArray<string>): Effect.Effect<Ignores | undefined, never, Git> =>
   Git.use((git) =>
     git.run({

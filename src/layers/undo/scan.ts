@@ -30,7 +30,7 @@ export interface Scanner {
 
 const entryOf = (stats: fs.Stats): Omit<Entry, "version"> => ({ stamp: stampOf(stats), isSettled: isSettled(stats) })
 
-/** Whether git's word on the file is all that needs to be kept. */
+/** Whether git's index says all that there is to keep of the file. */
 const isLeftToGit = (stats: fs.Stats, settledBy: number): boolean =>
   stats.ctimeMs < settledBy && isUsualMode({ mode: modeOf(stats), link: stats.isSymbolicLink() })
 
