@@ -5,6 +5,7 @@ import { join } from "../../domain/path.ts"
 import { headingOf, titleIn } from "../../domain/session/list.ts"
 import { emptyReading, type Reading, readRecord } from "../../domain/session/log-records.ts"
 import { orUndefined, readHead, statOf } from "../system/syscalls.ts"
+import { logFile } from "./folders.ts"
 
 /** The title comes before the first prompt, so the first of these reads all but always finds it. */
 const HEAD_BYTES = [8192, 1024 * 1024]
@@ -42,7 +43,7 @@ const OPENED = '\n{"_tag":"Opened"'
 
 /** Where a session works. It leaves a folder only once that is gone, so only then is all of its log read. */
 export const cwdIn = (folder: string): string | undefined => {
-  const path = join(folder, "log.jsonl")
+  const path = logFile(folder)
   const { cwd } = laterHeading(folder) ?? headingOf(readToTitle(path).events)
   if (cwd === undefined || statOf(cwd)) return cwd
   const log = fs.readFileSync(path)
@@ -55,7 +56,7 @@ export const cwdIn = (folder: string): string | undefined => {
 /** Called once the log has the heading. The file only spares a list from reading all of the log, so a failure costs no more. */
 export const noteHeading = (folder: string, heading: Heading): void =>
   orUndefined(() => {
-    const first = headingOf(readToTitle(join(folder, "log.jsonl")).events)
+    const first = headingOf(readToTitle(logFile(folder)).events)
     if (first.title !== heading.title || first.cwd !== heading.cwd || fs.existsSync(laterFile(folder)))
       fs.writeFileSync(laterFile(folder), JSON.stringify(heading), { mode: 0o600 })
   })

@@ -1,41 +1,23 @@
 /** A folder for each session under the data folder, private to the user. */
 import * as fs from "node:fs"
 import { Effect, Result, Stream } from "effect"
-import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
-import { type Dated, headingOf, listOrder } from "../../domain/session/list.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
-import {
-  type ListQuery,
-  type LogBatch,
-  type SessionChange,
-  type SessionEntry,
-  type SessionPage,
-  SessionStore,
-  StoreError,
-  unknownSession,
-} from "../../services/session-store.ts"
-import { codeOf, makePrivateFolder, namesIn, orUndefined, statOf } from "../system/syscalls.ts"
+import { type LogBatch, SessionStore, StoreError, unknownSession } from "../../services/session-store.ts"
+import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import { snapshotsFolder } from "../undo/folders.ts"
-import { readActivity, readProgress, writeActivity } from "./file-activity.ts"
+import { writeActivity } from "./file-activity.ts"
 import { fileContents } from "./file-contents.ts"
-import { cwdIn, laterHeading, noteHeading, readToTitle } from "./file-heading.ts"
+import { cwdIn, noteHeading } from "./file-heading.ts"
+import { makeSessionList } from "./file-list.ts"
 import { openLog, storeError } from "./file-log.ts"
 import { saidIn } from "./file-said.ts"
+import { folderTag, isSessionId, logFile, movedFolder, sessionsFolder, unpromptedFolder } from "./folders.ts"
 
 /** A write can fail for want of space with this much still free. */
 const SPARE_BYTES = 1024 * 1024
-
-/** An id ends in a hash of its session's folder, so that listing by folder opens no other folder's logs. */
-const folderTag = (folder: string): string => digest(folder).slice(0, 8)
-export const isSessionId = (id: string): boolean => /^[0-9a-f]{24}$/.test(id)
-
-export const sessionsFolder = ({ dataDir }: Host["Service"]): string => join(dataDir, "sessions")
-
-/** Where sessions that never had a prompt wait while nobody holds them. */
-export const unpromptedFolder = ({ dataDir }: Host["Service"]): string => join(dataDir, "unprompted")
 
 /** `hasLost` says that this process held a session, and that another may have taken it over. */
 export const makeFileStore = Effect.fnUntraced(function* (
@@ -45,11 +27,12 @@ export const makeFileStore = Effect.fnUntraced(function* (
   const host = yield* Host
   const root = sessionsFolder(host)
   const unprompted = unpromptedFolder(host)
+  const { list, changeOf } = makeSessionList(host)
   const snapshots = snapshotsFolder(host.dataDir)
   const folderOf = (id: string): string => `${root}/${id}`
-  const logOf = (id: string): string => `${root}/${id}/log.jsonl`
-  /** A file for each session that is no longer in the folder that its id names, with the tag of the folder that it is in. */
-  const moved = join(host.dataDir, "moved")
+  const logOf = (id: string): string => logFile(folderOf(id))
+  const moved = movedFolder(host)
+  /** Its folder, even while it waits among the unprompted. */
   const placeOf = (id: string): string => `${fs.existsSync(folderOf(id)) ? root : unprompted}/${id}`
 
   const archiveMark = (id: string): string => `${placeOf(id)}/archived`
@@ -67,78 +50,6 @@ export const makeFileStore = Effect.fnUntraced(function* (
     const space = orUndefined(() => fs.statfsSync(root))
     if (!space || space.bavail * space.bsize > needed) return false
     return Result.isSuccess(Result.try(() => fs.rmSync(snapshots, { recursive: true })))
-  }
-
-  /** `folder` stands in for a first record that is damaged. */
-  const entryOf = ({ id, updatedMs }: Dated, folder: string | undefined): SessionEntry | "empty" | "unreadable" => {
-    const head = orUndefined(() => readToTitle(logOf(id)))
-    if (head === undefined || (head.events.length === 0 && head.lost > 0)) return "unreadable"
-    const hasMore = !head.isWhole || head.events.some(({ _tag }) => _tag === "TurnEnded")
-    const { cwd = folder, title = hasMore ? "Untitled" : undefined } =
-      laterHeading(folderOf(id)) ?? headingOf(head.events)
-    if (title === undefined) return "empty"
-    return cwd === undefined ? "unreadable" : { id, cwd, title, updatedMs, activity: readActivity(folderOf(id)) }
-  }
-
-  /** A log that is there but out of reach is dated by its folder, so that some page reports it. */
-  const dateOf = (id: string): ReadonlyArray<Dated> => {
-    try {
-      return [{ id, updatedMs: fs.statSync(logOf(id)).mtimeMs }]
-    } catch (error) {
-      return codeOf(error) === "ENOENT" ? [] : [{ id, updatedMs: statOf(folderOf(id))?.mtimeMs ?? 0 }]
-    }
-  }
-
-  const changeOf = (id: string): SessionChange | undefined => {
-    if (!fs.existsSync(folderOf(id))) return { _tag: "Removed", id }
-    const [dated] = dateOf(id)
-    const entry = dated ? entryOf(dated, undefined) : "empty"
-    if (entry === "empty") return undefined
-    if (entry === "unreadable") return { _tag: "Unreadable", id, path: logOf(id) }
-    const { activity, ...progress } = readProgress(folderOf(id))
-    return { _tag: "Listed", entry: { ...entry, activity }, ...progress }
-  }
-
-  const isIn = (folder: string): ((id: string) => boolean) => {
-    const tag = folderTag(folder)
-    const hasMoved = new Set(namesIn(moved))
-    return (id) =>
-      hasMoved.has(id) ? orUndefined(() => fs.readFileSync(join(moved, id), "utf8")) === tag : id.endsWith(tag)
-  }
-
-  /**
-   * Putting the sessions in order takes a look at every log, so the page after the latest one goes on in that order. A
-   * session that has changed since then has moved to the front, which its reader has passed.
-   */
-  let next: { readonly key: string; readonly candidates: ReadonlyArray<Dated> } | undefined
-  const keyOf = (folder: string | undefined, after: Dated | undefined): string =>
-    JSON.stringify([folder, after?.id, after?.updatedMs])
-
-  const inOrder = ({ folder, after }: ListQuery): ReadonlyArray<Dated> | undefined => {
-    const ids = orUndefined(() => fs.readdirSync(root))?.filter(isSessionId)
-    return ids && listOrder((folder === undefined ? ids : ids.filter(isIn(folder))).flatMap(dateOf), after)
-  }
-
-  const list = (query: ListQuery): SessionPage => {
-    const { folder, after, limit } = query
-    const kept = after && next?.key === keyOf(folder, after) ? next.candidates : undefined
-    next = undefined
-    const candidates = kept ?? inOrder(query)
-    if (candidates === undefined) return { entries: [], unreadable: fs.existsSync(root) ? [root] : [], more: false }
-    const entries: Array<SessionEntry> = []
-    const unreadable: Array<string> = []
-    for (const [index, candidate] of candidates.entries()) {
-      if (kept && dateOf(candidate.id)[0]?.updatedMs !== candidate.updatedMs) continue
-      const entry = entryOf(candidate, folder)
-      if (entry === "empty") continue
-      if (entries.length === limit) {
-        next = { key: keyOf(folder, entries.at(-1)), candidates: candidates.slice(index) }
-        return { entries, unreadable, more: true }
-      }
-      if (entry === "unreadable") unreadable.push(logOf(candidate.id))
-      else entries.push(entry)
-    }
-    return { entries, unreadable, more: false }
   }
 
   return SessionStore.of({
@@ -202,7 +113,7 @@ export const makeFileStore = Effect.fnUntraced(function* (
     changes: Stream.unwrap(
       Effect.map(
         Effect.promise(() => import("./file-watch.ts")),
-        ({ watchSessions }) => watchSessions({ root, isSessionId, read: changeOf }),
+        ({ watchSessions }) => watchSessions(root, changeOf),
       ),
     ),
     // The folder goes out of sight first, so that nobody can claim a session that is half removed.

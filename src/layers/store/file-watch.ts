@@ -8,6 +8,7 @@ import { onRealClock } from "../../services/real-clock.ts"
 import type { SessionChange } from "../../services/session-store.ts"
 import { makePrivateFolder, namesIn, orUndefined, statOf } from "../system/syscalls.ts"
 import { readActivity } from "./file-activity.ts"
+import { isSessionId } from "./folders.ts"
 
 /** A process that is killed touches nothing, so the sessions at work are looked at this often. */
 const RECHECK_MS = 1000
@@ -16,14 +17,11 @@ const SWEEP_MS = 15_000
 /** Turns go on between slices of a sweep. */
 const SWEEP_SLICE = 500
 
-export interface Watched {
-  readonly root: string
-  readonly isSessionId: (name: string) => boolean
-  /** Undefined for a session that is not listed yet. */
-  readonly read: (id: string) => SessionChange | undefined
-}
-
-export const watchSessions = ({ root, isSessionId, read }: Watched): Stream.Stream<ReadonlyArray<SessionChange>> =>
+/** `read` gives undefined for a session that is not listed yet. */
+export const watchSessions = (
+  root: string,
+  read: (id: string) => SessionChange | undefined,
+): Stream.Stream<ReadonlyArray<SessionChange>> =>
   Stream.unwrap(
     Effect.gen(function* () {
       const suspects = yield* Queue.make<string>()

@@ -17,7 +17,7 @@ import { MAX_SOCKET_PATH_BYTES } from "../system/platform.ts"
 import { codeOf, linkStats, makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import { streamTransport } from "../transport/stream.ts"
 import { storeError } from "./file-log.ts"
-import { isSessionId, sessionsFolder } from "./file-store.ts"
+import { isSessionId, sessionsFolder } from "./folders.ts"
 import { findHolder } from "./holder-socket.ts"
 
 const NAME_BYTES = 20

@@ -12,7 +12,7 @@ import { Host } from "../../services/host.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import type { SessionLocks } from "../../services/session-locks.ts"
 import { makePrivateFolder, namesIn, orUndefined, readHead, statOf } from "../system/syscalls.ts"
-import { isSessionId, sessionsFolder, unpromptedFolder } from "./file-store.ts"
+import { isSessionId, logFile, sessionsFolder, unpromptedFolder } from "./folders.ts"
 import type { SocketLocks } from "./socket-locks.ts"
 
 const MAX_LOG_BYTES = 8192
@@ -25,7 +25,7 @@ const SWEEP_SIZE = 256
 
 /** A log with anything else in it, be that damage or a later release's record, is not ours to drop. */
 const isUnprompted = (folder: string): boolean => {
-  const log = join(folder, "log.jsonl")
+  const log = logFile(folder)
   if ((statOf(log)?.size ?? Infinity) >= MAX_LOG_BYTES) return false
   const lines = orUndefined(() => readHead(log, MAX_LOG_BYTES).toString().split("\n"))
   if (lines === undefined) return false
@@ -62,7 +62,7 @@ export const tidyingUnprompted = Effect.fnUntraced(function* (
   const bringBack = (id: string): boolean => {
     if (!isSessionId(id)) return false
     orUndefined(() => fs.renameSync(join(unprompted, id), join(sessions, id)))
-    return fs.existsSync(join(sessions, id, "log.jsonl"))
+    return fs.existsSync(logFile(join(sessions, id)))
   }
 
   const claim: SessionLocks["Service"]["claim"] = (id) =>
