@@ -24,6 +24,7 @@ export const seatbeltProfile = (
   confinement: Confinement,
   { tmpFolder, proxyPort }: { readonly tmpFolder: string; readonly proxyPort: number },
 ): string => {
+  // Seatbelt cannot show one file in place of another. Settings with tokens are hidden, but git needs its list of excludes.
   const hidden = [...view.hidden, ...confinement.hidden].filter(({ substitute }) => !substitute?.startsWith("exclude"))
   const areas = [...view.roots, view.cache, tmpFolder, ...confinement.writable.map(({ path }) => path)]
   // A rule for a path must come after those for the folders above it, and of two for one path the stricter comes last.

@@ -4,11 +4,12 @@ import { join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
+import { cachesFolder } from "./folders.ts"
 import { makeSessionEnclosure } from "./session-enclosure.ts"
 
 export const trySandbox = Effect.gen(function* () {
   const disk = yield* Disk
-  const folder = join((yield* Host).dataDir, "caches", "doctor")
+  const folder = join(cachesFolder((yield* Host).dataDir), "doctor")
   const sessionFolder = join(folder, yield* randomHex(8))
   yield* Effect.addFinalizer(() => Effect.ignore(disk.removeFolder(sessionFolder)))
   const enclose = yield* makeSessionEnclosure({

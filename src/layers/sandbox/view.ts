@@ -16,6 +16,7 @@ import { Processes } from "../../services/processes.ts"
 import { type SandboxError } from "../../services/sandbox.ts"
 import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import { attempt } from "./attempt.ts"
+import { projectCache } from "./folders.ts"
 import { placesOf } from "./places.ts"
 
 /** Stores what commands see in place of a file, and gives its name. That comes from the text, so a command that is running keeps the one that it has. */
@@ -83,7 +84,7 @@ export const viewOf = Effect.fnUntraced(function* (
     return {
       roots: placesOf(roots).map(({ path }) => path),
       gitFolders,
-      cache: own(join(host.dataDir, "caches", digest(projectRoot))),
+      cache: own(projectCache(host.dataDir, projectRoot)),
       readable: [...new Set([own(join(sessionFolder, "output")), ...inSight, ...programs])].filter(
         (path) => !/^\/(tmp|run)?$/.test(path),
       ),

@@ -1,7 +1,7 @@
 /** File names are bytes. Those that are not UTF-8 become text that no real name can be, since it holds a NUL. */
 import { isUtf8 } from "node:buffer"
-import * as fs from "node:fs"
-import { orUndefined } from "./syscalls.ts"
+import type * as fs from "node:fs"
+import { linkStats } from "./syscalls.ts"
 
 export const escaped = (name: Buffer): string =>
   isUtf8(name)
@@ -32,7 +32,6 @@ export const onDisk = (path: string): fs.PathLike =>
     ? path
     : Buffer.concat(path.split(/\0(..)/).map((part, index) => Buffer.from(part, index % 2 ? "hex" : "utf8")))
 
-export const statsAt = (path: string): fs.Stats | undefined =>
-  orUndefined(() => fs.lstatSync(onDisk(path), { throwIfNoEntry: false }))
+export const statsAt = (path: string): fs.Stats | undefined => linkStats(onDisk(path))
 
 export const below = (folder: string, name: string): string => (folder === "/" ? `/${name}` : `${folder}/${name}`)

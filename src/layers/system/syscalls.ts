@@ -25,7 +25,7 @@ export const statOf = (path: string): fs.Stats | undefined =>
   orUndefined(() => fs.statSync(path, { throwIfNoEntry: false }))
 
 /** As `statOf`, but of a link itself. */
-export const linkStats = (path: string): fs.Stats | undefined =>
+export const linkStats = (path: fs.PathLike): fs.Stats | undefined =>
   orUndefined(() => fs.lstatSync(path, { throwIfNoEntry: false }))
 
 /** Undefined if nothing is there. Looking first spares the cost of an error. */

@@ -8,6 +8,7 @@ import { newId } from "../../domain/random.ts"
 import { Disk } from "../../services/disk.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { FileWrites } from "../../services/session/file-writes.ts"
+import { setAsideFolder } from "./folders.ts"
 
 /** An intent is the file that holds both texts. This is its first line. The old bytes follow it, and then the new. */
 const Heading = Schema.fromJsonString(
@@ -45,7 +46,7 @@ const make = Effect.gen(function* () {
       .read(path, Math.max(old.length, wanted.length))
       .pipe(Effect.orElseSucceed(() => undefined))
     if (!found || !isTorn(Buffer.from(found), old, wanted, heading.value.oldLength !== undefined)) return []
-    const setAside = join(folder, "set-aside", `torn-${name}`, basename(path))
+    const setAside = join(setAsideFolder(folder, `torn-${name}`), basename(path))
     yield* disk.writePrivate(setAside, found)
     return (yield* disk.swap(path, found, wanted)) ? [{ path, setAside }] : []
   })

@@ -9,3 +9,6 @@ export const versionsFolder = (sessionFolder: string): string => join(sessionFol
 
 /** In a session's folder, what a turn found. It exists from the turn's first change until its changes are recorded. */
 export const pendingFile = (sessionFolder: string): string => join(sessionFolder, "pending-turn.jsonl")
+
+/** In a session's folder, what one undo or one recovery took out of the project. */
+export const setAsideFolder = (sessionFolder: string, name: string): string => join(sessionFolder, "set-aside", name)

@@ -11,7 +11,7 @@ import { FileWrites } from "../../services/session/file-writes.ts"
 import type { Restoration } from "../../services/session/restorer.ts"
 import { isPlain, onDisk, statsAt } from "../system/file-names.ts"
 import { orUndefined, reasonOf } from "../system/syscalls.ts"
-import { versionsFolder } from "./folders.ts"
+import { setAsideFolder, versionsFolder } from "./folders.ts"
 import { setAsideIn } from "./set-aside.ts"
 import { contentAt, identityOf, isFileOrLink, modeOf } from "./versions.ts"
 
@@ -63,7 +63,7 @@ export const makeRestoration = Effect.fnUntraced(function* (
   const disk = yield* Disk
   const session = yield* CurrentSession
   const writes = yield* FileWrites
-  const folder = join(session.folder, "set-aside", name)
+  const folder = setAsideFolder(session.folder, name)
   const aside = setAsideIn(folder, yield* disk.realPath(session.cwd))
   /** The mode that each folder is to be left with. */
   const folderModes = new Map<string, number>()

@@ -1,13 +1,13 @@
 /** Says what each worktree holds, and removes one only when it holds nothing. Whatever cannot be told counts as work. */
 import { Effect } from "effect"
 import { projectKey, worktreesFolder } from "../../agent/session/worktree-places.ts"
-import { digest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import { count, listed } from "../../domain/text.ts"
 import { isWorktreeName, type Worktree } from "../../domain/worktree.ts"
 import { Disk, exists } from "../../services/disk.ts"
 import type { Git } from "../../services/git.ts"
 import { Host } from "../../services/host.ts"
+import { projectCache } from "../sandbox/folders.ts"
 import { worktreeNamed } from "./open.ts"
 import { recordsOf } from "./records.ts"
 import { gitIn, gitInside, type WorktreeError } from "./worktree-git.ts"
@@ -80,7 +80,7 @@ export const tidy = Effect.fnUntraced(
     if (reasons.length > 0) return reasons
     yield* (yield* gitInside(worktree)).run("worktree", "remove", path)
     yield* (yield* gitIn(project, worktree)).ask("branch", "--delete", branch)
-    yield* Effect.ignore((yield* Disk).removeFolder(join((yield* Host).dataDir, "caches", digest(path))))
+    yield* Effect.ignore((yield* Disk).removeFolder(projectCache((yield* Host).dataDir, path)))
     return []
   },
   Effect.scoped,
