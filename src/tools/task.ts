@@ -1,53 +1,10 @@
-/** A subagent is the same loop on a conversation of its own, in the call's fiber. */
 import { Effect, Schema } from "effect"
-import { changedFiles, turnEvents } from "../agent/context/work-so-far.ts"
-import { subagentConversation } from "../agent/subagents/conversation.ts"
-import { resolveAgent } from "../agent/subagents/named-agents.ts"
-import { runLoop } from "../agent/turn/loop.ts"
-import { type Block, reminder, textBlock, textIn } from "../domain/model/message.ts"
-import type { SessionEvent } from "../domain/session/events.ts"
-import { clip, listed, oneLine } from "../domain/text.ts"
-import { messagesOf, type Transcript } from "../domain/transcript/transcript.ts"
-import { Journal } from "../services/session/journal.ts"
+import { oneLine } from "../domain/text.ts"
 import { defineTool } from "../services/tool-runner.ts"
-import { Conversation } from "../services/turn/conversation.ts"
-import { TurnConfig } from "../services/turn/turn-config.ts"
 import { text } from "./parameters.ts"
 
-const ROLE = reminder(
-  "You are a subagent, and the task below is from another agent. You cannot talk to the user. Your last message is all that is returned, so put the whole answer in it.",
-)
-
-const MAX_LIST_CHARS = 2000
-const MAX_FINDINGS_CHARS = 12_000
-
-/** Its messages, from the log, since a compaction may have taken them from its own history. */
-const saidIn = (events: ReadonlyArray<SessionEvent>): ReadonlyArray<string> => {
-  const messages = new Map<string | undefined, string>()
-  for (const event of events)
-    if (event._tag === "SubagentText") messages.set(event.messageId, (messages.get(event.messageId) ?? "") + event.text)
-  return [...messages.values()]
-}
-
-const sinceLastCall = (transcript: Transcript): ReadonlyArray<Block> => {
-  const blocks = messagesOf(transcript).flatMap(({ role, content }) => (role === "assistant" ? content : []))
-  return blocks.slice(blocks.findLastIndex(({ type }) => type === "tool_use") + 1)
-}
-
-/** So that its parent need not do the work again, nor be surprised by the files. */
-const workOf = Effect.fnUntraced(function* (id: string) {
-  const journal = yield* Journal
-  const events = turnEvents(journal, id)
-  const titles = yield* journal.withContents(
-    events.flatMap((event) => (event._tag === "CallStarted" ? [event.title] : [])),
-  )
-  const parts = {
-    "It changed": listed(changedFiles(journal, id), MAX_LIST_CHARS),
-    "Its calls, the latest first": listed(titles.map((title) => oneLine(title, 120)).toReversed(), MAX_LIST_CHARS),
-    "It had said": clip(saidIn(events).join("\n\n").trim(), MAX_FINDINGS_CHARS),
-  }
-  return Object.entries(parts).flatMap(([heading, body]) => (body ? [`${heading}: ${body}`] : []))
-})
+/** It brings the whole loop with it, which start-up does without. */
+const subagentCode = Effect.promise(() => import("../agent/subagents/run.ts"))
 
 export const task = defineTool({
   name: "task",
@@ -62,18 +19,6 @@ export const task = defineTool({
     agent: Schema.optionalKey(text("A named agent, with its own tools. explore only reads")),
   }),
   title: ({ description, agent }) => (agent ? `${description} (${oneLine(agent, 100)})` : description),
-  run: Effect.fnUntraced(function* ({ prompt, agent: name = "" }, { started }) {
-    const { agent, config } = yield* resolveAgent(name)
-    const conversation = yield* subagentConversation(started.id, agent)
-    const failure = yield* runLoop([ROLE, textBlock(prompt)]).pipe(
-      Effect.provideService(Conversation, conversation),
-      Effect.provideService(TurnConfig, config),
-      Effect.map((stop) => (stop === "end_turn" ? undefined : `The subagent stopped early (${stop}).`)),
-      Effect.catchTag("ModelError", ({ message }) => Effect.succeed(`The subagent failed. ${message}`)),
-    )
-    const answer = failure ? "" : textIn(yield* (yield* Journal).withContents(sinceLastCall(conversation.transcript())))
-    if (answer) return { text: answer }
-    const shown = failure ?? "The subagent gave no answer."
-    return { failed: failure !== undefined, text: [shown, ...(yield* workOf(started.id))].join("\n\n"), shown }
-  }),
+  run: ({ prompt, agent = "" }, { started }) =>
+    Effect.flatMap(subagentCode, ({ runSubagent }) => runSubagent(started.id, agent, prompt)),
 })

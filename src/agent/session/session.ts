@@ -11,9 +11,8 @@ import { Jobs } from "../../services/session/jobs.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { McpServers } from "../../services/session/mcp-servers.ts"
 import type { OpenError, Session, Setup } from "../../services/sessions.ts"
-import { commandsOf } from "../commands/index.ts"
 import { makeTurnQueue } from "../turn/queue.ts"
-import { runTurn, type TurnRequirements } from "../turn/turn.ts"
+import type { TurnRequirements } from "../turn/turn.ts"
 import { configure } from "./configure.ts"
 import { recover } from "./recovery.ts"
 import { SessionSettings } from "./session-settings.ts"
@@ -22,6 +21,10 @@ import { type StartingOptions, startingOptions } from "./starting-options.ts"
 
 /** By then the front end has what it needs to show the session. */
 const WARM_UP_AFTER_MS = 250
+
+/** A session opens without these, which are half of the agent. */
+const turnCode = Effect.promise(() => import("../turn/turn.ts"))
+const commandCode = Effect.promise(() => import("../commands/index.ts"))
 
 export interface Opening {
   readonly id: string
@@ -89,7 +92,10 @@ export const openSession = Effect.fnUntraced(function* (
 
   const ended = yield* Deferred.make<void>()
   yield* Effect.addFinalizer(() => Deferred.succeed(ended, undefined))
-  const turns = yield* makeTurnQueue((request) => Effect.provideContext(runTurn(request), services), retain)
+  const turns = yield* makeTurnQueue(
+    (request) => Effect.flatMap(turnCode, ({ runTurn }) => Effect.provideContext(runTurn(request), services)),
+    retain,
+  )
 
   return {
     id,
@@ -103,7 +109,7 @@ export const openSession = Effect.fnUntraced(function* (
     namesProvider: (name) => Effect.provideService(namesProvider(name), ModelClient, model),
     // Settings that have broken since are reported by the next prompt.
     addClientSetup: (next) => Effect.andThen(takeSystemPrompt(next), Effect.ignore(settings.addClientSetup(next))),
-    commands: Effect.map(skills.latest, (catalog) => commandsOf(catalog, servers.all())),
+    commands: Effect.zipWith(commandCode, skills.latest, ({ commandsOf }, catalog) => commandsOf(catalog, servers.all())),
     serversStarted: servers.started,
     submit: turns.submit,
     steer: turns.steer,

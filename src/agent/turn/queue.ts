@@ -1,13 +1,19 @@
 /** A session's turns, one at a time. Each is a fiber that the session owns, so it outlasts whoever waits for it. */
-import { Context, Effect, Exit, Fiber, type Scope } from "effect"
+import { Cause, Context, Effect, Exit, Fiber, type Scope } from "effect"
+import type { Prompt } from "../../domain/prompt.ts"
 import { newId } from "../../domain/random.ts"
 import { notice, StopReason } from "../../domain/session/events.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Journal } from "../../services/session/journal.ts"
-import type { Session, TurnError } from "../../services/sessions.ts"
+import type { Session, TurnError, TurnOptions } from "../../services/sessions.ts"
 import { Inbox, wasTaken } from "./steering.ts"
-import { stopOf, type TurnRequest } from "./turn.ts"
+
+export interface TurnRequest extends TurnOptions {
+  readonly turnId: string
+  readonly prompt: Prompt
+  readonly prompter: FrontEnd
+}
 
 export interface TurnQueue extends Pick<Session, "submit" | "steer" | "queued" | "cancel"> {
   /** Stops the turns of one front end, and waits until they have ended. */
@@ -15,6 +21,12 @@ export interface TurnQueue extends Pick<Session, "submit" | "steer" | "queued" |
 }
 
 type TurnFiber = Fiber.Fiber<StopReason, TurnError>
+
+/** Undefined for a turn that failed. */
+export const stopOf = <E>(exit: Exit.Exit<StopReason, E>): StopReason | undefined => {
+  if (Exit.isSuccess(exit)) return exit.value
+  return Cause.hasInterruptsOnly(exit.cause) ? "cancelled" : undefined
+}
 
 /** The last is stopped first, so that no queued turn starts on its way out. */
 const stop = (turns: ReadonlyArray<TurnFiber>): Effect.Effect<void> =>

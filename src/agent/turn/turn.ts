@@ -7,12 +7,11 @@ import { type SessionEvent, StopReason } from "../../domain/session/events.ts"
 import { failOpenCalls } from "../../domain/session/state.ts"
 import { clip, messageOf, oneLine } from "../../domain/text.ts"
 import { type Changes, NO_CHANGES, readablePath } from "../../domain/undo/changes.ts"
-import type { FrontEnd } from "../../services/front-end.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Checkpoints } from "../../services/session/checkpoints.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
-import type { TurnError, TurnOptions } from "../../services/sessions.ts"
+import type { TurnError } from "../../services/sessions.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
@@ -26,6 +25,7 @@ import { SessionSettings } from "../session/session-settings.ts"
 import { Skills } from "../session/skills.ts"
 import { inTurnSpan } from "../spans.ts"
 import { runLoop } from "./loop.ts"
+import { stopOf, type TurnRequest } from "./queue.ts"
 import { Inbox } from "./steering.ts"
 import { makeTurnConfig } from "./turn-config.ts"
 import { runUserCommand } from "./user-command.ts"
@@ -34,20 +34,8 @@ import { runUserCommand } from "./user-command.ts"
 const AFTER_CANCEL_MS = 10
 const MAX_NOTE_CHARS = 2000
 
-export interface TurnRequest extends TurnOptions {
-  readonly turnId: string
-  readonly prompt: Prompt
-  readonly prompter: FrontEnd
-}
-
 /** All that a turn is given. It builds its `Conversation` and its `TurnConfig` itself. */
 export type TurnRequirements = AgentServices | SessionServices | Inbox | SessionSettings | Skills
-
-/** Undefined for a turn that failed. */
-export const stopOf = <E>(exit: Exit.Exit<StopReason, E>): StopReason | undefined => {
-  if (Exit.isSuccess(exit)) return exit.value
-  return Cause.hasInterruptsOnly(exit.cause) ? "cancelled" : undefined
-}
 
 /** The session's own conversation is its log. */
 const sessionConversation = Effect.gen(function* () {
