@@ -5,8 +5,8 @@ import { McpServers } from "../services/session/mcp-servers.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { type AgentServices, type OfferedTool, type Tool, ToolRunner } from "../services/tool-runner.ts"
 import type { TurnServices } from "../services/turn/turn-services.ts"
-import { type BuiltInToolName, builtInTools } from "../tools/index.ts"
-import { mcpTools } from "../tools/mcp/server-tools.ts"
+import type { BuiltInToolName } from "../tools/index.ts"
+import { once } from "./once.ts"
 
 export interface ToolOptions {
   /** Offered beside the built-in tools. One with a built-in's name replaces it. */
@@ -24,23 +24,41 @@ export type ToolNeeds<Options> = Options extends { readonly tools?: ReadonlyArra
 
 const NO_NEEDS = (): Effect.Effect<ReadonlyArray<Need>> => Effect.succeed([])
 
-const BUILT_IN: ReadonlySet<unknown> = new Set(Object.values(builtInTools))
-const isBuiltIn = (tool: unknown): tool is Tool => BUILT_IN.has(tool)
-
-const make = Effect.fnUntraced(function* <R>(given: ReadonlyArray<Tool<unknown, R>>) {
+/** A session opens without the tools' code, so that is loaded at the first turn. */
+const make = Effect.fnUntraced(function* <R>(given: ReadonlyArray<Tool<unknown, R>>, wanted: ToolOptions["builtIn"]) {
   const provided = yield* Effect.context<R>()
-  const own = given.map((tool): OfferedTool => ({ needs: NO_NEEDS, ...tool }))
-  const fromServers = McpServers.useSync(({ all }) => mcpTools(all()))
+  const loaded = yield* once(
+    Effect.map(
+      Effect.promise(() => import("../tools/index.ts")),
+      ({ builtInTools, mcpTools }) => {
+        const builtIn = Object.entries<Tool>(builtInTools).flatMap(([name, tool]) =>
+          (wanted?.some((one) => one === name) ?? true) ? [tool] : [],
+        )
+        return {
+          builtIn,
+          offered: [...builtIn, ...given].map((tool): OfferedTool => ({ needs: NO_NEEDS, ...tool })),
+          fromServers: McpServers.useSync(({ all }) => mcpTools(all())),
+        }
+      },
+    ),
+  )
   return ToolRunner.of({
-    tools: Effect.map(fromServers, (more) => [...own, ...more]),
+    tools: Effect.flatMap(loaded, ({ offered, fromServers }) =>
+      Effect.map(fromServers, (more) => [...offered, ...more]),
+    ),
     run: Effect.fnUntraced(function* (call) {
-      const tool = [...given, ...(yield* fromServers)].findLast(({ name }) => name === call.name)
-      if (!tool) return yield* new ToolError({ message: `The tool ${call.name} is no longer offered.` })
-      if (isBuiltIn(tool)) return yield* tool.run(call.input, call)
+      const { builtIn, fromServers } = yield* loaded
+      const isCalled = ({ name }: { readonly name: string }): boolean => name === call.name
+      const added = [...given, ...(yield* fromServers)].findLast(isCalled)
       // The layer's services fill in for those that the turn lacks, so a tool keeps the span and logger of its prompt.
-      return yield* Effect.updateContext(
-        tool.run(call.input, call),
-        (current: Context.Context<AgentServices | Scope.Scope | TurnServices>) => Context.merge(provided, current),
+      if (added)
+        return yield* Effect.updateContext(
+          added.run(call.input, call),
+          (current: Context.Context<AgentServices | Scope.Scope | TurnServices>) => Context.merge(provided, current),
+        )
+      const tool = builtIn.find(isCalled)
+      return yield* (
+        tool?.run(call.input, call) ?? new ToolError({ message: `The tool ${call.name} is no longer offered.` })
       )
     }),
   })
@@ -50,8 +68,7 @@ export function toolRunner<const Options extends ToolOptions = {}>(
   options?: Options,
 ): Layer.Layer<ToolRunner, never, ToolNeeds<Options>>
 export function toolRunner({ tools = [], builtIn }: ToolOptions = {}): Layer.Layer<ToolRunner, never, unknown> {
-  const chosen = Object.entries(builtInTools).filter(([name]) => builtIn?.some((wanted) => wanted === name) ?? true)
-  return Layer.effect(ToolRunner, make([...chosen.map(([, tool]) => tool), ...tools]))
+  return Layer.effect(ToolRunner, make(tools, builtIn))
 }
 
 /** For tests: offers only the named tools, each of which touches nothing and gives its canned result. */

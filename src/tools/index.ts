@@ -29,3 +29,5 @@ export const builtInTools = {
 } satisfies Record<string, Tool>
 
 export type BuiltInToolName = keyof typeof builtInTools
+
+export { mcpTools } from "./mcp/server-tools.ts"

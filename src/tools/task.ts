@@ -1,10 +1,8 @@
-import { Effect, Schema } from "effect"
+import { Schema } from "effect"
+import { runSubagent } from "../agent/subagents/run.ts"
 import { oneLine } from "../domain/text.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { text } from "./parameters.ts"
-
-/** It brings the whole loop with it, which start-up does without. */
-const subagentCode = Effect.promise(() => import("../agent/subagents/run.ts"))
 
 export const task = defineTool({
   name: "task",
@@ -19,6 +17,5 @@ export const task = defineTool({
     agent: Schema.optionalKey(text("A named agent, with its own tools. explore only reads")),
   }),
   title: ({ description, agent }) => (agent ? `${description} (${oneLine(agent, 100)})` : description),
-  run: ({ prompt, agent = "" }, { started }) =>
-    Effect.flatMap(subagentCode, ({ runSubagent }) => runSubagent(started.id, agent, prompt)),
+  run: ({ prompt, agent = "" }, { started }) => runSubagent(started.id, agent, prompt),
 })

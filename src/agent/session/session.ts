@@ -109,7 +109,9 @@ export const openSession = Effect.fnUntraced(function* (
     namesProvider: (name) => Effect.provideService(namesProvider(name), ModelClient, model),
     // Settings that have broken since are reported by the next prompt.
     addClientSetup: (next) => Effect.andThen(takeSystemPrompt(next), Effect.ignore(settings.addClientSetup(next))),
-    commands: Effect.zipWith(commandCode, skills.latest, ({ commandsOf }, catalog) => commandsOf(catalog, servers.all())),
+    commands: Effect.zipWith(commandCode, skills.latest, ({ commandsOf }, catalog) =>
+      commandsOf(catalog, servers.all()),
+    ),
     serversStarted: servers.started,
     submit: turns.submit,
     steer: turns.steer,

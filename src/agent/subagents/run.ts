@@ -1,9 +1,5 @@
 /** A subagent is the same loop on a conversation of its own, in the call's fiber. */
 import { Effect } from "effect"
-import { changedFiles, turnEvents } from "../context/work-so-far.ts"
-import { subagentConversation } from "./conversation.ts"
-import { resolveAgent } from "./named-agents.ts"
-import { runLoop } from "../turn/loop.ts"
 import { type Block, reminder, textBlock, textIn } from "../../domain/model/message.ts"
 import type { SessionEvent } from "../../domain/session/events.ts"
 import { clip, listed, oneLine } from "../../domain/text.ts"
@@ -12,6 +8,10 @@ import { Journal } from "../../services/session/journal.ts"
 import type { Outcome, ToolEffect } from "../../services/tool-runner.ts"
 import { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
+import { changedFiles, turnEvents } from "../context/work-so-far.ts"
+import { runLoop } from "../turn/loop.ts"
+import { subagentConversation } from "./conversation.ts"
+import { resolveAgent } from "./named-agents.ts"
 
 const ROLE = reminder(
   "You are a subagent, and the task below is from another agent. You cannot talk to the user. Your last message is all that is returned, so put the whole answer in it.",
@@ -49,7 +49,8 @@ const workOf = Effect.fnUntraced(function* (id: string) {
 })
 
 /** `name` is that of a named agent, or empty for one like its parent. */
-export const runSubagent: (callId: string, name: string, prompt: string) => ToolEffect<Outcome> = Effect.fnUntraced(function* (callId, name, prompt) {
+export const runSubagent: (callId: string, name: string, prompt: string) => ToolEffect<Outcome> = Effect.fnUntraced(
+  function* (callId, name, prompt) {
     const { agent, config } = yield* resolveAgent(name)
     const conversation = yield* subagentConversation(callId, agent)
     const failure = yield* runLoop([ROLE, textBlock(prompt)]).pipe(
@@ -62,4 +63,5 @@ export const runSubagent: (callId: string, name: string, prompt: string) => Tool
     if (answer) return { text: answer }
     const shown = failure ?? "The subagent gave no answer."
     return { failed: failure !== undefined, text: [shown, ...(yield* workOf(callId))].join("\n\n"), shown }
-})
+  },
+)

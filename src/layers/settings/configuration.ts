@@ -51,7 +51,7 @@ export const configurationOf = (
   const claude = sources.claude.map(read)
   const own = sources.own.map(read)
   const project = sources.project.map(read)
-  const all = [...claude, ...own, ...project, ...sources.above.map((source) => restrictionsOf(source, host.home, tell))]
+  const all = [...claude, ...own, ...project, ...sources.above.map((source) => restrictionsOf(source, host.home))]
 
   const ownShell = lastOf(sources.own, "shell") ?? "builtin"
   const shell = lastOf(sources.project, "shell") ?? ownShell

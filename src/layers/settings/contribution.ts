@@ -18,12 +18,12 @@ export const asksLess = (mode: Mode | undefined): boolean => mode !== undefined 
 
 export const NO_GRANTS: Grants = { allow: [], servers: [], directories: [], hooks: [] }
 
-export const restrictionsOf = (source: Source, home: string, tell: Tell): Contribution => ({
+export const restrictionsOf = (source: Source, home: string): Contribution => ({
   ...NO_GRANTS,
   source,
   mode: undefined,
-  ask: rulesIn(source, "ask", home, tell),
-  deny: rulesIn(source, "deny", home, tell),
+  ask: rulesIn(source, "ask", home),
+  deny: rulesIn(source, "deny", home),
 })
 
 export const contributionOf = (
@@ -33,8 +33,8 @@ export const contributionOf = (
   host: Host["Service"],
   tell: Tell,
 ): Contribution => ({
-  ...restrictionsOf(source, host.home, tell),
-  allow: rulesIn(source, "allow", host.home, tell),
+  ...restrictionsOf(source, host.home),
+  allow: rulesIn(source, "allow", host.home),
   directories: directoriesIn(source, host.home),
   mode: modeIn(source, tell),
   hooks: hooksIn(source, sources, tell),

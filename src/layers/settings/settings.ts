@@ -12,6 +12,8 @@ import { makeSavedAnswers } from "./saved-answers.ts"
 import type { Tell } from "./source.ts"
 import { nameUnusedKeys } from "./unused-keys.ts"
 
+const idleRules = Effect.promise(() => import("./idle-rules.ts"))
+
 const make = Effect.gen(function* () {
   const disk = yield* Disk
   const host = yield* Host
@@ -37,8 +39,11 @@ const make = Effect.gen(function* () {
     const told = new Map<string, Finding>()
     const tell: Tell = (level, text) => told.set(text, { level, text: inert(text) })
     const sources = yield* files.sourcesFor(cwd, tell)
+    const used = [...sources.claude, ...sources.own, ...sources.project]
+    if ([...used, ...sources.above].some(({ content }) => content.permissions))
+      (yield* idleRules).nameIdleRules(sources, host.home, tell)
     const configuration = configurationOf(sources, yield* providers, host, tell)
-    const unused = nameUnusedKeys([...sources.claude, ...sources.own, ...sources.project], tell)
+    const unused = nameUnusedKeys(used, tell)
     const findings = [...told.values()]
     return {
       ...configuration,
