@@ -1,7 +1,15 @@
 /** Path arithmetic. Nothing here touches the disk. */
-import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path/posix"
+import { basename, dirname, isAbsolute, normalize, relative, resolve } from "node:path/posix"
 
-export { basename, dirname, isAbsolute, join, relative, resolve }
+export { basename, dirname, isAbsolute, relative, resolve }
+
+const NOT_NORMAL = /^$|\/\/|(^|\/)\.\.?(\/|$)/
+
+/** As Node's, which walks every character, and so measures 4 ms of the time to a first token. */
+export const join = (...parts: ReadonlyArray<string>): string => {
+  const path = parts.filter(Boolean).join("/")
+  return NOT_NORMAL.test(path) ? normalize(path) : path
+}
 
 /** Whether `path` is `folder` or lies below it. Both are absolute and normalised. */
 export const isInside = (folder: string, path: string): boolean =>

@@ -28,11 +28,14 @@ const attempt = <A>(verb: string, path: string, call: () => A): Effect.Effect<A,
     catch: (error) => new DiskError({ message: `Could not ${verb} ${path}: ${reasonOf(error)}.` }),
   })
 
+const readLink = (path: string): string | undefined =>
+  linkStats(path)?.isSymbolicLink() ? orUndefined(() => fs.readlinkSync(path)) : undefined
+
 const realPath = (path: string, links = 0): string => {
   const real = fs.existsSync(path) ? orUndefined(() => fs.realpathSync.native(path)) : undefined
   if (real !== undefined || path === "/") return real ?? path
   const folder = realPath(dirname(path), links)
-  const target = links < MAX_LINKS ? orUndefined(() => fs.readlinkSync(join(folder, basename(path)))) : undefined
+  const target = links < MAX_LINKS ? readLink(join(folder, basename(path))) : undefined
   // Joined without normalising, since a link may stand before a `..` in the target.
   return target === undefined
     ? resolve(folder, basename(path))
@@ -114,8 +117,7 @@ export const nodeDisk: Layer.Layer<Disk> = Layer.succeed(Disk, {
       return stats && { type: typeOf(stats), size: stats.size, modifiedMs: stats.mtimeMs }
     }),
   realPath: (path) => Effect.sync(() => realPath(path)),
-  readLink: (path) =>
-    Effect.sync(() => (linkStats(path)?.isSymbolicLink() ? orUndefined(() => fs.readlinkSync(path)) : undefined)),
+  readLink: (path) => Effect.sync(() => readLink(path)),
   list: (folder) =>
     Effect.sync(() => (fs.existsSync(folder) && orUndefined(() => fs.readdirSync(folder).toSorted())) || []),
   peek: (path) => attempt("read", path, () => readHead(path, 1024)),
