@@ -75,3 +75,17 @@ test("the first request in an empty project is under 9 KB", async ({ box }) => {
   await (await box.editor()).prompt()
   expect(Buffer.byteLength(JSON.stringify(box.model.requests[0]))).toBeLessThan(9000)
 })
+
+test("bash is asked for its version once, and again after an upgrade", async ({ box }) => {
+  const install = (version: string) => {
+    box.write("../bin/bash", `#!/bin/sh\necho asked >> ${box.root}/asked\necho "GNU bash, version ${version}"`)
+    chmodSync(box.path("../bin/bash"), 0o755)
+  }
+  box.variables.PATH = `${box.root}/bin:${process.env.PATH}`
+  install("4.4.1")
+  expect(await factsIn(box)).toContain("The shell is bash 4.4.")
+  expect(await factsIn(box)).toContain("The shell is bash 4.4.")
+  expect(box.read("../asked")).toBe("asked\n")
+  install("5.10.0")
+  expect(await factsIn(box)).toContain("The shell is bash 5.10.")
+})

@@ -3,13 +3,12 @@
  * They are told once, and again after a compaction. Those that take a process are waited for only briefly, and
  * otherwise join at a later step.
  */
-import { Effect, Exit, Fiber, Stream } from "effect"
+import { Effect, Exit, Fiber } from "effect"
 import { MAX_PROJECT_FACTS_BYTES, PROJECT_FACTS_WAIT_MS } from "../../domain/limits.ts"
 import { isInside, join, relative } from "../../domain/path.ts"
 import { oneLine } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
 import { Git } from "../../services/git.ts"
-import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import type { AgentServices } from "../../services/tool-runner.ts"
@@ -19,6 +18,7 @@ import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { mayTellOf } from "../permissions/file-access.ts"
 import { gitFoldersOf } from "../permissions/git-folders.ts"
 import { type Fact, quotable } from "./fact.ts"
+import { shellVersion } from "./shell-version.ts"
 
 /** For each of the two lists. The rest of the limit is for the words around them. */
 const LIST_BYTES = MAX_PROJECT_FACTS_BYTES / 3
@@ -101,17 +101,6 @@ const treeState = Effect.gen(function* () {
   )
   return `Not committed: ${nameList(names, entries.length)}`
 }).pipe(Effect.orElseSucceed(() => ""))
-
-const shellVersion = Effect.gen(function* () {
-  const { cwd } = yield* CurrentSession
-  const { roots } = (yield* TurnConfig).folders
-  const { stdout } = yield* (yield* Processes).spawn({ command: "bash", args: ["--version"], cwd, awayFrom: roots })
-  const version = /\d+\.\d+/.exec(yield* Stream.mkString(Stream.decodeText(stdout)))
-  return version ? `The shell is bash ${version[0]}.` : ""
-}).pipe(
-  Effect.scoped,
-  Effect.orElseSucceed(() => ""),
-)
 
 const slowFacts = Effect.map(Effect.all([treeState, shellVersion], { concurrency: 2 }), (lines) =>
   lines.filter(Boolean).join("\n"),
