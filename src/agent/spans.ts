@@ -2,7 +2,7 @@
  * Spans for a turn, a model request and a call, named by OpenTelemetry's conventions for generative AI. They hold
  * names, ids and counts. A failure is told by its type alone, since its message may quote a prompt or a file.
  */
-import { Cause, Clock, Effect, Exit, Predicate, type Tracer } from "effect"
+import { Cause, Clock, Effect, Exit, Predicate, References, type Tracer } from "effect"
 import { contextUsed } from "../domain/model/message.ts"
 import { StopReason } from "../domain/session/events.ts"
 import type { Reply } from "../services/model-client.ts"
@@ -21,17 +21,22 @@ type InSpan<A> = <E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R
 const inSpan =
   <A>(name: string, kind: Tracer.SpanKind, before: Attributes, after: (result: A) => Attributes): InSpan<A> =>
   (effect) =>
-    Effect.acquireUseRelease(
-      Effect.makeSpan(name, { kind }),
-      (span) => Effect.withParentSpan(effect, span, { captureStackTrace: false }),
-      (span, exit) =>
-        Effect.map(Clock.currentTimeNanos, (now) => {
-          const ending = Exit.isSuccess(exit) ? after(exit.value) : { "error.type": typeOf(exit.cause) }
-          const attributes: Attributes = { ...before, ...ending }
-          for (const [key, value] of Object.entries(attributes)) if (value !== undefined) span.attribute(key, value)
-          const failure = attributes["error.type"]
-          span.end(now, failure === undefined ? Exit.asVoid(exit) : Exit.fail(failure))
-        }),
+    Effect.withFiber((fiber) =>
+      !fiber.getRef(References.TracerEnabled)
+        ? effect
+        : Effect.acquireUseRelease(
+            Effect.makeSpan(name, { kind }),
+            (span) => Effect.withParentSpan(effect, span, { captureStackTrace: false }),
+            (span, exit) =>
+              Effect.map(Clock.currentTimeNanos, (now) => {
+                const ending = Exit.isSuccess(exit) ? after(exit.value) : { "error.type": typeOf(exit.cause) }
+                const attributes: Attributes = { ...before, ...ending }
+                for (const [key, value] of Object.entries(attributes))
+                  if (value !== undefined) span.attribute(key, value)
+                const failure = attributes["error.type"]
+                span.end(now, failure === undefined ? Exit.asVoid(exit) : Exit.fail(failure))
+              }),
+          ),
     )
 
 export const inTurnSpan = (sessionId: string, turnId: string): InSpan<StopReason> =>

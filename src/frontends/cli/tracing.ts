@@ -9,7 +9,7 @@ export const withTracing = Effect.fnUntraced(function* (
   program: CliProgram,
 ): Effect.fn.Return<number, { readonly message: string }> {
   const address = yield* endpoint
-  if (Option.isNone(address)) return yield* program
+  if (Option.isNone(address)) return yield* Effect.withTracerEnabled(program, false)
   const url = URL.parse(address.value)
   // The address is not quoted, since it may hold a password.
   if (url === null || !/^https?:$/.test(url.protocol)) {
