@@ -61,7 +61,12 @@ const command = build({
     chunkFileNames: names,
     dynamicImportInCjs: false,
     strict: true,
+    // A `const` costs a check at each use from another function, in code that mostly runs too seldom to be optimised.
+    topLevelVar: true,
     minify: true,
+    // The launcher runs each chunk as a script. Wrapping it there would copy its whole text once more.
+    postBanner: "(function (exports, require, module, __filename, __dirname) {",
+    postFooter: "})",
   },
 })
 const bundles = await Promise.all([

@@ -36,6 +36,20 @@ const save = () => {
 }
 process.on("exit", save)
 
+// Under steady load V8 doubles its young generation until that has 128 MB. Its ceiling can be set only on Node's command
+// line, so its growth is stopped instead. V8 takes a code cache only under the flags that it was made with.
+const YOUNG_GENERATION_BYTES = 16 * 2 ** 20
+let isGrowthStopped = false
+setInterval(() => {
+  const v8 = require("node:v8")
+  const young = v8.getHeapSpaceStatistics().find((space) => space.space_name === "new_space")
+  const isLarge = young?.space_size >= YOUNG_GENERATION_BYTES
+  if (isLarge === isGrowthStopped) return
+  save()
+  isGrowthStopped = isLarge
+  v8.setFlagsFromString(`--semi-space-growth-factor=${isLarge ? 1 : 2}`)
+}, 1000).unref()
+
 const chunks = new Map()
 
 /** A chunk's name holds a hash of its content, so a cache can never be another build's. */
@@ -43,10 +57,10 @@ const load = (id) => {
   if (!id.startsWith("./")) return require(id)
   if (chunks.has(id)) return chunks.get(id).exports
   const filename = join(__dirname, "command", id)
-  const cachePath = cacheFolder && join(cacheFolder, `${id}-${process.version}-${process.arch}-${use}`)
-  const cachedData = cachePath && attempt(() => fs.readFileSync(cachePath))
-  const source = `(function (exports, require, module, __filename, __dirname) {${fs.readFileSync(filename, "utf8")}\n})`
-  const script = new Script(source, { filename, cachedData })
+  const cachePath =
+    cacheFolder && !isGrowthStopped && join(cacheFolder, `${id}-${process.version}-${process.arch}-${use}`)
+  const cachedData = cachePath ? attempt(() => fs.readFileSync(cachePath)) : undefined
+  const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData })
   if (cachePath && script.cachedDataRejected !== false) {
     unsaved.set(cachePath, script)
     setTimeout(save, SAVE_AFTER_MS).unref()
