@@ -1,5 +1,10 @@
-/** Turns any value into one that `JSON.stringify` writes whole and that every JSON parser accepts. */
+/** JSON without exceptions: any text can be parsed, and any value written whole in a form that every parser accepts. */
+import { Option } from "effect"
 import { MAX_JSON_DEPTH, MAX_LINE_BYTES } from "./limits.ts"
+
+export const parseJson: (text: string) => Option.Option<unknown> = Option.liftThrowable((text: string): unknown =>
+  JSON.parse(text),
+)
 
 const MAX_VALUES = 2_000_000
 

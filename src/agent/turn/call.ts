@@ -4,17 +4,14 @@
  */
 import { Cause, Effect, Result, Schema } from "effect"
 import { asIntended } from "../../domain/model/tool-input.ts"
-import { absolute } from "../../domain/path.ts"
 import type { HookVerdict } from "../../domain/permissions/policy.ts"
 import type { Need } from "../../domain/permissions/rules.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import { messageOf, oneLine, withStatus } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
-import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { StoreError } from "../../services/session-store.ts"
 import { Checkpoints } from "../../services/session/checkpoints.ts"
-import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { Permissions } from "../../services/session/permissions.ts"
 import { ToolError } from "../../services/tool-error.ts"
@@ -35,6 +32,7 @@ import type { PendingCall } from "../model/next-reply.ts"
 import { inCallSpan } from "../spans.ts"
 import { fitResult } from "./long-results.ts"
 import { schemaOf } from "./offered-tools.ts"
+import { currentPlace } from "./place.ts"
 
 export type Tools = ReadonlyMap<string, OfferedTool>
 
@@ -199,10 +197,8 @@ export const runCall = Effect.fnUntraced(function* (
   pending: PendingCall,
   maxChars: number,
 ): Effect.fn.Return<EndedCall, StoreError, AgentServices | TurnServices> {
-  const { cwd } = yield* CurrentSession
-  const { home } = yield* Host
+  const place = yield* currentPlace
   const hasHooks = (yield* TurnConfig).settings.hooks.length > 0
-  const place: Place = { cwd, resolve: (path) => absolute(path, cwd, home) }
   const tool = offered.get(pending.name)
 
   const decoding = decode(offered, pending)

@@ -12,7 +12,7 @@ import {
 import { join } from "../../domain/path.ts"
 import { clip, head } from "../../domain/text.ts"
 import { Disk } from "../../services/disk.ts"
-import { CurrentSession } from "../../services/session/current-session.ts"
+import { CurrentSession, outputFolder } from "../../services/session/current-session.ts"
 
 /** The most that one result may hold, for a model with this window. */
 export const resultChars = (window: number): number =>
@@ -20,7 +20,7 @@ export const resultChars = (window: number): number =>
 
 const spill = Effect.fnUntraced(function* (text: string, maxChars: number) {
   const disk = yield* Disk
-  const folder = join((yield* CurrentSession).folder, "output")
+  const folder = outputFolder((yield* CurrentSession).folder)
   const kept = head(text, MAX_SPILL_BYTES)
   // Named by its content, so that the same result reads the same each time.
   const path = join(folder, `${digest(kept).slice(0, 16)}.txt`)

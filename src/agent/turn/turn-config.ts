@@ -1,14 +1,14 @@
 /** Works out, at each prompt, what its turn runs under, and tells the user what is wrong with that. */
 import { Effect } from "effect"
 import { catalogNotices } from "../../domain/catalog/skill-catalog.ts"
-import { dirname, isInside, join } from "../../domain/path.ts"
+import { dirname, isInside } from "../../domain/path.ts"
 import { describeWorktree } from "../../domain/worktree.ts"
 import { Disk } from "../../services/disk.ts"
 import type { FrontEnd } from "../../services/front-end.ts"
 import { Host } from "../../services/host.ts"
 import type { ModelClient } from "../../services/model-client.ts"
 import { StoreError } from "../../services/session-store.ts"
-import { CurrentSession } from "../../services/session/current-session.ts"
+import { CurrentSession, outputFolder } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { type McpServer, McpServers } from "../../services/session/mcp-servers.ts"
 import type { Permissions } from "../../services/session/permissions.ts"
@@ -71,10 +71,7 @@ export const makeTurnConfig = Effect.fnUntraced(function* (
     !isAuto || root === session.cwd || !spellings.some((outer) => outer !== root && isInside(outer, root))
   const folders = {
     roots: yield* real(named.filter(isFixed)),
-    readable: yield* real([
-      join(session.folder, "output"),
-      ...found.skills.flatMap(({ path }) => [path, dirname(path)]),
-    ]),
+    readable: yield* real([outputFolder(session.folder), ...found.skills.flatMap(({ path }) => [path, dirname(path)])]),
     own: yield* real([host.configDir, host.dataDir]),
   }
   const config = { turnId, prompter, settings, catalog: found, folders, obtainTrust: skills.obtainTrust(prompter) }

@@ -5,14 +5,11 @@
 import { Effect } from "effect"
 import { BASH_MAX_TIMEOUT_MS } from "../../domain/limits.ts"
 import { textBlock, type UserBlock } from "../../domain/model/message.ts"
-import { absolute } from "../../domain/path.ts"
 import type { EventOf } from "../../domain/session/events.ts"
 import { withStatus } from "../../domain/text.ts"
-import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 import type { StoreError } from "../../services/session-store.ts"
 import { Checkpoints } from "../../services/session/checkpoints.ts"
-import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
 import { type AgentServices, type Outcome, ToolRunner } from "../../services/tool-runner.ts"
 import { record } from "../../services/turn/conversation.ts"
@@ -21,16 +18,15 @@ import { quotable } from "../context/fact.ts"
 import { contextWindow } from "../model/context-size.ts"
 import { fitResult, resultChars } from "./long-results.ts"
 import { ownCall } from "./own-call.ts"
+import { currentPlace } from "./place.ts"
 
 const run = Effect.fnUntraced(function* (started: EventOf<"CallStarted">, maxChars: number) {
-  const { cwd } = yield* CurrentSession
-  const { home } = yield* Host
+  const place = yield* currentPlace
   const runner = yield* ToolRunner
   const input = { command: started.title, timeout_ms: BASH_MAX_TIMEOUT_MS }
-  const resolve = (path: string): string => absolute(path, cwd, home)
   yield* (yield* Checkpoints).beforeChange
   yield* (yield* Journal).sync
-  return yield* Effect.scoped(runner.run({ cwd, resolve, started, maxChars, needs: [], name: started.name, input }))
+  return yield* Effect.scoped(runner.run({ ...place, started, maxChars, needs: [], name: started.name, input }))
 })
 
 /** Output is the command's own, and must not be able to pass for the user's words. */

@@ -1,5 +1,6 @@
 /** What a hook's exit code and output mean, and what those of several hooks come to together. */
 import { Option, Predicate, Result, Schema } from "effect"
+import { parseJson } from "../json.ts"
 import { MAX_HOOK_TEXT_CHARS } from "../limits.ts"
 import { maybe } from "../optional-fields.ts"
 import type { ExitStatus } from "../session/events.ts"
@@ -60,7 +61,6 @@ const Output = Schema.Struct({
 })
 type Output = typeof Output.Type
 
-const parseJson = Option.liftThrowable((text: string): unknown => JSON.parse(text))
 const bounded = (text: string): string => clip(settled(text).trim(), MAX_HOOK_TEXT_CHARS)
 const lines = (...parts: ReadonlyArray<string | false | null | undefined>): string => parts.filter(Boolean).join("\n")
 

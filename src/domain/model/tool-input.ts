@@ -3,8 +3,7 @@
  * that they mean to leave out. A value changes only where the schema would refuse it as it is and takes it as changed.
  */
 import { Option, Predicate } from "effect"
-
-const parse = Option.liftThrowable((text: string): unknown => JSON.parse(text))
+import { parseJson } from "../json.ts"
 
 const typeOf = (value: unknown): string => {
   if (value === null) return "null"
@@ -32,7 +31,7 @@ export const asIntended = (schema: unknown, value: unknown): unknown => {
   if (branch === undefined) {
     if (!Predicate.isString(value)) return value
     // Some models spell their flags as Python does.
-    const meant = Option.getOrUndefined(parse(/^(True|False)$/.test(value) ? value.toLowerCase() : value))
+    const meant = Option.getOrUndefined(parseJson(/^(True|False)$/.test(value) ? value.toLowerCase() : value))
     return meant !== undefined && branchFor(schema, meant) ? asIntended(schema, meant) : value
   }
   if (Array.isArray(value)) return value.map((item) => asIntended(branch.items, item))

@@ -1,10 +1,9 @@
 /** Events to lines of a log and back: one JSON object a line. `docs/sessions.md` describes the format. */
 import { Option, Predicate, Schema } from "effect"
-import { toJson } from "../json.ts"
+import { parseJson, toJson } from "../json.ts"
 import { notReference } from "./content.ts"
 import { EventBody, isDelta, LOG_FORMAT, type SessionEvent, type Stamps } from "./events.ts"
 
-const parse = Option.liftThrowable((line: string): unknown => JSON.parse(line))
 /** One for each kind, since the union's would prepare them all while the first session opens. */
 const DECODERS = new Map<unknown, (record: unknown) => Option.Option<typeof EventBody.Type>>(
   Object.entries(EventBody.cases).map(([tag, schema]) => [tag, Schema.decodeUnknownOption(schema)]),
@@ -47,7 +46,7 @@ const decodeEvent = (
   return body && Object.assign(body, time && { time }, ids)
 }
 
-export interface Reading {
+export interface LogReading {
   readonly events: Array<SessionEvent>
   /** How many lines could not be read. */
   lost: number
@@ -55,15 +54,15 @@ export interface Reading {
   newerFormat: number | undefined
 }
 
-export const emptyReading = (): Reading => ({ events: [], lost: 0, newerFormat: undefined })
+export const emptyReading = (): LogReading => ({ events: [], lost: 0, newerFormat: undefined })
 
-export const readRecord = (reading: Reading, line: string): void => {
+export const readRecord = (reading: LogReading, line: string): void => {
   let isDamaged = line.includes("\0")
   // After a power cut a file can hold a run of NULs where a write never landed.
   for (const part of isDamaged ? line.split("\0") : [line]) {
     const text = part.trim()
     if (text === "") continue
-    const record = Option.getOrUndefined(Option.filter(parse(text), Predicate.isObject))
+    const record = Option.getOrUndefined(Option.filter(parseJson(text), Predicate.isObject))
     if (Predicate.isNumber(record?.format) && record.format > LOG_FORMAT) reading.newerFormat ??= record.format
     const event = record && decodeEvent(record, reading.events.at(-1))
     if (event) reading.events.push(event)

@@ -7,9 +7,8 @@ import { Host } from "../../services/host.ts"
 import { type DeviceFiles, deviceFilesIn } from "../gateway/pairing/devices.ts"
 import { devicesFolder, gatewayRecords } from "../gateway/records.ts"
 import type { Invocation } from "./arguments.ts"
-import { CommandError } from "./command-error.ts"
 import { localTime } from "./local-time.ts"
-import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
+import { type CliProgram, CommandError, err, EXIT, out, UsageError } from "./process.ts"
 
 interface Paired {
   readonly device: Device

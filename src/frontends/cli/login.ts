@@ -11,8 +11,7 @@ import { Host } from "../../services/host.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { Settings } from "../../services/settings.ts"
 import { choose, readSecret } from "./ask-line.ts"
-import { CommandError } from "./command-error.ts"
-import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
+import { type CliProgram, CommandError, err, EXIT, out, UsageError } from "./process.ts"
 
 export type LoginServices = Disk | EndpointServices | ModelClient
 

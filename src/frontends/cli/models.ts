@@ -9,9 +9,8 @@ import { type Found, makeSurvey } from "../../layers/model/survey.ts"
 import { Credentials } from "../../services/credentials.ts"
 import { Settings } from "../../services/settings.ts"
 import type { Invocation } from "./arguments.ts"
-import { CommandError } from "./command-error.ts"
 import type { LoginServices } from "./login.ts"
-import { type CliProgram, err, EXIT, out } from "./process.ts"
+import { type CliProgram, CommandError, err, EXIT, out } from "./process.ts"
 
 interface Row {
   readonly id: string

@@ -7,8 +7,7 @@ import { Host } from "../../services/host.ts"
 import { pairingLinkIn } from "../gateway/pairing/pairing-link.ts"
 import { devicesFolder, gatewayRecords, isRunning } from "../gateway/records.ts"
 import type { Invocation } from "./arguments.ts"
-import { CommandError } from "./command-error.ts"
-import { type CliProgram, EXIT, out, UsageError } from "./process.ts"
+import { type CliProgram, CommandError, EXIT, out, UsageError } from "./process.ts"
 
 export const printLink = Effect.fnUntraced(function* (origin: string, code: string): Effect.fn.Return<void> {
   const link = `${origin}/pair?code=${code}`

@@ -5,6 +5,9 @@ import { inert, messageOf } from "../../domain/text.ts"
 /** The command was given wrongly. */
 export class UsageError extends Data.TaggedError("UsageError")<{ readonly message: string }> {}
 
+/** The command was given rightly, and could not do its work. */
+export class CommandError extends Data.TaggedError("CommandError")<{ readonly message: string }> {}
+
 export const EXIT = { ok: 0, failure: 1, usage: 2, interrupted: 130 } as const
 
 /** An agent exits within 2 s of being told to, by the end of its input or by a signal. */

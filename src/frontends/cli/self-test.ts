@@ -5,8 +5,7 @@ import { localClient } from "../../layers/local-client.ts"
 import { echoModel } from "../../layers/model/scripted-model.ts"
 import { memoryStore } from "../../layers/store/memory-store.ts"
 import { tandemLayer } from "../../layers/tandem.ts"
-import { CommandError } from "./command-error.ts"
-import { type CliProgram, EXIT, out } from "./process.ts"
+import { type CliProgram, CommandError, EXIT, out } from "./process.ts"
 
 export const selfTest: CliProgram = Effect.gen(function* () {
   const text = `self-test ${yield* randomHex(8)}`

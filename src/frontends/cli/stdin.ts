@@ -6,8 +6,7 @@ import { decodeText, readable } from "../../domain/files/text-file.ts"
 import { MAX_STDIN_BYTES, PIPE_FIRST_BYTE_MS, STDIN_FIRST_BYTE_MS } from "../../domain/limits.ts"
 import { anyOf } from "../../layers/system/emitter.ts"
 import { orUndefined } from "../../layers/system/syscalls.ts"
-import { CommandError } from "./command-error.ts"
-import { err, UsageError } from "./process.ts"
+import { CommandError, err, UsageError } from "./process.ts"
 
 const comesWithin = (millis: number): Effect.Effect<boolean> =>
   Effect.map(Effect.timeoutOption(anyOf(process.stdin, ["readable", "end", "error"]), millis), Option.isSome)

@@ -10,10 +10,9 @@ import { type AskForKey, openerFor, runClient } from "../terminal/client.ts"
 import { allSessions, pickSession } from "../terminal/picker.ts"
 import { openUi, type Ui } from "../terminal/ui.ts"
 import type { Invocation } from "./arguments.ts"
-import { CommandError } from "./command-error.ts"
 import { login, type LoginServices } from "./login.ts"
 import { earlierSession, folderFor, folderOf, openSession, sessionWithPrefix } from "./open-session.ts"
-import { type CliProgram, EXIT, exitWithin, out, UsageError } from "./process.ts"
+import { type CliProgram, CommandError, EXIT, exitWithin, out, UsageError } from "./process.ts"
 
 /** How long the client has to stop its turn and restore the terminal after a signal. */
 const LEAVING_MS = 3000

@@ -2,10 +2,10 @@
 import { isUtf8 } from "node:buffer"
 import { isDeepStrictEqual } from "node:util"
 import * as Sdk from "@modelcontextprotocol/sdk/types.js"
-import { Predicate, Result } from "effect"
+import { Option, Predicate } from "effect"
 import { imageBlock, imageType } from "../../domain/files/image.ts"
 import { isPdf } from "../../domain/files/pdf.ts"
-import { toJson } from "../../domain/json.ts"
+import { parseJson, toJson } from "../../domain/json.ts"
 import { textBlock, type UserBlock } from "../../domain/model/message.ts"
 import { oneLine } from "../../domain/text.ts"
 
@@ -43,11 +43,7 @@ export const toBlocks = (content: Sdk.ContentBlock): ReadonlyArray<UserBlock> =>
 }
 
 const asJson = (value: unknown): string => JSON.stringify(toJson(value))
-const parsed = (text: string): unknown =>
-  Result.getOrElse(
-    Result.try((): unknown => JSON.parse(text)),
-    () => text,
-  )
+const parsed = (text: string): unknown => Option.getOrElse(parseJson(text), () => text)
 const unspaced = (text: string): string => text.replace(/\s+/g, "")
 
 /** The SDKs wrap a value that is no object in one with a single key, and give a list as one block an item. */

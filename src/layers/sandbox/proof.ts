@@ -10,6 +10,7 @@ import { oneLine } from "../../domain/text.ts"
 import type { Environment } from "../../services/host.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { type Enclosure, SandboxError } from "../../services/sandbox.ts"
+import { outputFolder } from "../../services/session/current-session.ts"
 import { listen, portOf } from "../system/listen.ts"
 import { attempt, toSandboxError } from "./attempt.ts"
 
@@ -19,7 +20,7 @@ export const prove = Effect.fnUntraced(
   function* (enclosure: Enclosure, view: SandboxView, env: Environment) {
     const word = yield* randomHex(16)
     const allowed = join(view.cache, `proof-${word}`)
-    const forbidden = join(dirname(view.stateFolder), "output", `proof-${word}`)
+    const forbidden = join(outputFolder(dirname(view.stateFolder)), `proof-${word}`)
     const secret = join(view.stateFolder, "proof")
     yield* Effect.addFinalizer(() =>
       Effect.ignore(attempt(() => [allowed, forbidden, secret].forEach((path) => fs.rmSync(path, { force: true })))),

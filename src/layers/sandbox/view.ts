@@ -14,6 +14,7 @@ import {
 import { Host } from "../../services/host.ts"
 import { Processes } from "../../services/processes.ts"
 import { type SandboxError } from "../../services/sandbox.ts"
+import { outputFolder } from "../../services/session/current-session.ts"
 import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 import { attempt } from "./attempt.ts"
 import { projectCache } from "./folders.ts"
@@ -85,7 +86,7 @@ export const viewOf = Effect.fnUntraced(function* (
       roots: placesOf(roots).map(({ path }) => path),
       gitFolders,
       cache: own(projectCache(host.dataDir, projectRoot)),
-      readable: [...new Set([own(join(sessionFolder, "output")), ...inSight, ...programs])].filter(
+      readable: [...new Set([own(outputFolder(sessionFolder)), ...inSight, ...programs])].filter(
         (path) => !/^\/(tmp|run)?$/.test(path),
       ),
       hidden: secretsOf(host, stateFolder),

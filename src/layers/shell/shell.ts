@@ -8,7 +8,7 @@ import { type Environment, Host } from "../../services/host.ts"
 import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { Redactor } from "../../services/redactor.ts"
-import { CurrentSession } from "../../services/session/current-session.ts"
+import { CurrentSession, outputFolder } from "../../services/session/current-session.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Journal } from "../../services/session/journal.ts"
 import type { Permissions } from "../../services/session/permissions.ts"
@@ -175,7 +175,7 @@ const make = Effect.gen(function* () {
   const asChild = Effect.fnUntraced(function* (launch: Launch, release: Effect.Effect<void>) {
     const { id, maxChars } = launch
     const capture = yield* Effect.acquireRelease(
-      Effect.sync(() => makeCapture(join(folder, "output", `${id}.txt`), redact, maxChars)),
+      Effect.sync(() => makeCapture(join(outputFolder(folder), `${id}.txt`), redact, maxChars)),
       ({ close }) => Effect.sync(close),
     )
     const child = yield* spawn(launch)

@@ -3,7 +3,7 @@ import * as fs from "node:fs"
 import { Option, Schema } from "effect"
 import { join } from "../../domain/path.ts"
 import { headingOf, titleIn } from "../../domain/session/list.ts"
-import { emptyReading, type Reading, readRecord } from "../../domain/session/log-records.ts"
+import { emptyReading, type LogReading, readRecord } from "../../domain/session/log-records.ts"
 import { orUndefined, readHead, statOf } from "../system/syscalls.ts"
 import { logFile } from "./folders.ts"
 
@@ -11,7 +11,7 @@ import { logFile } from "./folders.ts"
 const HEAD_BYTES = [8192, 1024 * 1024]
 
 /** The log's records up to its title. `isWhole` says that there are no more. */
-export const readToTitle = (path: string): Reading & { readonly isWhole: boolean } => {
+export const readToTitle = (path: string): LogReading & { readonly isWhole: boolean } => {
   let reading = emptyReading()
   for (const bytes of HEAD_BYTES) {
     const head = readHead(path, bytes)

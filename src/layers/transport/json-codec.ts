@@ -1,6 +1,6 @@
 /** JSON-RPC 2.0, one message a line. Decoding never throws: a line that is no message becomes `Malformed`. */
-import { Layer, Predicate, Result } from "effect"
-import { jsonLine } from "../../domain/json.ts"
+import { Layer, Option, Predicate } from "effect"
+import { jsonLine, parseJson } from "../../domain/json.ts"
 import { MAX_LINE_BYTES } from "../../domain/limits.ts"
 import { type Line, TOO_LONG } from "../../domain/lines.ts"
 import { RPC_CODE } from "../../domain/rpc-codes.ts"
@@ -48,9 +48,9 @@ const decode = (line: Line): RpcMessage | Malformed | undefined => {
   if (line === TOO_LONG) return invalid(`A line may have at most ${MAX_LINE_BYTES} bytes.`)
   const text = line.trim()
   if (text === "") return undefined
-  const parsed = Result.try((): unknown => JSON.parse(text))
-  return Result.isSuccess(parsed)
-    ? classify(parsed.success)
+  const parsed = parseJson(text)
+  return Option.isSome(parsed)
+    ? classify(parsed.value)
     : { _tag: "Malformed", id: null, reason: "parse", message: "The line is not JSON." }
 }
 

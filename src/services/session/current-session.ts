@@ -1,4 +1,5 @@
 import { Context } from "effect"
+import { join } from "../../domain/path.ts"
 import type { Worktree } from "../../domain/worktree.ts"
 
 /** The session that the running code works for. */
@@ -14,3 +15,6 @@ export class CurrentSession extends Context.Service<
     readonly folder: string
   }
 >()("tandem/CurrentSession") {}
+
+/** Where a session with this `folder` keeps long outputs. It is the only part of that folder that the model may read. */
+export const outputFolder = (folder: string): string => join(folder, "output")

@@ -9,7 +9,7 @@ import { describeWindow, MIN_WINDOW, SMALL_WINDOW } from "../../../layers/model/
 import { Credentials, howToLogIn } from "../../../services/credentials.ts"
 import { ModelClient } from "../../../services/model-client.ts"
 import { Settings } from "../../../services/settings.ts"
-import { CommandError } from "../command-error.ts"
+import { CommandError } from "../process.ts"
 import type { Check } from "./check.ts"
 
 const keyCheck = (provider: Provider, name: string, remedy: string): Check => ({

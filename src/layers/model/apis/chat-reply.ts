@@ -1,11 +1,12 @@
 /** Reads the chunks of Chat Completions, or its one JSON body, in each of the ways that servers send them. */
 import { Option, Predicate, Schema } from "effect"
+import { parseJson } from "../../../domain/json.ts"
 import type { Native, ReplyBlock } from "../../../domain/model/message.ts"
 import { lenient, maybe } from "../../../domain/optional-fields.ts"
 import type { ModelStop } from "../../../services/model-client.ts"
 import { count, text, word } from "../fields.ts"
 import { type Progress, type ReplyReader, ReportedFailure } from "./adapter.ts"
-import { type CallDraft, type Deltas, type Ending, parseJson } from "./deltas.ts"
+import { type CallDraft, type Deltas, type Ending } from "./deltas.ts"
 import { meterCounts } from "./openai-shapes.ts"
 
 export const REASONING_FIELDS = ["reasoning_content", "reasoning"] as const

@@ -1,5 +1,6 @@
 /** The parts of reading a reply that are alike in every API: what is shown as it comes, and what makes a call. */
 import { Option, Predicate } from "effect"
+import { parseJson } from "../../../domain/json.ts"
 import { contextUsed, type Native, NO_USAGE, type ReplyBlock, type Usage } from "../../../domain/model/message.ts"
 import type { ModelEvent, ModelStop, Reply } from "../../../services/model-client.ts"
 
@@ -28,10 +29,6 @@ export interface Deltas {
   /** The events since this was last called. */
   readonly drain: () => ReadonlyArray<ModelEvent>
 }
-
-export const parseJson: (text: string) => Option.Option<unknown> = Option.liftThrowable((text: string): unknown =>
-  JSON.parse(text),
-)
 
 const inputOf = ({ input }: CallDraft): unknown => {
   if (!Predicate.isString(input)) return input ?? {}
