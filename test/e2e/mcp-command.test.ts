@@ -77,3 +77,10 @@ test("servers are added, listed and removed, and an untrusted one is not started
   expect((await mcp("add", "n", "-s", "project", "--", "x")).err).toContain(".mcp.json, line 1")
   expect(box.read(".mcp.json")).toBe("{ oops")
 })
+
+test("a server that fails to start is quoted with its paths, and without its variables' values", async ({ box }) => {
+  await box.finish(["mcp", "add", "notes", "-e", "TOKEN=hush-hush", "--", process.execPath, "hush-hush.js"])
+  const { out } = await box.finish(["mcp", "list"])
+  expect(out).toMatch(/\. It last logged: /)
+  expect(out).toContain(`${box.home}/[redacted].js`)
+})

@@ -36,7 +36,7 @@ Options
   -w, --worktree NAME          Work on a branch and checkout of that name, apart from your own tree
   --max-steps N                End a turn after N requests to the model
   --max-cost USD               End a turn once it has cost this many dollars
-  --yes                        Ask nothing; deny rules still hold
+  --yes                        Ask nothing, unless --mode is given too; deny rules still hold
   --json                       With -p, sessions, worktrees, devices and models: print JSON lines
   --keep-jobs                  With -p: leave the servers that it started running
   --connect URL                With --acp: use the gateway at URL, with TANDEM_TOKEN

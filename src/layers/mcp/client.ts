@@ -122,12 +122,14 @@ export const connect = Effect.fnUntraced(function* (
   let prompts: ReadonlyArray<McpPrompt> = []
   let hasResources = false
 
-  const secrets = Object.values(server.type === "stdio" ? server.env : server.headers).filter(
-    (value) => value.length >= 4,
+  // Any value that the user gave may be a secret. The project's folder is one that Tandem adds.
+  const secrets = Object.entries(server.type === "stdio" ? server.env : server.headers).flatMap(([name, value]) =>
+    value.length >= 4 && name !== "CLAUDE_PROJECT_DIR" ? [value] : [],
   )
   const fail = (error: unknown, reason?: McpError["reason"]): McpError => {
-    const lastWords = state !== "closed" || log.trim() === "" ? "" : ` It last logged: ${log}`
-    const words = secrets.reduce((text, value) => text.replaceAll(value, "[redacted]"), messageOf(error) + lastWords)
+    const hasLastWords = state === "closed" && log.trim() !== ""
+    const told = hasLastWords ? `${messageOf(error).replace(/\.$/, "")}. It last logged: ${log}` : messageOf(error)
+    const words = secrets.reduce((text, value) => text.replaceAll(value, "[redacted]"), told)
     const wantsSignIn = error instanceof Refusal ? error.wantsSignIn : error instanceof McpError && error.reason
     return new McpError({
       message: oneLine(inert(redact(words)), 600),
