@@ -1,7 +1,7 @@
 /** The command: flags in, layers chosen, one program run. Only what an editor needs is loaded up front. */
 import { Effect, Result } from "effect"
-import { acp } from "./frontends/cli/acp.ts"
 import { type Invocation, limitsOf, modeOf, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
+import { acp } from "./frontends/cli/commands/acp.ts"
 import { type CliProgram, EXIT, out, runMain, UsageError } from "./frontends/cli/process.ts"
 import { withTracing } from "./frontends/cli/tracing.ts"
 import { VERSION } from "./layers/system/host.ts"
@@ -27,34 +27,36 @@ const programFor = (invocation: Invocation): CliProgram => {
     case "version":
       return Effect.as(out(`${VERSION}\n`), EXIT.ok)
     case "self-test":
-      return lazy(async () => (await import("./frontends/cli/self-test.ts")).selfTest)
+      return lazy(async () => (await import("./frontends/cli/commands/self-test.ts")).selfTest)
     case "acp":
       if (address === undefined) return withAgent(Effect.provideService(acp, DefaultWorktree, flags.worktree))
-      return lazyWithAgent(async () => (await import("./frontends/cli/connect.ts")).connect(address))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/connect.ts")).connect(address))
     case "terminal":
     case "attach":
-      return lazyWithAgent(async () => (await import("./frontends/cli/terminal.ts"))[command](invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/terminal.ts"))[command](invocation))
     case "serve":
-      return lazyWithAgent(async () => (await import("./frontends/cli/serve.ts")).serve(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/serve.ts")).serve(invocation))
     case "pair":
-      return lazyWithAgent(async () => (await import("./frontends/cli/pair.ts")).pair(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/pair.ts")).pair(invocation))
     case "devices":
-      return lazyWithAgent(async () => (await import("./frontends/cli/devices.ts")).devices(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/devices.ts")).devices(invocation))
     case "print":
-      return lazyWithAgent(async () => (await import("./frontends/cli/print.ts")).print(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/print.ts")).print(invocation))
     case "sessions":
-      return lazyWithAgent(async () => (await import("./frontends/cli/sessions.ts")).sessions(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/sessions.ts")).sessions(invocation))
     case "worktrees":
-      return lazyWithAgent(async () => (await import("./frontends/cli/worktrees.ts")).worktrees(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/worktrees.ts")).worktrees(invocation))
     case "doctor":
-      return lazyWithAgent(async () => (await import("./frontends/cli/doctor/doctor.ts")).doctor(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/doctor/doctor.ts")).doctor(invocation))
     case "login":
     case "logout":
-      return lazyWithAgent(async () => (await import("./frontends/cli/login.ts"))[command](invocation.words[0]))
+      return lazyWithAgent(async () =>
+        (await import("./frontends/cli/commands/login.ts"))[command](invocation.words[0]),
+      )
     case "mcp":
-      return lazyWithAgent(async () => (await import("./frontends/cli/mcp.ts")).mcp(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/mcp.ts")).mcp(invocation))
     case "models":
-      return lazyWithAgent(async () => (await import("./frontends/cli/models.ts")).models(invocation))
+      return lazyWithAgent(async () => (await import("./frontends/cli/commands/models.ts")).models(invocation))
   }
 }
 

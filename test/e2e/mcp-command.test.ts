@@ -3,7 +3,7 @@ import { join, resolve } from "node:path"
 import { Result } from "effect"
 import { expect } from "vitest"
 import { addProperty, removeProperty } from "../../src/domain/settings/jsonc-edit.ts"
-import { parseMcpCommand } from "../../src/frontends/cli/mcp-arguments.ts"
+import { parseMcpCommand } from "../../src/frontends/cli/commands/mcp-arguments.ts"
 import { test } from "../support/test.ts"
 
 const MIRROR = resolve("test/fixtures/mcp-mirror.mjs")

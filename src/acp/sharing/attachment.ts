@@ -7,9 +7,9 @@ import type { Session, Sessions, Setup } from "../../services/sessions.ts"
 import type { UnwrapPrompt } from "../quirks/avante.ts"
 import type { RequestError } from "../rpc/errors.ts"
 import type { Admission, Incoming } from "../rpc/peer.ts"
-import type { CommandList } from "../v1/command-list.ts"
-import type { Feed, Start } from "../v1/feed.ts"
 import type { Client } from "../v1/handshake.ts"
+import type { CommandList } from "../v1/updates/command-list.ts"
+import type { Feed, Start } from "../v1/updates/feed.ts"
 import type { Position, SessionGreeting } from "../v1/wire.ts"
 
 export type AttachmentServices = EditorTimeouts | RpcCodec | Sessions

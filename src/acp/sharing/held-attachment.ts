@@ -6,11 +6,11 @@ import { avanteUnwrapper } from "../quirks/avante.ts"
 import { markupFor } from "../quirks/markdown.ts"
 import { showsLivePrompts } from "../quirks/others.ts"
 import { invalidParams } from "../rpc/errors.ts"
-import { announceCommands } from "../v1/command-list.ts"
 import { changeFor, configOptionsOf, modesOf } from "../v1/config-options.ts"
-import { makeFeed, type Start } from "../v1/feed.ts"
 import { frontEndFor } from "../v1/front-end.ts"
 import type { Client } from "../v1/handshake.ts"
+import { announceCommands } from "../v1/updates/command-list.ts"
+import { makeFeed, type Start } from "../v1/updates/feed.ts"
 import type { Attachment, HeldSession } from "./attachment.ts"
 
 export const heldAttachment = Effect.fnUntraced(function* (

@@ -19,10 +19,10 @@ import {
 import { markupFor } from "../quirks/markdown.ts"
 import { isOutsideClientFolder, writeFailureIn } from "../quirks/others.ts"
 import type { ConnectionLost, RemoteError } from "../rpc/errors.ts"
-import { cardOf, showDiff, textContent } from "./call-updates.ts"
-import { childSessionId, childStateUpdate } from "./child-sessions.ts"
 import type { Client } from "./handshake.ts"
 import { hasMeta } from "./meta.ts"
+import { cardOf, showDiff, textContent } from "./updates/calls.ts"
+import { childSessionId, childStateUpdate } from "./updates/child-sessions.ts"
 import type { PermissionRequest } from "./wire.ts"
 
 /** A turn that is being cancelled waits only this long for the editor to confirm a kill. */

@@ -12,9 +12,9 @@ import {
   makePeer,
   type Peer,
 } from "../../acp/rpc/peer.ts"
-import { rootSessionId } from "../../acp/v1/child-sessions.ts"
 import { fieldsOf, turnIdIn, withMeta } from "../../acp/v1/meta.ts"
 import { sessionIdIn } from "../../acp/v1/params.ts"
+import { rootSessionId } from "../../acp/v1/updates/child-sessions.ts"
 import { randomHex } from "../../domain/random.ts"
 import type { Disk } from "../../services/disk.ts"
 import type { Host } from "../../services/host.ts"

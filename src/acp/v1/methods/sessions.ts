@@ -6,9 +6,9 @@ import { invalidParams, type RequestError } from "../../rpc/errors.ts"
 import { answerFirst, unlessWithdrawn } from "../../rpc/peer.ts"
 import type { HeldSession } from "../../sharing/attachment.ts"
 import { COPY, copySession, retitleSession } from "../../sharing/unattached.ts"
-import type { Start } from "../feed.ts"
 import { resumePositionIn, turnsBackIn } from "../meta.ts"
 import { NoParams } from "../params.ts"
+import type { Start } from "../updates/feed.ts"
 import {
   afterUpdates,
   connectionMethod,

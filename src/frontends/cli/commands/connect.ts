@@ -1,11 +1,11 @@
 /** `tandem --acp --connect URL`: an editor on stdio, served by a gateway. */
 import { Effect, Result } from "effect"
-import { isLoopback } from "../../layers/system/loopback.ts"
-import type { TandemServices } from "../../layers/tandem.ts"
-import { connectEditor } from "../connect/connect.ts"
-import { socketUrl } from "../connect/dial.ts"
+import { isLoopback } from "../../../layers/system/loopback.ts"
+import type { TandemServices } from "../../../layers/tandem.ts"
+import { connectEditor } from "../../connect/connect.ts"
+import { socketUrl } from "../../connect/dial.ts"
+import { type CliProgram, err, UsageError } from "../process.ts"
 import { overStdio } from "./acp.ts"
-import { type CliProgram, err, UsageError } from "./process.ts"
 
 export const connect = (address: string): CliProgram<TandemServices> =>
   Effect.gen(function* () {

@@ -1,13 +1,13 @@
 /** `tandem worktrees` and `tandem worktrees tidy`. */
 import { Effect } from "effect"
-import { inert } from "../../domain/text.ts"
-import { describeMerge, type Worktree } from "../../domain/worktree.ts"
-import { projectOf } from "../../layers/worktrees/open.ts"
-import { reasonsToKeep, tidy, worktreesOf } from "../../layers/worktrees/tidy.ts"
-import type { Platform } from "../../services/platform.ts"
-import type { Invocation } from "./arguments.ts"
-import { folderOf } from "./open-session.ts"
-import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
+import { inert } from "../../../domain/text.ts"
+import { describeMerge, type Worktree } from "../../../domain/worktree.ts"
+import { projectOf } from "../../../layers/worktrees/open.ts"
+import { reasonsToKeep, tidy, worktreesOf } from "../../../layers/worktrees/tidy.ts"
+import type { Platform } from "../../../services/platform.ts"
+import type { Invocation } from "../arguments.ts"
+import { folderOf } from "../open-session.ts"
+import { type CliProgram, err, EXIT, out, UsageError } from "../process.ts"
 
 const describe = (worktree: Worktree, reasons: ReadonlyArray<string>, isTidying: boolean): string => {
   const { name, path } = worktree

@@ -1,9 +1,9 @@
 /** The words after `tandem mcp` as a value. They are those that Claude Code takes. No error quotes a value that may be a secret. */
 import { parseArgs } from "node:util"
 import { Result } from "effect"
-import { isWebAddress } from "../../domain/mcp/elicitation.ts"
-import { messageOf } from "../../domain/text.ts"
-import type { ConfigScope } from "../../layers/mcp/server-files.ts"
+import { isWebAddress } from "../../../domain/mcp/elicitation.ts"
+import { messageOf } from "../../../domain/text.ts"
+import type { ConfigScope } from "../../../layers/mcp/server-files.ts"
 
 export const MCP_USAGE = `Usage
   tandem mcp add NAME -- COMMAND [ARGS…]     Add a server that runs on this machine

@@ -1,9 +1,9 @@
 /** A tool call's events as updates to its card. */
-import type { Diff, EventOf, ToolKind } from "../../domain/session/events.ts"
-import { LIVE_TAIL_CHARS } from "../../domain/session/state.ts"
-import { tail } from "../../domain/text.ts"
-import type { Markup } from "../quirks/markdown.ts"
-import type { SessionUpdate, ToolCall, ToolContent } from "./wire.ts"
+import type { Diff, EventOf, ToolKind } from "../../../domain/session/events.ts"
+import { LIVE_TAIL_CHARS } from "../../../domain/session/state.ts"
+import { tail } from "../../../domain/text.ts"
+import type { Markup } from "../../quirks/markdown.ts"
+import type { SessionUpdate, ToolCall, ToolContent } from "../wire.ts"
 
 export type CallEvent = EventOf<
   | "CallArriving"

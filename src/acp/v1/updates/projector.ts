@@ -1,13 +1,13 @@
 /** The log as one client sees it. A replay and the live stream go through this same projection. */
-import { contextUsed } from "../../domain/model/message.ts"
-import { deltasOf, type EventOf, type SessionEvent } from "../../domain/session/events.ts"
-import { quotedPrompt } from "../../domain/session/markdown.ts"
-import type { ModelChoice } from "../../domain/session/options.ts"
-import { addCost } from "../../domain/session/state.ts"
-import { type CallEvent, callProjector, type CardViewer } from "./call-updates.ts"
-import { compactionProjector } from "./compaction-updates.ts"
-import { configOptionsOf } from "./config-options.ts"
-import type { SessionUpdate, TurnMark } from "./wire.ts"
+import { contextUsed } from "../../../domain/model/message.ts"
+import { deltasOf, type EventOf, type SessionEvent } from "../../../domain/session/events.ts"
+import { quotedPrompt } from "../../../domain/session/markdown.ts"
+import type { ModelChoice } from "../../../domain/session/options.ts"
+import { addCost } from "../../../domain/session/state.ts"
+import { configOptionsOf } from "../config-options.ts"
+import type { SessionUpdate, TurnMark } from "../wire.ts"
+import { type CallEvent, callProjector, type CardViewer } from "./calls.ts"
+import { compactionProjector } from "./compactions.ts"
 
 export interface Viewer extends CardViewer {
   readonly notices: boolean

@@ -1,7 +1,7 @@
 /** One line of `tandem doctor`. */
 import { Effect } from "effect"
-import type { TandemServices } from "../../../layers/tandem.ts"
-import { CommandError } from "../process.ts"
+import type { TandemServices } from "../../../../layers/tandem.ts"
+import { CommandError } from "../../process.ts"
 
 export interface Check {
   readonly name: string

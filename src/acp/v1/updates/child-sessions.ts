@@ -3,9 +3,9 @@
  * client that joins while it runs. What is added here has no position, and does no harm if it is sent again.
  */
 import { Schema } from "effect"
-import type { EventOf, SessionEvent } from "../../domain/session/events.ts"
-import { INTERRUPTED } from "../../domain/transcript/transcript.ts"
-import type { SessionNotification, SessionUpdate, ToolContent, WorkState } from "./wire.ts"
+import type { EventOf, SessionEvent } from "../../../domain/session/events.ts"
+import { INTERRUPTED } from "../../../domain/transcript/transcript.ts"
+import type { SessionNotification, SessionUpdate, ToolContent, WorkState } from "../wire.ts"
 
 /** No session's own id has a colon. */
 export const childSessionId = (sessionId: string, callId: string): string => `${sessionId}:${callId}`

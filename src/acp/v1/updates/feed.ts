@@ -1,12 +1,12 @@
 /** A client's cursor into a session's log. A client that reads slowly holds up only its own cursor. */
 import { Effect, type Scope, Semaphore } from "effect"
-import { referencedChars, withContents } from "../../domain/session/content.ts"
-import { isDelta, type SessionEvent } from "../../domain/session/events.ts"
-import type { Session } from "../../services/sessions.ts"
-import type { Peer } from "../rpc/peer.ts"
+import { referencedChars, withContents } from "../../../domain/session/content.ts"
+import { isDelta, type SessionEvent } from "../../../domain/session/events.ts"
+import type { Session } from "../../../services/sessions.ts"
+import type { Peer } from "../../rpc/peer.ts"
+import type { Position, SessionNotification } from "../wire.ts"
 import { type ChildRouter, childRouter } from "./child-sessions.ts"
-import { projector, type Viewer } from "./updates.ts"
-import type { Position, SessionNotification } from "./wire.ts"
+import { projector, type Viewer } from "./projector.ts"
 
 const BATCH_EVENTS = 200
 /** A batch ends once it has this much large content to read. */

@@ -1,10 +1,10 @@
 /** The flags of `tandem serve`, checked and with their files read. */
 import { Effect } from "effect"
-import { DEFAULT_GATEWAY_PORT, MAX_CONFIG_BYTES } from "../../domain/limits.ts"
-import { Disk, type DiskError } from "../../services/disk.ts"
-import type { Binding } from "../gateway/server.ts"
-import type { CliFlags } from "./arguments.ts"
-import { UsageError } from "./process.ts"
+import { DEFAULT_GATEWAY_PORT, MAX_CONFIG_BYTES } from "../../../domain/limits.ts"
+import { Disk, type DiskError } from "../../../services/disk.ts"
+import type { Binding } from "../../gateway/server.ts"
+import type { CliFlags } from "../arguments.ts"
+import { UsageError } from "../process.ts"
 
 const readPem = Effect.fnUntraced(function* (path: string) {
   const disk = yield* Disk

@@ -1,11 +1,11 @@
 /** `tandem --self-test`: an exchange through the codec, the protocol and the turn loop, with none of the user's files. */
 import { Effect } from "effect"
-import { randomHex } from "../../domain/random.ts"
-import { localClient } from "../../layers/local-client.ts"
-import { echoModel } from "../../layers/model/scripted-model.ts"
-import { memoryStore } from "../../layers/store/memory-store.ts"
-import { tandemLayer } from "../../layers/tandem.ts"
-import { type CliProgram, CommandError, EXIT, out } from "./process.ts"
+import { randomHex } from "../../../domain/random.ts"
+import { localClient } from "../../../layers/local-client.ts"
+import { echoModel } from "../../../layers/model/scripted-model.ts"
+import { memoryStore } from "../../../layers/store/memory-store.ts"
+import { tandemLayer } from "../../../layers/tandem.ts"
+import { type CliProgram, CommandError, EXIT, out } from "../process.ts"
 
 export const selfTest: CliProgram = Effect.gen(function* () {
   const text = `self-test ${yield* randomHex(8)}`

@@ -1,11 +1,11 @@
 /** Doctor's lines for commands, skills and agents: what each file gave, and all in it that is not honoured. */
 import { Effect } from "effect"
-import type { Agent, CatalogFile, Template } from "../../../domain/catalog/skill-catalog.ts"
-import { surveyCatalog } from "../../../layers/reports/catalog.ts"
-import { Credentials } from "../../../services/credentials.ts"
-import type { Disk } from "../../../services/disk.ts"
-import type { Host } from "../../../services/host.ts"
-import type { Settings } from "../../../services/settings.ts"
+import type { Agent, CatalogFile, Template } from "../../../../domain/catalog/skill-catalog.ts"
+import { surveyCatalog } from "../../../../layers/reports/catalog.ts"
+import { Credentials } from "../../../../services/credentials.ts"
+import type { Disk } from "../../../../services/disk.ts"
+import type { Host } from "../../../../services/host.ts"
+import type { Settings } from "../../../../services/settings.ts"
 import { type Check, noted, passed } from "./check.ts"
 
 const fileCheck = (kind: string, file: CatalogFile, traits: ReadonlyArray<string | false | undefined>): Check => {

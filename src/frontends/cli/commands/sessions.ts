@@ -1,14 +1,14 @@
 /** `tandem sessions`: the list, or with words a search of it. */
 import { Effect, References } from "effect"
-import type { ConnectionServices } from "../../acp/v1/connection.ts"
-import type { SessionInfo } from "../../acp/v1/wire.ts"
-import { inert } from "../../domain/text.ts"
-import { localClient } from "../../layers/local-client.ts"
-import { Host } from "../../services/host.ts"
-import type { Invocation } from "./arguments.ts"
-import { localTime } from "./local-time.ts"
-import { folderOf } from "./open-session.ts"
-import { type CliProgram, err, EXIT, out } from "./process.ts"
+import type { ConnectionServices } from "../../../acp/v1/connection.ts"
+import type { SessionInfo } from "../../../acp/v1/wire.ts"
+import { inert } from "../../../domain/text.ts"
+import { localClient } from "../../../layers/local-client.ts"
+import { Host } from "../../../services/host.ts"
+import type { Invocation } from "../arguments.ts"
+import { localTime } from "../local-time.ts"
+import { folderOf } from "../open-session.ts"
+import { type CliProgram, err, EXIT, out } from "../process.ts"
 
 const row = ({ sessionId, updatedAt, cwd, title, _meta }: SessionInfo, offsetMs: number): string => {
   const { activity, excerpt, worktree } = _meta.tandem

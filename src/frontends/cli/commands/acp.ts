@@ -1,10 +1,10 @@
 /** `tandem --acp`: an agent on stdio, until its input ends or a signal comes. */
 import { Effect, Stream } from "effect"
-import { type ConnectionServices, serveConnection } from "../../acp/v1/connection.ts"
-import { stdioTransport } from "../../layers/transport/stdio.ts"
-import { LoginCommand } from "../../services/flags.ts"
-import { Transport } from "../../services/transport.ts"
-import { type CliProgram, EXIT, exitWithin, SHUTDOWN_MS } from "./process.ts"
+import { type ConnectionServices, serveConnection } from "../../../acp/v1/connection.ts"
+import { stdioTransport } from "../../../layers/transport/stdio.ts"
+import { LoginCommand } from "../../../services/flags.ts"
+import { Transport } from "../../../services/transport.ts"
+import { type CliProgram, EXIT, exitWithin, SHUTDOWN_MS } from "../process.ts"
 
 /** Runs `serve` over stdio. */
 export const overStdio = <R>(

@@ -1,24 +1,30 @@
 /** `tandem mcp`. It starts and contacts nothing that an untrusted project defines, and prints no header or variable. */
 import { createInterface } from "node:readline"
 import { Effect, Result, Stream } from "effect"
-import { MCP_FIRST_WAIT_MS } from "../../domain/limits.ts"
-import { isWebAddress } from "../../domain/mcp/elicitation.ts"
-import { type McpServerConfig, parseServer } from "../../domain/mcp/servers.ts"
-import { spell } from "../../domain/shell/words.ts"
-import { count, inert } from "../../domain/text.ts"
-import { addServer, type ConfigScope, fileToAddTo, removeServer, serverFiles } from "../../layers/mcp/server-files.ts"
-import { browserFor } from "../../layers/system/browser.ts"
-import { Disk } from "../../services/disk.ts"
-import { withGrants } from "../../services/grants.ts"
-import type { Host } from "../../services/host.ts"
-import { Mcp, McpError } from "../../services/mcp.ts"
-import type { Processes } from "../../services/processes.ts"
-import { Redactor } from "../../services/redactor.ts"
-import { type Configuration, type ListedServer, type Owner, Settings } from "../../services/settings.ts"
-import type { Invocation } from "./arguments.ts"
+import { MCP_FIRST_WAIT_MS } from "../../../domain/limits.ts"
+import { isWebAddress } from "../../../domain/mcp/elicitation.ts"
+import { type McpServerConfig, parseServer } from "../../../domain/mcp/servers.ts"
+import { spell } from "../../../domain/shell/words.ts"
+import { count, inert } from "../../../domain/text.ts"
+import {
+  addServer,
+  type ConfigScope,
+  fileToAddTo,
+  removeServer,
+  serverFiles,
+} from "../../../layers/mcp/server-files.ts"
+import { browserFor } from "../../../layers/system/browser.ts"
+import { Disk } from "../../../services/disk.ts"
+import { withGrants } from "../../../services/grants.ts"
+import type { Host } from "../../../services/host.ts"
+import { Mcp, McpError } from "../../../services/mcp.ts"
+import type { Processes } from "../../../services/processes.ts"
+import { Redactor } from "../../../services/redactor.ts"
+import { type Configuration, type ListedServer, type Owner, Settings } from "../../../services/settings.ts"
+import type { Invocation } from "../arguments.ts"
+import { folderOf } from "../open-session.ts"
+import { type CliProgram, err, EXIT, out, UsageError } from "../process.ts"
 import { MCP_USAGE, parseMcpCommand } from "./mcp-arguments.ts"
-import { folderOf } from "./open-session.ts"
-import { type CliProgram, err, EXIT, out, UsageError } from "./process.ts"
 
 export const notTrusted = (owner: Owner): string =>
   owner === "claude"

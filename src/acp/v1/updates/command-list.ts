@@ -1,8 +1,8 @@
 /** Keeps a client's list of slash commands current. */
 import { Effect, type Scope } from "effect"
-import type { Session } from "../../services/sessions.ts"
-import type { Client } from "./handshake.ts"
-import type { SessionNotification } from "./wire.ts"
+import type { Session } from "../../../services/sessions.ts"
+import type { Client } from "../handshake.ts"
+import type { SessionNotification } from "../wire.ts"
 
 /** Zed drops an update that comes right behind the response to `session/new`. */
 const FIRST_DELAY_MS = 50

@@ -1,16 +1,16 @@
 /** `tandem models`: what each provider that is set up, and each server on this machine, has now. */
 import { DateTime, Effect } from "effect"
-import { modelOf, type Provider } from "../../domain/model/provider.ts"
-import type { Price } from "../../domain/settings/schema.ts"
-import { grouped, inert } from "../../domain/text.ts"
-import { findListed } from "../../layers/model/catalog.ts"
-import { modelsOf } from "../../layers/model/choices.ts"
-import { type Found, makeSurvey } from "../../layers/model/survey.ts"
-import { Credentials } from "../../services/credentials.ts"
-import { Settings } from "../../services/settings.ts"
-import type { Invocation } from "./arguments.ts"
+import { modelOf, type Provider } from "../../../domain/model/provider.ts"
+import type { Price } from "../../../domain/settings/schema.ts"
+import { grouped, inert } from "../../../domain/text.ts"
+import { findListed } from "../../../layers/model/catalog.ts"
+import { modelsOf } from "../../../layers/model/choices.ts"
+import { type Found, makeSurvey } from "../../../layers/model/survey.ts"
+import { Credentials } from "../../../services/credentials.ts"
+import { Settings } from "../../../services/settings.ts"
+import type { Invocation } from "../arguments.ts"
+import { type CliProgram, CommandError, err, EXIT, out } from "../process.ts"
 import type { LoginServices } from "./login.ts"
-import { type CliProgram, CommandError, err, EXIT, out } from "./process.ts"
 
 interface Row {
   readonly id: string

@@ -1,6 +1,6 @@
 /** A session's compactions as entries of their own. Each that starts also ends, even if its process was killed. */
-import type { EventOf } from "../../domain/session/events.ts"
-import type { CompactionUpdate } from "./wire.ts"
+import type { EventOf } from "../../../domain/session/events.ts"
+import type { CompactionUpdate } from "../wire.ts"
 
 type CompactionEvent = EventOf<"CompactionStarted" | "Compacted" | "CompactionEnded" | "TurnEnded">
 

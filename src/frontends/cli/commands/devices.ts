@@ -1,14 +1,14 @@
 /** `tandem devices`: the paired browsers, and `tandem devices sign-out` for those that should no longer be. */
 import { Effect } from "effect"
-import { deviceInfoOf } from "../../acp/v1/methods/devices.ts"
-import type { Device } from "../../services/devices.ts"
-import type { Disk } from "../../services/disk.ts"
-import { Host } from "../../services/host.ts"
-import { type DeviceFiles, deviceFilesIn } from "../gateway/pairing/devices.ts"
-import { devicesFolder, gatewayRecords } from "../gateway/records.ts"
-import type { Invocation } from "./arguments.ts"
-import { localTime } from "./local-time.ts"
-import { type CliProgram, CommandError, err, EXIT, out, UsageError } from "./process.ts"
+import { deviceInfoOf } from "../../../acp/v1/methods/devices.ts"
+import type { Device } from "../../../services/devices.ts"
+import type { Disk } from "../../../services/disk.ts"
+import { Host } from "../../../services/host.ts"
+import { type DeviceFiles, deviceFilesIn } from "../../gateway/pairing/devices.ts"
+import { devicesFolder, gatewayRecords } from "../../gateway/records.ts"
+import type { Invocation } from "../arguments.ts"
+import { localTime } from "../local-time.ts"
+import { type CliProgram, CommandError, err, EXIT, out, UsageError } from "../process.ts"
 
 interface Paired {
   readonly device: Device

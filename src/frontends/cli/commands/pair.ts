@@ -1,13 +1,13 @@
 /** `tandem pair`: a new pairing link for a gateway that is running. */
 import { Effect } from "effect"
 import { renderUnicodeCompact } from "uqr"
-import { PAIRING_MS } from "../../domain/limits.ts"
-import type { Disk } from "../../services/disk.ts"
-import { Host } from "../../services/host.ts"
-import { pairingLinkIn } from "../gateway/pairing/pairing-link.ts"
-import { devicesFolder, gatewayRecords, isRunning } from "../gateway/records.ts"
-import type { Invocation } from "./arguments.ts"
-import { type CliProgram, CommandError, EXIT, out, UsageError } from "./process.ts"
+import { PAIRING_MS } from "../../../domain/limits.ts"
+import type { Disk } from "../../../services/disk.ts"
+import { Host } from "../../../services/host.ts"
+import { pairingLinkIn } from "../../gateway/pairing/pairing-link.ts"
+import { devicesFolder, gatewayRecords, isRunning } from "../../gateway/records.ts"
+import type { Invocation } from "../arguments.ts"
+import { type CliProgram, CommandError, EXIT, out, UsageError } from "../process.ts"
 
 export const printLink = Effect.fnUntraced(function* (origin: string, code: string): Effect.fn.Return<void> {
   const link = `${origin}/pair?code=${code}`
