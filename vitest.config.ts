@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os"
 import { defineConfig } from "vitest/config"
 
 // Vitest uses this to report failures, and Node 20 lacks it.
@@ -10,9 +11,12 @@ Map.groupBy ??= (items, keyOf) =>
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    exclude: ["test/browser/**", "test/postgres/**", "test/servers/**"],
+    exclude: ["test/browser/**", "test/postgres/**", "test/sandbox/**", "test/servers/**"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
-    maxWorkers: 2,
+    globalSetup: "test/support/warm-cache.ts",
+    // Most tests wait for processes of their own, so there are more workers than a small machine has cores.
+    maxWorkers: Math.max(4, availableParallelism()),
+    isolate: false,
   },
 })

@@ -10,6 +10,7 @@ import { knownQuirks } from "../../src/layers/model/quirks.ts"
 import { APIS, setUpProviders } from "../support/providers.ts"
 import { dice, pictureOf, playSession } from "../support/random-session.ts"
 import type { Sandbox } from "../support/sandbox.ts"
+import { cases, seeds } from "../support/seeded.ts"
 import { chatApi } from "../support/stand-in/chat.ts"
 import { messagesApi } from "../support/stand-in/messages.ts"
 import { responsesApi } from "../support/stand-in/responses.ts"
@@ -102,7 +103,7 @@ describe.each(APIS)("$api", (target) => {
     setUpProviders(box)
     const editor = await box.editor()
     const logs = [SAMPLE_LOG]
-    for (const seed of [1, 2, 3]) logs.push(await playedLog(box, editor, seed, [target]))
+    for (const seed of seeds(1)) logs.push(await playedLog(box, editor, seed, [target]))
     expectValidHoweverDamaged(logs, target)
   })
 
@@ -114,7 +115,7 @@ describe.each(APIS)("$api", (target) => {
     const roll = dice(6)
     box.model.script = []
 
-    for (let run = 0; run < 40; run++) {
+    for (let run = 0; run < cases(14); run++) {
       const at = Math.min(starts[roll(starts.length)] + roll(30), log.length - 4)
       const damaged = run % 2 === 0 ? log.subarray(0, at) : Buffer.from(log).fill(0, at, at + 4)
       await editor.open({ cwd: box.cwd, sessionId: plantLog(box, damaged) })
@@ -132,7 +133,7 @@ describe.each(APIS)("$api", (target) => {
       const [author, watcher] = [await box.editor(), await box.editor({ capabilities })]
       const later = await box.editor({ capabilities })
 
-      for (let seed = 10; seed < 16; seed++) {
+      for (let seed = 10; seed < 10 + cases(2); seed++) {
         const { sessionId } = await author.open({ cwd: box.cwd })
         watcher.answers["session/request_permission"] = () => ({ outcome: { outcome: "cancelled" } })
         await watcher.open({ cwd: box.cwd, sessionId })

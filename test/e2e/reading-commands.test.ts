@@ -101,16 +101,17 @@ test.runIf(process.platform === "linux").for([
     const env = { PATH: `${box.path("../bin")}:${process.env.PATH}` }
     const editor = await inProject(box, { args: ["--mode", "auto"], env })
 
-    expect(await askedOf(box, editor, ["ls", "touch made", "cat a.txt"])).toEqual(["touch made"])
+    // Each waits for a sandbox that never answers, so they wait together.
+    const [asked, doctor, doctorOfAuto] = await Promise.all([
+      askedOf(box, editor, ["ls", "touch made", "cat a.txt"]),
+      box.finish(["doctor"], { env }),
+      box.finish(["doctor", "--mode", "auto"], { env }),
+    ])
+    expect(asked).toEqual(["touch made"])
     expect(editor.questions()[0].options.map(({ kind }) => kind)).toEqual(["allow_once", "reject_once"])
     expect(editor.text().split(words)).toHaveLength(2)
     expect(editor.cards()[0].title).toBe("[no sandbox] ls")
-    expect(await box.finish(["doctor"], { env })).toMatchObject({
-      code: 0,
-      out: expect.stringMatching(/note {2}sandbox/),
-    })
-    expect((await box.finish(["doctor", "--mode", "auto"], { env })).out).toMatch(
-      /FAIL {2}sandbox: .*\n +Install bubblewrap/,
-    )
+    expect(doctor).toMatchObject({ code: 0, out: expect.stringMatching(/note {2}sandbox/) })
+    expect(doctorOfAuto.out).toMatch(/FAIL {2}sandbox: .*\n +Install bubblewrap/)
   },
 )

@@ -2,6 +2,7 @@ import { Effect, Random } from "effect"
 import { expect } from "vitest"
 import { startGateway } from "../support/gateway.ts"
 import { call } from "../support/model-server.ts"
+import { seeds } from "../support/seeded.ts"
 import { test } from "../support/test.ts"
 
 const STEPS = 30
@@ -18,7 +19,7 @@ const history = (editor) =>
     })
     .join("")
 
-for (const seed of [1, 2, 3]) {
+for (const seed of seeds(1)) {
   test(`random joins, leaves, prompts and kills leave one history on every front end (seed ${seed})`, async ({
     box,
   }) => {

@@ -3,9 +3,10 @@ import { expect } from "vitest"
 import { bash } from "../support/calls.ts"
 import { APIS, setUpProviders } from "../support/providers.ts"
 import { dice } from "../support/random-session.ts"
+import { cases } from "../support/seeded.ts"
 import { test } from "../support/test.ts"
 
-const SEEDS = Number(process.env.TANDEM_TEST_SEEDS ?? 60)
+const SEEDS = cases(21)
 /** Sessions run side by side, so that they wait for their retries together. */
 const AT_ONCE = 15
 

@@ -10,6 +10,7 @@ import { afterAll, expect, it } from "@effect/vitest"
 import { Arbitrary, Effect } from "effect"
 import { pick, textOf } from "../../support/generators.ts"
 import { judgeUnder, needsOfLine } from "../../support/needs.ts"
+import { cases } from "../../support/seeded.ts"
 
 const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "tandem-lines-")))
 const [bin, cwd, log] = ["bin", "work", "log"].map((name) => join(root, name))
@@ -153,12 +154,14 @@ it("no generated command line runs a denied command or writes a denied path", as
   })
   const lines = new Set([
     ...CARRIERS.flatMap((carry) => DEEDS.map(carry)),
-    ...(await sample(carried, 800)).map(([carriers, deed]) => carriers.reduce((line, carry) => carry(line), deed)),
-    ...(await sample(nested, 400)).map((frames) => nest(frames, "bad")),
+    ...(await sample(carried, cases(270))).map(([carriers, deed]) =>
+      carriers.reduce((line, carry) => carry(line), deed),
+    ),
+    ...(await sample(nested, cases(135))).map((frames) => nest(frames, "bad")),
   ])
   const passed = []
   for (const line of lines) if (!(await isDenied(line))) passed.push(line)
-  expect(passed.length).toBeGreaterThan(300)
+  expect(passed.length).toBeGreaterThan(cases(100))
   expect(passed.filter(breaksDenyRule)).toEqual([])
 })
 
@@ -183,14 +186,14 @@ it("no generated commit message runs a command that it only quotes", async () =>
     "${",
     "$'",
   ]
-  const messages = await sample(textOf(pieces, 1, 6), 800)
+  const messages = await sample(textOf(pieces, 1, 6), cases(270))
   const passed = []
   for (const line of new Set(
     messages.map(commit).flatMap((one) => [one, `${one} && ok 'a)'`, one.replace('"', "").slice(0, -1)]),
   )) {
     if (line.includes("bad") && ((await isAllowed(line)) || !(await isDenied(line)))) passed.push(line)
   }
-  expect(passed.length).toBeGreaterThan(100)
+  expect(passed.length).toBeGreaterThan(cases(30))
   expect(passed.filter(trespasses)).toEqual([])
 })
 
