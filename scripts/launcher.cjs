@@ -6,7 +6,7 @@ const fs = require("node:fs")
 const { join } = require("node:path")
 const { Script } = require("node:vm")
 
-/** By then start-up is over, so the cache holds the functions that it ran. */
+/** By then start-up is over. A process that is killed later has still left a cache. */
 const SAVE_AFTER_MS = 3000
 
 const attempt = (call) => {
@@ -25,30 +25,39 @@ const cacheFolder = attempt(() => {
 })
 const use = process.argv.some((word) => /^(--)?acp$/.test(word)) ? "acp" : "other"
 
-const unsaved = new Map()
-const save = () => {
-  for (const [path, script] of unsaved) {
-    const draft = `${path}.${process.pid}`
-    attempt(() => (fs.writeFileSync(draft, script.createCachedData(), { mode: 0o600 }), fs.renameSync(draft, path)))
-    attempt(() => fs.unlinkSync(draft))
-  }
-  unsaved.clear()
-}
-process.on("exit", save)
-
 // Under steady load V8 doubles its young generation until that has 128 MB. Its ceiling can be set only on Node's command
-// line, so its growth is stopped instead. V8 takes a code cache only under the flags that it was made with.
+// line, so its growth is stopped instead. V8 takes a code cache only under the flags that it was made with, so that is
+// undone, until the next look, to read or write one.
 const YOUNG_GENERATION_BYTES = 16 * 2 ** 20
 let isGrowthStopped = false
+const stopGrowth = (isStopped) => {
+  if (isStopped === isGrowthStopped) return
+  isGrowthStopped = isStopped
+  require("node:v8").setFlagsFromString(`--semi-space-growth-factor=${isStopped ? 1 : 2}`)
+}
 setInterval(() => {
-  const v8 = require("node:v8")
-  const young = v8.getHeapSpaceStatistics().find((space) => space.space_name === "new_space")
-  const isLarge = young?.space_size >= YOUNG_GENERATION_BYTES
-  if (isLarge === isGrowthStopped) return
-  save()
-  isGrowthStopped = isLarge
-  v8.setFlagsFromString(`--semi-space-growth-factor=${isLarge ? 1 : 2}`)
+  const spaces = require("node:v8").getHeapSpaceStatistics()
+  stopGrowth(spaces.some((space) => space.space_name === "new_space" && space.space_size >= YOUNG_GENERATION_BYTES))
 }, 1000).unref()
+
+/** Each loaded chunk's script, with the path and the size of its cache. */
+const caches = []
+
+/** A cache holds the functions that have run. It is replaced only by one that holds clearly more. */
+const save = (cache) => {
+  stopGrowth(false)
+  const draft = `${cache.path}.${process.pid}`
+  const data = attempt(() => cache.script.createCachedData())
+  if (!data || data.length < 1.05 * cache.bytes) return
+  cache.bytes = data.length
+  attempt(() => (fs.writeFileSync(draft, data, { mode: 0o600 }), fs.renameSync(draft, cache.path)))
+  attempt(() => fs.unlinkSync(draft))
+}
+
+// A user's first prompt comes after the first save, so a run that lasted adds what it ran. A short one is not slowed.
+process.on("exit", () => {
+  for (const cache of caches) if (cache.bytes === 0 || process.uptime() * 1000 > SAVE_AFTER_MS) save(cache)
+})
 
 const chunks = new Map()
 
@@ -57,14 +66,13 @@ const load = (id) => {
   if (!id.startsWith("./")) return require(id)
   if (chunks.has(id)) return chunks.get(id).exports
   const filename = join(__dirname, "command", id)
-  const cachePath =
-    cacheFolder && !isGrowthStopped && join(cacheFolder, `${id}-${process.version}-${process.arch}-${use}`)
-  const cachedData = cachePath ? attempt(() => fs.readFileSync(cachePath)) : undefined
+  const path = cacheFolder && join(cacheFolder, `${id}-${process.version}-${process.arch}-${use}`)
+  const cachedData = path && attempt(() => fs.readFileSync(path))
+  stopGrowth(false)
   const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData })
-  if (cachePath && script.cachedDataRejected !== false) {
-    unsaved.set(cachePath, script)
-    setTimeout(save, SAVE_AFTER_MS).unref()
-  }
+  const cache = { path, script, bytes: script.cachedDataRejected === false ? cachedData.length : 0 }
+  if (path) caches.push(cache)
+  if (path && cache.bytes === 0) setTimeout(save, SAVE_AFTER_MS, cache).unref()
   const chunk = { exports: {} }
   chunks.set(id, chunk)
   script.runInThisContext()(chunk.exports, load, chunk, filename, join(__dirname, "command"))
