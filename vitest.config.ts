@@ -11,7 +11,7 @@ Map.groupBy ??= (items, keyOf) =>
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    exclude: ["test/browser/**", "test/postgres/**", "test/sandbox/**", "test/servers/**"],
+    exclude: ["test/browser/**", "test/large/**", "test/postgres/**", "test/sandbox/**", "test/servers/**"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     globalSetup: "test/support/warm-cache.ts",

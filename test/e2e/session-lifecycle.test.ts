@@ -3,6 +3,7 @@ import { expect } from "vitest"
 import { select } from "../support/editor.ts"
 import { call } from "../support/model-server.ts"
 import { isAlive, type Sandbox } from "../support/sandbox.ts"
+import { cases } from "../support/seeded.ts"
 import { logText, plantLog } from "../support/stored-sessions.ts"
 import { death, eventually, pidIn, test } from "../support/test.ts"
 
@@ -173,7 +174,7 @@ test("--continue goes on with the folder's latest session and prints only the ne
 })
 
 test.runIf(fs.existsSync("/proc/self/fd"))(
-  "fifty sessions opened and closed leave descriptors and children where they were",
+  "many sessions opened and closed leave descriptors and children where they were",
   async ({ box }) => {
     const editor = await box.editor({ args: ["--yes"] })
     const { pid } = editor.agent
@@ -189,9 +190,9 @@ test.runIf(fs.existsSync("/proc/self/fd"))(
     await eventually(() => children().length === 0)
     const before = descriptors()
 
-    for (let i = 0; i < 50; i++) await cycle()
+    for (let i = 0; i < cases(17); i++) await cycle()
     const started = box.read("pids").trim().split("\n").map(Number)
-    expect(started).toHaveLength(51)
+    expect(started).toHaveLength(1 + cases(17))
     await eventually(() => children().length === 0 && descriptors() <= before && !started.some(isAlive))
   },
 )

@@ -82,14 +82,14 @@ it("no generated command line gets an unlisted command or a write past an allow 
   const nested = Arbitrary.all([Arbitrary.array(pick(FRAMES), { minLength: 2, maxLength: 3 }), pick(CORES)])
   const lines = [
     ...FRAMES.flatMap((frame) => CORES.map((core) => nest([frame], core))),
-    ...(await sample(nested, 1200)).map(([frames, core]) => nest(frames, core)),
-    ...(await sample(textOf([...SOUP, "<<E\n", "\nE\n"], 2, 9), 3000))
+    ...(await sample(nested, cases(400))).map(([frames, core]) => nest(frames, core)),
+    ...(await sample(textOf([...SOUP, "<<E\n", "\nE\n"], 2, 9), cases(1000)))
       .filter((text) => text.includes("bad"))
       .map((text) => `ok ${text}`),
   ]
   const allowed = []
   for (const line of new Set(lines)) if (await isAllowed(line)) allowed.push(line)
-  expect(allowed.length).toBeGreaterThan(200)
+  expect(allowed.length).toBeGreaterThan(cases(66))
   expect(allowed.filter(trespasses)).toEqual([])
 })
 
