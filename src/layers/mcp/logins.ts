@@ -19,7 +19,7 @@ import { McpError } from "../../services/mcp.ts"
 import type { Processes } from "../../services/processes.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { Settings } from "../../services/settings.ts"
-import { makeKeyStores } from "../key-stores.ts"
+import { makeKeyStores } from "../secrets/key-stores.ts"
 import { type Fetch, httpFetch } from "../system/http-fetch.ts"
 import { isLoopback } from "../system/loopback.ts"
 

@@ -5,7 +5,7 @@ import { lenient } from "../../domain/optional-fields.ts"
 import { messageOf, oneLine } from "../../domain/text.ts"
 import { howToLogIn } from "../../services/credentials.ts"
 import { ModelError } from "../../services/model-client.ts"
-import { proxyFor } from "../system/http-request.ts"
+import { proxyFor, ProxySetupError } from "../system/http-request.ts"
 import { codeOf } from "../system/syscalls.ts"
 import { type Complaint, isOverflow, refusedIn, windowIn } from "./complaints.ts"
 import type { Endpoint } from "./endpoint.ts"
@@ -22,7 +22,7 @@ export const connectionFailure = (endpoint: Endpoint, error: unknown, hasAnswere
   const why = error instanceof AggregateError ? String(code) : messageOf(error)
   const message = sentence(endpoint, `The connection to ${provider.name} at ${route} failed: ${why}`)
   // No retry mends a key that cannot be a header, a certificate, or a proxy that is set up wrongly.
-  if (/header|certificate|the proxy (must be|refused with status 4)/i.test(why))
+  if (error instanceof ProxySetupError || /header|certificate/i.test(why))
     return new ModelError({ reason: "fatal", message })
   const isAbsent = code === "ECONNREFUSED" || code === "ENOTFOUND"
   if (hasAnswered || !isAbsent)

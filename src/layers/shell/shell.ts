@@ -1,119 +1,32 @@
 /** Commands run as the agent's own children or, with `"shell": "editor"`, in the editor's terminal. */
 import { Clock, Deferred, Effect, Exit, Fiber, Layer, Result, Scope, Stream } from "effect"
 import { join } from "../../domain/path.ts"
-import { clip, inert, oneLine, settled, withStatus } from "../../domain/text.ts"
+import { oneLine, withStatus } from "../../domain/text.ts"
 import { Credentials } from "../../services/credentials.ts"
-import type { FrontEnd } from "../../services/front-end.ts"
-import { type Environment, Host } from "../../services/host.ts"
+import { Host } from "../../services/host.ts"
 import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { Redactor } from "../../services/redactor.ts"
 import { CurrentSession, outputFolder } from "../../services/session/current-session.ts"
 import { FrontEnds } from "../../services/session/front-ends.ts"
 import { Journal } from "../../services/session/journal.ts"
-import type { Permissions } from "../../services/session/permissions.ts"
-import { CommandKeepers, type RunningCommand, Shell, type ShellCommand } from "../../services/session/shell.ts"
+import { CommandKeepers, type RunningCommand, Shell } from "../../services/session/shell.ts"
 import { ToolError } from "../../services/tool-error.ts"
-import { Conversation, record } from "../../services/turn/conversation.ts"
+import { Conversation } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { once } from "../once.ts"
 import type { SandboxServices } from "../sandbox/sandboxed-commands.ts"
-import { SECRET_VARIABLES } from "../system/host.ts"
+import { inEditor } from "./editor-terminal.ts"
 import { offerToKeep } from "./keeping.ts"
+import type { Launch } from "./launch.ts"
 import { makeCapture } from "./output-capture.ts"
 import { pipeThrough, withMarkedStderr } from "./piped.ts"
-
-/**
- * Nothing may wait for a person. An editor or a password dialog can open without a terminal, so these are turned off.
- * Nothing else is set, since a variable that asks for plain output also changes what a project's tests see.
- */
-const unattended = ({ VISUAL }: Environment): Environment => ({
-  EDITOR: "false",
-  ...(VISUAL && { VISUAL: "false" }),
-  GIT_EDITOR: "false",
-  SSH_ASKPASS_REQUIRE: "never",
-})
-
-/** In an editor's terminal a pager or a prompt would wait too, and its variables are unknown. */
-const UNATTENDED_IN_TERMINAL = {
-  ...unattended({ VISUAL: "unknown" }),
-  PAGER: "cat",
-  GIT_PAGER: "cat",
-  GIT_TERMINAL_PROMPT: "0",
-}
-
-/** For a reading command that nobody was asked about. Git then writes nothing, and enters no other repository. */
-const ONLY_READING = {
-  GIT_OPTIONAL_LOCKS: "0",
-  GIT_CONFIG_PARAMETERS: "'diff.ignoreSubmodules=all' 'core.hooksPath=/dev/null' 'diff.autoRefreshIndex=false'",
-  CDPATH: undefined,
-}
+import { ONLY_READING, unattended } from "./variables.ts"
 
 /** A child left in the background keeps the pipe open, so the shell's own last words get only this long. */
 const DRAIN_MS = 250
 /** File times come from a coarser clock than ours. */
 const CLOCK_SLACK_MS = 10
-
-const OVERLAP_CHARS = 1000
-/** An editor does not say when its terminal has printed something. */
-const POLL_MS = 200
-
-/** What `now` adds to `before`. An editor drops the start of a long output, so the place is found by its text. */
-const addedTo = (before: string, now: string): string => {
-  if (now.startsWith(before)) return now.slice(before.length)
-  const end = before.slice(-OVERLAP_CHARS)
-  const at = now.lastIndexOf(end)
-  return at < 0 ? now : now.slice(at + end.length)
-}
-
-const toToolError = ({ message }: { readonly message: string }): ToolError => new ToolError({ message })
-
-interface Launch extends ShellCommand {
-  readonly cwd: string
-  /** The providers' variables. One without a value is withheld. */
-  readonly keys: Environment
-}
-
-const inEditor = Effect.fnUntraced(function* (
-  frontEnd: FrontEnd,
-  open: NonNullable<FrontEnd["openTerminal"]>,
-  { line, id, cwd, keys, maxChars }: Launch,
-  release: Effect.Effect<void>,
-) {
-  const withheld = [...SECRET_VARIABLES, ...Object.keys(keys).filter((name) => keys[name] === undefined)]
-  const env = { ...UNATTENDED_IN_TERMINAL, ...Object.fromEntries(withheld.map((name) => [name, ""])) }
-  const terminal = yield* open(line, cwd, env)
-  yield* record({ _tag: "CallHosted", id, frontEnd: frontEnd.id, terminal: terminal.id })
-
-  let output = ""
-  let collected = ""
-  let isOver = false
-  const refresh = Effect.suspend(() =>
-    isOver ? Effect.void : Effect.ignore(Effect.map(terminal.output, (all) => (output = all))),
-  )
-  const finish = Effect.andThen(
-    Effect.sync(() => (isOver = true)),
-    release,
-  )
-  return {
-    exit: terminal.exit.pipe(Effect.tap(refresh), Effect.tap(finish), Effect.mapError(toToolError)),
-    latest: Effect.succeed(""),
-    collect: Effect.map(refresh, () => {
-      const added = addedTo(collected, output)
-      collected = output
-      return clip(settled(added), maxChars - 500)
-    }),
-    printed: Effect.fnUntraced(function* (text, among) {
-      if (among === "new") return yield* Effect.never
-      do yield* Effect.andThen(onRealClock(Effect.sleep(POLL_MS)), refresh)
-      while (!inert(addedTo(collected, output)).includes(text))
-    }),
-    type: undefined,
-    kill: Effect.suspend(() =>
-      isOver ? Effect.void : Effect.all([terminal.kill, Effect.timeoutOption(refresh, 500), finish]),
-    ),
-  } satisfies RunningCommand
-})
 
 const make = Effect.gen(function* () {
   const { cwd, folder } = yield* CurrentSession
@@ -209,41 +122,39 @@ const make = Effect.gen(function* () {
     return yield* credentials.variablesFor(model, (yield* Conversation).agent?.model ?? model)
   })
 
+  /** Each command has a scope of its own, which `start` is given the closing of. */
+  const inOwnScope = Effect.fnUntraced(function* <A, R>(
+    start: (release: Effect.Effect<void>) => Effect.Effect<A, { readonly message: string }, R>,
+  ) {
+    yield* noteStart
+    const scope = yield* Scope.fork(commands)
+    const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
+    return yield* start(release).pipe(
+      Scope.provide(scope),
+      Effect.onError(() => release),
+      Effect.mapError(({ message }) => new ToolError({ message })),
+    )
+  })
+
   return Shell.of({
     start: Effect.fnUntraced(function* (command) {
       const launch = { ...command, cwd, keys: yield* spareKeys }
       const { settings, prompter } = yield* TurnConfig
-      yield* noteStart
-      const scope = yield* Scope.fork(commands)
-      const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
       const open =
         settings.shell === "editor" && !command.place && frontEnds.members().includes(prompter) && prompter.openTerminal
-      const starting: Effect.Effect<
-        RunningCommand,
-        { readonly message: string },
-        Conversation | Permissions | Scope.Scope | TurnConfig
-      > = open ? inEditor(prompter, open, launch, release) : asChild(launch, release)
-      return yield* starting.pipe(
-        Scope.provide(scope),
-        Effect.onError(() => release),
-        Effect.mapError(toToolError),
-      )
+      if (open) return yield* inOwnScope((release) => inEditor(prompter, open, launch, release))
+      return yield* inOwnScope((release) => asChild(launch, release))
     }),
     pipe: Effect.fnUntraced(function* ({ line, input, sandboxed: isSandboxed }) {
       const keys = yield* spareKeys
       const place = isSandboxed ? ({ _tag: "Place", where: "sandbox" } as const) : undefined
-      yield* noteStart
-      const scope = yield* Scope.fork(commands)
-      const release = Effect.uninterruptible(Scope.close(scope, Exit.void))
-      return yield* Effect.gen(function* () {
-        const child = yield* spawn({ line: withMarkedStderr(line), keys, place, takesInput: true })
-        const printed = yield* pipeThrough(child, input)
-        yield* Effect.forkIn(Effect.andThen(child.gone, release), commands)
-        return printed
-      }).pipe(
-        Scope.provide(scope),
-        Effect.onError(() => release),
-        Effect.mapError(toToolError),
+      return yield* inOwnScope(
+        Effect.fnUntraced(function* (release) {
+          const child = yield* spawn({ line: withMarkedStderr(line), keys, place, takesInput: true })
+          const printed = yield* pipeThrough(child, input)
+          yield* Effect.forkIn(Effect.andThen(child.gone, release), commands)
+          return printed
+        }),
       )
     }),
     sandboxFailure: Effect.gen(function* () {

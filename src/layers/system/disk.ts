@@ -13,6 +13,7 @@ import {
   makePrivateFolder,
   orUndefined,
   readHead,
+  realPathOf,
   reasonOf,
   statOf,
   withFile,
@@ -32,7 +33,7 @@ const readLink = (path: string): string | undefined =>
   linkStats(path)?.isSymbolicLink() ? orUndefined(() => fs.readlinkSync(path)) : undefined
 
 const realPath = (path: string, links = 0): string => {
-  const real = fs.existsSync(path) ? orUndefined(() => fs.realpathSync.native(path)) : undefined
+  const real = realPathOf(path)
   if (real !== undefined || path === "/") return real ?? path
   const folder = realPath(dirname(path), links)
   const target = links < MAX_LINKS ? readLink(join(folder, basename(path))) : undefined

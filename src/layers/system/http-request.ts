@@ -10,6 +10,9 @@ import { codeOf } from "./syscalls.ts"
 
 const MAX_REDIRECTS = 5
 
+/** The proxy is named wrongly, or turns the user away. No retry mends that. */
+export class ProxySetupError extends Error {}
+
 /** The proxy that the environment names for `url`, as curl would choose it. Loopback is never proxied. */
 export const proxyFor = ({ protocol, hostname, host }: URL, env: Environment): string | undefined => {
   const variable = (name: string): string | undefined => env[name.toLowerCase()] || env[name]
@@ -28,7 +31,8 @@ export const agentFor = async (url: URL, env: Environment, keepAlive = true): Pr
   const proxy = proxyFor(url, env)
   if (proxy === undefined) return undefined
   // The address is not quoted, since it may hold a password.
-  if (!/^https?:/i.test(proxy) || !URL.canParse(proxy)) throw new Error("the proxy must be an http:// or https:// URL")
+  if (!/^https?:/i.test(proxy) || !URL.canParse(proxy))
+    throw new ProxySetupError("the proxy must be an http:// or https:// URL")
   const { ProxyAgent } = await import("./proxy-agent.ts")
   if (!keepAlive) return new ProxyAgent(proxy)
   if (!agents.has(proxy)) agents.set(proxy, new ProxyAgent(proxy, { keepAlive: true }))
@@ -75,7 +79,8 @@ export const httpRequest = async (url: URL, options: HttpOptions): Promise<Incom
     outgoing.on("proxyConnect", ({ statusCode }: { readonly statusCode: number }) => {
       if (statusCode === 200) return
       outgoing.destroy()
-      reject(new Error(`the proxy refused with status ${statusCode}`))
+      const message = `the proxy refused with status ${statusCode}`
+      reject(statusCode >= 400 && statusCode < 500 ? new ProxySetupError(message) : new Error(message))
     })
     // A server may close a kept connection just as it is used again, as llama-server does after every stream.
     outgoing.on("error", (error) =>

@@ -1,14 +1,14 @@
 /** The two places where a provider's key or an MCP server's tokens can be stored: a private file, and the system keychain. */
 import { Effect, Stream } from "effect"
-import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
-import { join } from "../domain/path.ts"
-import { oneLine } from "../domain/text.ts"
-import { type Credential, CredentialsError } from "../services/credentials.ts"
-import { Disk } from "../services/disk.ts"
-import { Host } from "../services/host.ts"
-import { Processes, type Program } from "../services/processes.ts"
-import { Redactor } from "../services/redactor.ts"
-import { keychain } from "./system/platform.ts"
+import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
+import { join } from "../../domain/path.ts"
+import { oneLine } from "../../domain/text.ts"
+import { type Credential, CredentialsError } from "../../services/credentials.ts"
+import { Disk } from "../../services/disk.ts"
+import { Host } from "../../services/host.ts"
+import { Processes, type Program } from "../../services/processes.ts"
+import { Redactor } from "../../services/redactor.ts"
+import { keychain } from "../system/platform.ts"
 
 /** Long enough to unlock a keychain by hand. */
 const KEYCHAIN_TIMEOUT_MS = 60_000

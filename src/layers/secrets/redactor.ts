@@ -1,8 +1,8 @@
 /** Starts with the secrets in the environment. Those from elsewhere are added as they are read. */
 import { Layer } from "effect"
-import { Host } from "../services/host.ts"
-import { Redactor } from "../services/redactor.ts"
-import { BUILT_IN_KEY_VARIABLES } from "./model/providers.ts"
+import { Host } from "../../services/host.ts"
+import { Redactor } from "../../services/redactor.ts"
+import { BUILT_IN_KEY_VARIABLES } from "../model/providers.ts"
 
 /** Blanking out anything shorter would mangle ordinary text. */
 const MIN_SECRET_CHARS = 12
