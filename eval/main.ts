@@ -19,6 +19,7 @@ const USAGE = `Usage: [EVAL_API_KEY=KEY] npm run eval -- --endpoint URL --model 
   --window TOKENS     The model's window, for agents that must be told (200000)
   --max-requests N    The limit of model requests in a run (30)
   --max-seconds N     The limit of time for a run (600)
+  --max-output N      The limit of tokens in one reply (the agent's own)
   --first-call        End each run at its first tool call
   --out DIR           A new folder for the transcripts and results (eval/results/TIME)
 
@@ -33,6 +34,7 @@ const OPTIONS = {
   window: { type: "string", default: "200000" },
   "max-requests": { type: "string", default: "30" },
   "max-seconds": { type: "string", default: "600" },
+  "max-output": { type: "string" },
   "first-call": { type: "boolean", default: false },
   out: { type: "string", default: `eval/results/${new Date().toISOString().slice(0, 19).replaceAll(":", "-")}` },
   help: { type: "boolean" },
@@ -44,8 +46,8 @@ const evaluate = async (): Promise<void> => {
   if (flags.help) return console.log(USAGE)
   if (!endpoint || !model) throw new Error(`--endpoint and --model are needed.\n\n${USAGE}`)
   if (!/^https?:\/\//.test(endpoint)) throw new Error("--endpoint must start with http:// or https://.")
-  const positive = (name: "runs" | "window" | "max-requests" | "max-seconds"): number => {
-    if (!/^[1-9]\d*$/.test(flags[name])) throw new Error(`--${name} must be a whole number above 0.`)
+  const positive = (name: "runs" | "window" | "max-requests" | "max-seconds" | "max-output"): number => {
+    if (!/^[1-9]\d*$/.test(flags[name] ?? "")) throw new Error(`--${name} must be a whole number above 0.`)
     return Number(flags[name])
   }
 
@@ -63,6 +65,7 @@ const evaluate = async (): Promise<void> => {
     window: positive("window"),
     maxRequests: positive("max-requests"),
     maxMs: positive("max-seconds") * 1000,
+    maxOutput: flags["max-output"] === undefined ? undefined : positive("max-output"),
     stopsAtFirstCall: flags["first-call"],
     signal: interruption.signal,
   }

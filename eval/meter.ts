@@ -7,6 +7,7 @@ import { EventEmitter, once } from "node:events"
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http"
 import { text } from "node:stream/consumers"
 import { Option, Predicate } from "effect"
+import { parseJson } from "../src/domain/json.ts"
 import { lineSplitter } from "../src/domain/lines.ts"
 import { messageOf } from "../src/domain/text.ts"
 import { httpFetch } from "../src/layers/system/http-fetch.ts"
@@ -37,14 +38,29 @@ export interface Meter {
 
 const OWN_HEADERS = new Set(["host", "connection", "content-length", "transfer-encoding", "accept-encoding"])
 
-const parse = Option.liftThrowable((json: string): unknown => JSON.parse(json))
+/** What each API calls the limit of a reply. */
+const OUTPUT_LIMITS = ["max_tokens", "max_completion_tokens", "max_output_tokens"]
+
+/** The request, asking for at most `tokens`. */
+const withShortReply = (request: Record<string, unknown>, path: string, tokens: number): string => {
+  const usual = path.includes("/responses") ? "max_output_tokens" : "max_tokens"
+  const name = OUTPUT_LIMITS.find((key) => key in request) ?? usual
+  return JSON.stringify({ ...request, [name]: Math.min(tokens, Number(request[name] ?? Infinity)) })
+}
 
 const refuse = (response: ServerResponse, status: number, message: string): void =>
   void response
     .writeHead(status, { "content-type": "application/json" })
     .end(JSON.stringify({ type: "error", error: { type: "evaluation_error", message } }))
 
-export const startMeter = async (endpoint: Endpoint, maxRequests: number): Promise<Meter> => {
+export interface Metering {
+  readonly endpoint: Endpoint
+  readonly maxRequests: number
+  /** In tokens, for each reply. */
+  readonly maxOutput?: number | undefined
+}
+
+export const startMeter = async ({ endpoint, maxRequests, maxOutput }: Metering): Promise<Meter> => {
   const key = `sk-eval-${randomBytes(12).toString("hex")}`
   const exchanges: Array<Exchange> = []
   const events: Meter["events"] = new EventEmitter()
@@ -55,7 +71,7 @@ export const startMeter = async (endpoint: Endpoint, maxRequests: number): Promi
       .map(([name, value]) => [name, String(value).replace(key, () => endpoint.key ?? key)])
 
   const note = (exchange: Exchange, json: string): void => {
-    for (const event of Option.toArray(parse(json))) {
+    for (const event of Option.toArray(parseJson(json))) {
       exchange.reply.push(event)
       if (hasToolCall(event)) events.emit("call")
     }
@@ -65,14 +81,16 @@ export const startMeter = async (endpoint: Endpoint, maxRequests: number): Promi
 
   const forward = async (incoming: IncomingMessage, response: ServerResponse): Promise<void> => {
     const { method, url: path = "/" } = incoming
-    const body = await text(incoming)
-    const exchange: Exchange = { path, request: Option.getOrUndefined(parse(body)), status: 0, reply: [] }
+    let body = await text(incoming)
+    const request = Option.getOrUndefined(parseJson(body))
+    const exchange: Exchange = { path, request, status: 0, reply: [] }
     if (method === "POST" && isModelRequest(path)) {
       if (exchanges.length === maxRequests) {
         events.emit("limit")
         return refuse(response, 403, `The limit of ${maxRequests} requests has been reached.`)
       }
       exchanges.push(exchange)
+      if (maxOutput && Predicate.isObject(request)) body = withShortReply(request, path, maxOutput)
     }
 
     const abandoned = new AbortController()

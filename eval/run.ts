@@ -8,16 +8,14 @@ import { setTimeout as sleep } from "node:timers/promises"
 import { messageOf } from "../src/domain/text.ts"
 import { type Agent, type RunningAgent, startAgent } from "./agent.ts"
 import { failedCallsIn, promptOf, repeatedShare, tokensIn } from "./exchange.ts"
-import { type Endpoint, type Exchange, type Meter, startMeter } from "./meter.ts"
+import { type Exchange, type Meter, type Metering, startMeter } from "./meter.ts"
 import { layOut, runCheck, type Task } from "./task.ts"
 import { callsIn, transcriptOf } from "./transcript.ts"
 
-export interface Conditions {
-  readonly endpoint: Endpoint
+export interface Conditions extends Metering {
   readonly model: string
   /** In tokens, for agents that must be told. */
   readonly window: number
-  readonly maxRequests: number
   readonly maxMs: number
   readonly stopsAtFirstCall: boolean
   /** Ends the run in hand. */
@@ -110,7 +108,7 @@ export const runTask = async (agent: Agent, task: Task, conditions: Conditions, 
   const jsonLines = (values: ReadonlyArray<unknown>): string => values.map((one) => `${JSON.stringify(one)}\n`).join("")
   const env = { PATH: process.env.PATH, HOME: home, TMPDIR: temporary, LANG: "C.UTF-8" }
 
-  const meter = await startMeter(conditions.endpoint, conditions.maxRequests)
+  const meter = await startMeter(conditions)
   try {
     layOut(task, cwd, env)
     const running = startAgent(agent, cwd, { ...env, ...variablesFor(meter, conditions) })

@@ -65,6 +65,11 @@ describe.skipIf(spawnSync("git", ["--version"]).status !== 0)("a run", () => {
     expect(await run(box, { maxMs: 50 }, stuck)).toMatchObject({ ending: "time limit", solved: false })
   })
 
+  test("can hold each reply to a length", async ({ box }) => {
+    await run(box, { maxOutput: 20_000 })
+    expect(box.model.requests.map((request) => request.max_tokens)).toEqual([20_000])
+  })
+
   test("can stop at the first tool call", async ({ box }) => {
     box.model.will(call("bash", { command: "sleep 600" }))
     expect(await run(box, { stopsAtFirstCall: true })).toMatchObject({ ending: "first call", requests: 1 })
