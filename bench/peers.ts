@@ -16,14 +16,14 @@ export interface PeerOptions {
 
 /** Each row with its target: a share of the best peer's figure, or a size. */
 const ROWS: Array<[string, number | string]> = [
-  ["Spawn to `session/new` answered (ms)", 1 / 8],
-  ["Spawn to first token (ms)", 1 / 5],
-  ["Memory of the process tree after a turn, PSS (MB)", 1 / 2],
-  ["Request to next request, around a `read` (ms)", 2 / 3],
+  ["Spawn to `session/new` answered (ms)", 1 / 14],
+  ["Spawn to first token (ms)", 1 / 10],
+  ["Memory of the process tree after a turn, PSS (MB)", 1 / 3],
+  ["Request to next request, around a `read` (ms)", 1 / 2],
   ["The same around `echo` (ms)", 2 / 3],
-  ["5,000 deltas delivered (ms)", 1 / 3],
+  ["5,000 deltas delivered (ms)", 1 / 4],
   ["Cancel of a running command (ms)", 2 / 3],
-  ["First request (KB)", "12 KB"],
+  ["First request (KB)", "9 KB"],
 ]
 
 const PAUSE_MS = 200

@@ -50,28 +50,30 @@ const tableAsValue = {
 
 rmSync("dist", { recursive: true, force: true })
 const names = "[name]-[hash].cjs"
-const command = build({
-  ...forNode([]),
-  input: "src/main.ts",
-  plugins: [asciiOnly, tableAsValue],
-  output: {
-    dir: "dist/command",
-    format: "cjs",
-    entryFileNames: names,
-    chunkFileNames: names,
-    dynamicImportInCjs: false,
-    strict: true,
-    // A `const` costs a check at each use from another function, in code that mostly runs too seldom to be optimised.
-    topLevelVar: true,
-    minify: true,
-    // The launcher runs each chunk as a script. Wrapping it there would copy its whole text once more.
-    postBanner: "(function (exports, require, module, __filename, __dirname) {",
-    postFooter: "})",
-  },
-})
+const buildCommand = (input) =>
+  build({
+    ...forNode([]),
+    input,
+    plugins: [asciiOnly, tableAsValue],
+    output: {
+      dir: "dist/command",
+      format: "cjs",
+      entryFileNames: names,
+      chunkFileNames: names,
+      dynamicImportInCjs: false,
+      strict: true,
+      // A `const` costs a check at each use from another function, in code that mostly runs too seldom to be optimised.
+      topLevelVar: true,
+      minify: true,
+      // The launcher runs each chunk as a script. Wrapping it there would copy its whole text once more.
+      postBanner: "(function (exports, require, module, __filename, __dirname) {",
+      postFooter: "})",
+    },
+  })
+const commands = { MAIN: buildCommand("src/main.ts"), MAIN_ACP: buildCommand("src/main-acp.ts") }
 const bundles = await Promise.all([
   buildWeb(),
-  command,
+  ...Object.values(commands),
   build({
     ...forNode([/^effect(\/|$)/]),
     input: { index: "src/index.ts", testing: "src/testing.ts", postgres: "src/api/postgres/index.ts" },
@@ -86,10 +88,10 @@ const bundles = await Promise.all([
   }),
 ])
 copyFileSync("node_modules/@silvia-odwyer/photon-node/photon_rs_bg.wasm", "dist/media/photon_rs_bg.wasm")
-const { fileName } = (await command).output.find((chunk) => chunk.isEntry)
-writeFileSync("dist/tandem.cjs", readFileSync("scripts/launcher.cjs", "utf8").replace("ENTRY", fileName), {
-  mode: 0o755,
-})
+let launcher = readFileSync("scripts/launcher.cjs", "utf8")
+for (const [name, command] of Object.entries(commands))
+  launcher = launcher.replace(`"./${name}"`, `"./${(await command).output.find((chunk) => chunk.isEntry).fileName}"`)
+writeFileSync("dist/tandem.cjs", launcher, { mode: 0o755 })
 // These are published without their licence files, so their notices are kept here.
 const KEPT_NOTICES = { "/@mariozechner/pi-tui/dist/": "pi-tui-licence.txt", "/http_ece/": "http-ece-licence.txt" }
 const bundled = [tableCode, ...bundles.flatMap(({ output }) => output)].flatMap((chunk) => chunk.moduleIds ?? [])

@@ -23,7 +23,6 @@ const cacheFolder = attempt(() => {
   const stats = fs.lstatSync(folder, { throwIfNoEntry: false }) ?? (fs.mkdirSync(folder, 0o700), fs.lstatSync(folder))
   return stats.isDirectory() && stats.uid === process.getuid() && (stats.mode & 0o077) === 0 ? folder : undefined
 })
-const use = process.argv.some((word) => /^(--)?acp$/.test(word)) ? "acp" : "other"
 
 // Under steady load V8 doubles its young generation until that has 128 MB. Its ceiling can be set only on Node's command
 // line, so its growth is stopped instead. V8 takes a code cache only under the flags that it was made with, so that is
@@ -66,7 +65,7 @@ const load = (id) => {
   if (!id.startsWith("./")) return require(id)
   if (chunks.has(id)) return chunks.get(id).exports
   const filename = join(__dirname, "command", id)
-  const path = cacheFolder && join(cacheFolder, `${id}-${process.version}-${process.arch}-${use}`)
+  const path = cacheFolder && join(cacheFolder, `${id}-${process.version}-${process.arch}`)
   const cachedData = path && attempt(() => fs.readFileSync(path))
   stopGrowth(false)
   const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData })
@@ -79,4 +78,7 @@ const load = (id) => {
   return chunk.exports
 }
 
-load("./ENTRY")
+/** The lines that editors are given. The whole command takes any other, and can be an editor's agent too. */
+const AS_EDITORS_START_IT = /^(--)?acp(\n--yes|\n--(mode|model)\n\w.*)*$/
+
+load(AS_EDITORS_START_IT.test(process.argv.slice(2).join("\n")) ? "./MAIN_ACP" : "./MAIN")

@@ -1,26 +1,19 @@
-/** The command: flags in, layers chosen, one program run. Only what an editor needs is loaded up front. */
-import { Effect, Result } from "effect"
-import { type Invocation, limitsOf, modeOf, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
+/** The command. Each subcommand is loaded only when it is run. */
+import { Effect } from "effect"
+import { type Invocation, USAGE } from "./frontends/cli/arguments.ts"
 import { acp } from "./frontends/cli/commands/acp.ts"
-import { type CliProgram, EXIT, out, runMain, UsageError } from "./frontends/cli/process.ts"
-import { withTracing } from "./frontends/cli/tracing.ts"
+import { type CliProgram, EXIT, out } from "./frontends/cli/process.ts"
+import { runCommand, withAgent } from "./frontends/cli/run.ts"
 import { VERSION } from "./layers/system/host.ts"
-import { tandemLayer, type TandemServices } from "./layers/tandem.ts"
-import { DefaultWorktree } from "./services/flags.ts"
-import { TurnLimits } from "./services/turn-limits.ts"
+import type { TandemServices } from "./layers/tandem.ts"
 
 const lazy = <R>(load: () => Promise<CliProgram<R>>): CliProgram<R> => Effect.flatten(Effect.promise(load))
 
 const programFor = (invocation: Invocation): CliProgram => {
   const { command, flags } = invocation
   const { connect: address } = flags
-  const withAgent = (program: CliProgram<TandemServices>): CliProgram =>
-    program.pipe(
-      Effect.provide(tandemLayer({ yes: flags.yes, modelId: flags.model, mode: modeOf(flags) })),
-      Effect.provideService(TurnLimits, limitsOf(flags)),
-      withTracing,
-    )
-  const lazyWithAgent = (load: () => Promise<CliProgram<TandemServices>>): CliProgram => withAgent(lazy(load))
+  const lazyWithAgent = (load: () => Promise<CliProgram<TandemServices>>): CliProgram =>
+    withAgent(invocation, lazy(load))
   switch (command) {
     case "help":
       return Effect.as(out(USAGE), EXIT.ok)
@@ -29,7 +22,7 @@ const programFor = (invocation: Invocation): CliProgram => {
     case "self-test":
       return lazy(async () => (await import("./frontends/cli/commands/self-test.ts")).selfTest)
     case "acp":
-      if (address === undefined) return withAgent(Effect.provideService(acp, DefaultWorktree, flags.worktree))
+      if (address === undefined) return withAgent(invocation, acp(invocation))
       return lazyWithAgent(async () => (await import("./frontends/cli/commands/connect.ts")).connect(address))
     case "terminal":
     case "attach":
@@ -60,9 +53,4 @@ const programFor = (invocation: Invocation): CliProgram => {
   }
 }
 
-runMain(
-  Result.match(parseInvocation(process.argv.slice(2)), {
-    onSuccess: programFor,
-    onFailure: (message) => Effect.fail(new UsageError({ message })),
-  }),
-)
+runCommand(programFor)

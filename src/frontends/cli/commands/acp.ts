@@ -2,8 +2,9 @@
 import { Effect, Stream } from "effect"
 import { type ConnectionServices, serveConnection } from "../../../acp/v1/connection.ts"
 import { stdioTransport } from "../../../layers/transport/stdio.ts"
-import { LoginCommand } from "../../../services/flags.ts"
+import { DefaultWorktree, LoginCommand } from "../../../services/flags.ts"
 import { Transport } from "../../../services/transport.ts"
+import type { Invocation } from "../arguments.ts"
 import { type CliProgram, EXIT, exitWithin, SHUTDOWN_MS } from "../process.ts"
 
 /** Runs `serve` over stdio. */
@@ -17,10 +18,9 @@ export const overStdio = <R>(
     return EXIT.ok
   }).pipe(Effect.provide(stdioTransport))
 
-export const acp: CliProgram<ConnectionServices> = overStdio(
-  Effect.provideService(serveConnection("owner"), LoginCommand, [
-    process.execPath,
-    ...process.argv.slice(1, 2),
-    "login",
-  ]),
-)
+export const acp = ({ flags }: Invocation): CliProgram<ConnectionServices> =>
+  serveConnection("owner").pipe(
+    Effect.provideService(LoginCommand, [process.execPath, ...process.argv.slice(1, 2), "login"]),
+    Effect.provideService(DefaultWorktree, flags.worktree),
+    overStdio,
+  )
