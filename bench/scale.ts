@@ -8,6 +8,11 @@ import { cancel, deltas, read, run, stepGaps } from "./workloads.ts"
 
 const sum = (values: Array<number>) => values.reduce((total, value) => total + value, 0)
 
+/** Each step is another, since an agent stops a model that repeats itself. */
+const reads = (box: Sandbox, count: number) =>
+  Array.from({ length: count }, (_, n) => (box.write(`${n}.txt`, "text\n"), read(`${n}.txt`)))
+const echoes = (count: number) => Array.from({ length: count }, (_, n) => run(`echo ${n}`))
+
 const streaming = async (box: Sandbox, size: number): Promise<Figures> => {
   const agent = await startSession(box)
   return { "Deltas delivered (ms)": await medianOf(3, () => deltas(box, agent, size)) }
@@ -15,12 +20,11 @@ const streaming = async (box: Sandbox, size: number): Promise<Figures> => {
 
 const steps = async (box: Sandbox, size: number): Promise<Figures> => {
   const agent = await startSession(box)
-  box.write("a.txt", "text\n")
   await stepGaps(box, agent, [run("true")])
-  const turn = async (step) => (await agent.open(box.cwd), sum(await stepGaps(box, agent, Array(size).fill(step))))
+  const turn = async (calls) => (await agent.open(box.cwd), sum(await stepGaps(box, agent, calls)))
   return {
-    "A turn of `read` steps (ms)": await turn(read("a.txt")),
-    "A turn of `echo` steps (ms)": await turn(run("echo")),
+    "A turn of `read` steps (ms)": await turn(reads(box, size)),
+    "A turn of `echo` steps (ms)": await turn(echoes(size)),
   }
 }
 
@@ -52,10 +56,9 @@ const longSession = async (box: Sandbox, messages: number) => {
 
 const history = async (box: Sandbox, messages: number): Promise<Figures> => {
   const agent = await longSession(box, messages)
-  box.write("a.txt", "text\n")
   let body
   box.model.once("request", (request) => (body = request))
-  const step = median(await stepGaps(box, agent, Array(15).fill(read("a.txt"))))
+  const step = median(await stepGaps(box, agent, reads(box, 15)))
   // The gap also holds the stand-in's own parsing of the request before it.
   const json = await medianOf(15, () => timed(() => JSON.parse(Buffer.from(JSON.stringify(body)).toString())))
   await agent.stop()
