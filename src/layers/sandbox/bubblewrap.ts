@@ -3,7 +3,7 @@ import * as fs from "node:fs"
 import * as NodeStream from "@effect/platform-node/NodeStream"
 import { Effect, Exit, Scope, Stream } from "effect"
 import { MAX_SANDBOX_MOUNTS } from "../../domain/limits.ts"
-import { isInside } from "../../domain/path.ts"
+import { isInside, join } from "../../domain/path.ts"
 import type { Hidden } from "../../domain/sandbox/confinement.ts"
 import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
@@ -38,6 +38,14 @@ const machineSockets = (roots: ReadonlyArray<string>): ReadonlyArray<Hidden> => 
   })
 }
 
+/** Node runs the supervisor. One that lies in a temporary folder, as conda's may, needs its libraries from there too. */
+const nodeFiles = (roots: ReadonlyArray<string>): ReadonlyArray<string> => {
+  const libraries = join(process.execPath, "../../lib")
+  const isIn = (folder: string): boolean => isInside(folder, libraries)
+  const isOutOfSight = TMP_FOLDERS.some(isIn) && !roots.some(isIn) && fs.existsSync(libraries)
+  return isOutOfSight ? [process.execPath, libraries] : [process.execPath]
+}
+
 export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) {
   const processes = yield* Processes
   const find = (name: string): Effect.Effect<string, SandboxError> =>
@@ -45,7 +53,8 @@ export const open: OpenEnclosure = Effect.fnUntraced(function* (given, network) 
   const bwrap = yield* find("bwrap")
   const mkfifo = yield* find("mkfifo")
   const isRoot = process.getuid?.() === 0
-  const readable = [...given.readable, bwrap, process.execPath, ...SYSTEM_LINKS.filter((path) => fs.existsSync(path))]
+  const links = SYSTEM_LINKS.filter((path) => fs.existsSync(path))
+  const readable = [...given.readable, bwrap, ...nodeFiles(given.roots), ...links]
   const view = { ...given, readable }
 
   const link = yield* startSupervisor(bwrap, sessionArgs(view, isRoot))
