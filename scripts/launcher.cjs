@@ -27,7 +27,7 @@ const cacheFolder = attempt(() => {
 // Under steady load V8 doubles its young generation until that has 128 MB. Its ceiling can be set only on Node's command
 // line, so its growth is stopped instead. V8 takes a code cache only under the flags that it was made with, so that is
 // undone, until the next look, to read or write one.
-const YOUNG_GENERATION_BYTES = 16 * 2 ** 20
+const YOUNG_GENERATION_BYTES = 8 * 2 ** 20
 let isGrowthStopped = false
 const stopGrowth = (isStopped) => {
   if (isStopped === isGrowthStopped) return
