@@ -8,10 +8,18 @@ Map.groupBy ??= (items, keyOf) =>
     new Map(),
   )
 
+/** Together these take a fifth of the time, so they have a script of their own. */
+export const LONG = [
+  "test/e2e/bounds.test.ts",
+  "test/e2e/log-properties.test.ts",
+  "test/eval/*.test.ts",
+  "test/providers/flavours.test.ts",
+]
+
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    exclude: ["test/browser/**", "test/large/**", "test/postgres/**", "test/sandbox/**", "test/servers/**"],
+    exclude: [...LONG, "test/browser/**", "test/postgres/**", "test/sandbox/**", "test/servers/**"],
     testTimeout: 60_000,
     hookTimeout: 60_000,
     globalSetup: "test/support/warm-cache.ts",

@@ -43,7 +43,7 @@ test("a child left in the background outlives the call and ends with the session
 const ENDINGS = {
   cancel: (editor) => editor.cancel(),
   EOF: (editor) => editor.agent.stdin.end(),
-  SIGKILL: (editor) => editor.agent.kill("SIGKILL"),
+  SIGKILL: (editor) => editor.crash(),
 }
 test.for(Object.keys(ENDINGS))("%s leaves no grandchild, even one that ignores SIGTERM", async (ending, { box }) => {
   const editor = await box.editor()

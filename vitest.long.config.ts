@@ -1,11 +1,10 @@
 import { defineConfig } from "vitest/config"
-import base from "./vitest.config.ts"
+import base, { LONG } from "./vitest.config.ts"
 
 export default defineConfig({
   test: {
     ...base.test,
-    include: ["test/large/*.test.ts"],
+    include: LONG,
     exclude: [],
-    maxWorkers: 2,
   },
 })
