@@ -2,7 +2,6 @@ import { Effect, Schema } from "effect"
 import { FrontEnds } from "../services/session/front-ends.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { TurnConfig } from "../services/turn/turn-config.ts"
-import { text } from "./parameters.ts"
 
 const IN_WORDS =
   "The form got no answer, or cannot be shown here. Ask the question in your reply instead, and end your turn."
@@ -10,11 +9,11 @@ const IN_WORDS =
 export const ask = defineTool({
   name: "ask",
   description:
-    "Asks the user a question and waits for the answer. Use it only for a choice that is theirs to make and that blocks the work.",
+    "Asks the user one question and waits. Use it only for a choice that is theirs and that blocks the work.",
   kind: "other",
   readOnly: true,
   topLevel: true,
-  input: Schema.Struct({ question: text("One question"), options: Schema.optionalKey(Schema.Array(Schema.String)) }),
+  input: Schema.Struct({ question: Schema.String, options: Schema.optionalKey(Schema.Array(Schema.String)) }),
   title: ({ question }) => question,
   run: Effect.fnUntraced(function* ({ question, options = [] }, { started }) {
     const frontEnds = yield* FrontEnds

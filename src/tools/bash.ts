@@ -58,7 +58,7 @@ const background = Effect.fnUntraced(function* (line: string, running: RunningCo
 export const bash = defineTool({
   name: "bash",
   description:
-    "Runs a command line in a new bash in the working folder, with no stdin and no terminal. Nothing carries over between calls. Long output is cut to its head and tail. Set background for servers, watchers and REPLs.",
+    "Runs a command line in a new bash in the working folder, with no stdin and no terminal. Nothing carries over between calls. Long output is cut. Set background for servers, watchers and REPLs.",
   kind: "execute",
   input: Schema.Struct({
     command: Schema.String.check(Schema.isMaxLength(MAX_COMMAND_CHARS)),

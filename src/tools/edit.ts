@@ -10,21 +10,21 @@ import { defineTool, type Place, type ToolEffect, type ToolReturn } from "../ser
 import { chosenEncoding, encodingName, notInEncoding } from "./files/encodings.ts"
 import { yieldIfLarge, type Change, makeChange, previewChange, type Rewrite } from "./files/file-change.ts"
 import { nearPaths, suggestion } from "./files/missing-path.ts"
-import { filePath, flag, text } from "./parameters.ts"
+import { filePath, plainFlag, text } from "./parameters.ts"
 
 const MAX_REPORTED_FAILURES = 5
 
 const Edit = Schema.Struct({
   old_string: Schema.String,
   new_string: Schema.String,
-  replace_all: Schema.optionalKey(Schema.Boolean),
+  replace_all: plainFlag,
 })
 
 const Input = Schema.Struct({
   path: filePath,
   old_string: Schema.optionalKey(text("The exact text to replace, without line numbers")),
-  new_string: Schema.optionalKey(text("What replaces it")),
-  replace_all: flag("Replace every match"),
+  new_string: Schema.optionalKey(Schema.String),
+  replace_all: plainFlag,
   edits: Schema.optionalKey(
     Schema.Array(Edit).annotate({ description: "In place of one pair: several, made in order, all or none" }),
   ),
@@ -112,7 +112,7 @@ const changeOf = Effect.fnUntraced(function* (input: typeof Input.Type, place: P
 export const edit = defineTool({
   name: "edit",
   description:
-    "Replaces text in a file that you have read, and keeps every other byte. old_string must match exactly once, unless replace_all is set. Write line ends as \\n; the file keeps its own. Make all of a file's changes in one call.",
+    "Replaces text in a file that you have read. old_string must match exactly once, unless replace_all is set. Write line ends as \\n. Make all of a file's changes in one call.",
   kind: "edit",
   input: Input,
   title: ({ path }, place) => `Edit ${shorten(place.resolve(path), place.cwd)}`,

@@ -6,7 +6,6 @@ import { Permissions } from "../services/session/permissions.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { type Page, Web } from "../services/web.ts"
-import { text } from "./parameters.ts"
 
 const parse = (address: string): Effect.Effect<URL, ToolError> => {
   const url = URL.canParse(address) ? new URL(address) : undefined
@@ -33,10 +32,10 @@ const get = (url: URL): Effect.Effect<Page, ToolError, Web> =>
 
 export const fetch = defineTool({
   name: "fetch",
-  description: "Gets a web page as Markdown, or other text as it is. It runs no scripts and sends no cookies.",
+  description: "Gets a web page as Markdown, or other text as it is, with no scripts or cookies.",
   kind: "fetch",
   readOnly: true,
-  input: Schema.Struct({ url: text("An http or https URL") }),
+  input: Schema.Struct({ url: Schema.String }),
   title: ({ url }) => `Fetch ${url}`,
   needs: ({ url }) => Effect.map(parse(url), needsOf),
   run: Effect.fnUntraced(function* (input, { started }) {

@@ -17,7 +17,7 @@ export const glob = defineTool({
   readOnly: true,
   input: Schema.Struct({
     pattern: text("Such as src/**/*.{ts,tsx}"),
-    path: Schema.optionalKey(text("The folder to search; by default the working folder")),
+    path: Schema.optionalKey(text("The folder to search")),
   }),
   title: ({ pattern, path }) => `Find ${pattern}${path ? ` in ${path}` : ""}`,
   needs: ({ path = "." }, place) => Effect.all([fileNeed("Read", place.resolve(path))]),

@@ -12,7 +12,7 @@ import { missingPath } from "./files/missing-path.ts"
 import { ripgrep } from "./files/ripgrep.ts"
 import { searchTree } from "./files/search-tree.ts"
 import { visibleBelow } from "./files/visible-files.ts"
-import { amount, flag, text } from "./parameters.ts"
+import { amount, plainFlag, text } from "./parameters.ts"
 
 const FORMAT = ["--null", "--with-filename", "--line-number", "--no-heading", "--no-context-separator", "--crlf"]
 const SHORT_LINES = ["--max-columns=400", "--max-columns-preview", "--column"]
@@ -74,17 +74,16 @@ const noMatches = Effect.fnUntraced(function* (pattern: string, root: string) {
 
 export const grep = defineTool({
   name: "grep",
-  description:
-    "Searches file contents with a ripgrep regular expression, unsaved changes included and ignored files left out. Gives each path, then line:text.",
+  description: "Searches file contents with a ripgrep regular expression, leaving out ignored files.",
   kind: "search",
   readOnly: true,
   input: Schema.Struct({
     pattern: Schema.String,
-    path: Schema.optionalKey(text("A file or folder; by default the working folder")),
+    path: Schema.optionalKey(text("A file or folder")),
     glob: Schema.optionalKey(text("Only files that match, such as *.ts")),
-    ignore_case: flag("Match either case"),
-    context: amount("Lines to show around each match"),
-    files_only: flag("List only the files"),
+    ignore_case: plainFlag,
+    context: amount("Lines around each match"),
+    files_only: plainFlag,
   }),
   title: ({ pattern, path }) => `Search for ${pattern}${path ? ` in ${path}` : ""}`,
   needs: ({ path = "." }, place) => Effect.all([fileNeed("Read", place.resolve(path))]),

@@ -11,7 +11,7 @@ import { Journal } from "../services/session/journal.ts"
 import { ToolError } from "../services/tool-error.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { Conversation } from "../services/turn/conversation.ts"
-import { amount, flag, text } from "./parameters.ts"
+import { amount, plainFlag, text } from "./parameters.ts"
 
 /** Long enough for a job that was just started to say something, and to keep the model from spinning. */
 const LOOK_MS = 250
@@ -33,7 +33,7 @@ const Input = Schema.Struct({
   input: Schema.optionalKey(
     text("For its stdin. End a line with \\n; \\u0004 closes it").check(Schema.isMaxLength(MAX_COMMAND_CHARS)),
   ),
-  kill: flag("Stop it"),
+  kill: plainFlag,
 })
 
 const refuse = (message: string): ToolError => new ToolError({ message })

@@ -6,7 +6,7 @@ import { record } from "../services/turn/conversation.ts"
 export const plan = defineTool({
   name: "plan",
   description:
-    "Shows the user your to-do list, for work of three or more steps. Send the whole list each time, as steps start and finish.",
+    "Shows the user your to-do list, for work of three or more steps. Send all of it whenever a step starts or ends.",
   kind: "think",
   readOnly: true,
   topLevel: true,

@@ -9,7 +9,6 @@ import { ToolError } from "../services/tool-error.ts"
 import { defineTool } from "../services/tool-runner.ts"
 import { record } from "../services/turn/conversation.ts"
 import { TurnConfig } from "../services/turn/turn-config.ts"
-import { text } from "./parameters.ts"
 
 const ACCEPT_EDITS: Choice = { id: "allow_always", name: "Go ahead, and accept edits", kind: "allow_always" }
 const AUTO: Choice = { id: "allow_auto", name: "Go ahead in auto mode", kind: "allow_always", isExtra: true }
@@ -26,10 +25,11 @@ const CHOICES = [
 
 export const propose = defineTool({
   name: "propose",
-  description: "In plan mode only: shows the user your plan. If they accept it, plan mode ends and you carry it out.",
+  description:
+    "In plan mode only: shows the user your Markdown plan. If they accept it, plan mode ends and you carry it out.",
   kind: "switch_mode",
   topLevel: true,
-  input: Schema.Struct({ plan: text("The plan, in Markdown") }),
+  input: Schema.Struct({ plan: Schema.String }),
   title: () => "Accept this plan?",
   run: Effect.fnUntraced(function* ({ plan }, { started }) {
     const frontEnds = yield* FrontEnds

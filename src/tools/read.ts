@@ -25,7 +25,7 @@ import { record } from "../services/turn/conversation.ts"
 import { TurnConfig } from "../services/turn/turn-config.ts"
 import { chosenEncoding, encodingName, encodingNote, notInEncoding } from "./files/encodings.ts"
 import { nearPaths, suggestion } from "./files/missing-path.ts"
-import { amount, filePath } from "./parameters.ts"
+import { amount, filePath, plainAmount } from "./parameters.ts"
 
 const readImage = Effect.fnUntraced(function* (path: string) {
   const block = imageBlock((yield* (yield* Disk).read(path, MAX_SOURCE_IMAGE_BYTES)) ?? "")
@@ -75,7 +75,7 @@ const readText = Effect.fnUntraced(function* (path: string, page: Pager, named: 
 const Input = Schema.Struct({
   path: filePath,
   offset: amount("The first line, from 1"),
-  limit: amount("How many lines"),
+  limit: plainAmount,
   column: amount("To go on in a line that was cut"),
   encoding: encodingName,
 })
@@ -100,7 +100,7 @@ const readFile = Effect.fnUntraced(function* (
 
 export const read = defineTool({
   name: "read",
-  description: `Reads a text file, unsaved changes included, an image or a PDF. Each line comes after its number and a tab. Gives up to ${DEFAULT_PAGE_LINES} lines and says how to go on.`,
+  description: `Reads a text file, an image or a PDF. Each line comes after its number and a tab. Gives up to ${DEFAULT_PAGE_LINES} lines.`,
   kind: "read",
   readOnly: true,
   input: Input,

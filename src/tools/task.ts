@@ -7,7 +7,7 @@ import { text } from "./parameters.ts"
 export const task = defineTool({
   name: "task",
   description:
-    "Gives a self-contained job to a subagent with the same tools and a fresh context, and returns only its answer. Good for broad searches. Several in one reply run at once, so keep them off each other's files.",
+    "Gives a job to a subagent with the same tools, and returns only its answer. Good for broad searches. Several in one reply run at once, so keep them off each other's files.",
   kind: "other",
   readOnly: true,
   topLevel: true,

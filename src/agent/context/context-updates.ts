@@ -61,8 +61,7 @@ export const makeContextUpdates: Effect.Effect<ContextUpdates, never, Host | Red
         return current === undefined || current === facts.get(topic) ? [] : [{ _tag: "Informed", topic, text: current }]
       }
       yield* conversation.record([
-        ...fact("place", `The working folder is ${session.cwd}, on ${host.platform}.${others}`),
-        ...fact("date", `Today is ${today}.`),
+        ...fact("place", `The working folder is ${session.cwd}, on ${host.platform}.${others}\nToday is ${today}.`),
         ...fact(
           "mode",
           journal.state().options.mode === "plan" ? PLAN_MODE : "",

@@ -73,7 +73,7 @@ const layout = Effect.gen(function* () {
           marked.toSorted((a, b) => rank(a) - rank(b)),
           total,
         )}`
-      : "is empty"
+      : "is empty."
   return `The working folder ${holds}\n${yield* branch}`
 })
 
@@ -111,8 +111,8 @@ export const makeProjectFacts = (): Effect.Effect<ReadonlyArray<Fact>, never, Ag
   let looking: Fiber.Fiber<string> | undefined
   return Effect.gen(function* () {
     const { facts } = (yield* Conversation).transcript()
+    if (facts.has("tree")) return []
     const quick = facts.has("layout") ? [] : [{ topic: "layout", text: yield* layout }]
-    if (facts.has("tree")) return quick
     if (!looking) {
       looking = yield* Effect.forkChild(slowFacts)
       yield* onRealClock(Effect.timeoutOption(Fiber.await(looking), PROJECT_FACTS_WAIT_MS))
@@ -120,6 +120,6 @@ export const makeProjectFacts = (): Effect.Effect<ReadonlyArray<Fact>, never, Ag
     const exit = looking.pollUnsafe()
     if (!exit || !Exit.isSuccess(exit) || exit.value === "") return quick
     looking = undefined
-    return [...quick, { topic: "tree", text: exit.value }]
+    return [{ topic: "tree", text: [...quick.map(({ text }) => text), exit.value].join("\n") }]
   })
 }
