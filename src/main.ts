@@ -1,9 +1,9 @@
 /** The command. Each subcommand is loaded only when it is run. */
-import { Effect } from "effect"
-import { type Invocation, USAGE } from "./frontends/cli/arguments.ts"
+import { Effect, Result } from "effect"
+import { type Invocation, parseInvocation, USAGE } from "./frontends/cli/arguments.ts"
 import { acp } from "./frontends/cli/commands/acp.ts"
-import { type CliProgram, EXIT, out } from "./frontends/cli/process.ts"
-import { runCommand, withAgent } from "./frontends/cli/run.ts"
+import { type CliProgram, EXIT, out, runMain, UsageError } from "./frontends/cli/process.ts"
+import { withAgent } from "./frontends/cli/with-agent.ts"
 import { VERSION } from "./layers/system/host.ts"
 import type { TandemServices } from "./layers/tandem.ts"
 
@@ -53,4 +53,9 @@ const programFor = (invocation: Invocation): CliProgram => {
   }
 }
 
-runCommand(programFor)
+runMain(
+  Result.match(parseInvocation(process.argv.slice(2)), {
+    onSuccess: programFor,
+    onFailure: (message) => Effect.fail(new UsageError({ message })),
+  }),
+)

@@ -18,26 +18,25 @@ const typeOf = (cause: Cause.Cause<unknown>): string | undefined => {
 
 type InSpan<A> = <E, R>(effect: Effect.Effect<A, E, R>) => Effect.Effect<A, E, R>
 
+const endSpan = (span: Tracer.Span, exit: Exit.Exit<unknown, unknown>, attributes: Attributes): Effect.Effect<void> =>
+  Effect.map(Clock.currentTimeNanos, (now) => {
+    for (const [key, value] of Object.entries(attributes)) if (value !== undefined) span.attribute(key, value)
+    const failure = attributes["error.type"]
+    span.end(now, failure === undefined ? Exit.asVoid(exit) : Exit.fail(failure))
+  })
+
 const inSpan =
   <A>(name: string, kind: Tracer.SpanKind, before: Attributes, after: (result: A) => Attributes): InSpan<A> =>
-  (effect) =>
-    Effect.withFiber((fiber) =>
-      !fiber.getRef(References.TracerEnabled)
-        ? effect
-        : Effect.acquireUseRelease(
-            Effect.makeSpan(name, { kind }),
-            (span) => Effect.withParentSpan(effect, span, { captureStackTrace: false }),
-            (span, exit) =>
-              Effect.map(Clock.currentTimeNanos, (now) => {
-                const ending = Exit.isSuccess(exit) ? after(exit.value) : { "error.type": typeOf(exit.cause) }
-                const attributes: Attributes = { ...before, ...ending }
-                for (const [key, value] of Object.entries(attributes))
-                  if (value !== undefined) span.attribute(key, value)
-                const failure = attributes["error.type"]
-                span.end(now, failure === undefined ? Exit.asVoid(exit) : Exit.fail(failure))
-              }),
-          ),
+  (effect) => {
+    const ending = (exit: Exit.Exit<A, unknown>): Attributes =>
+      Exit.isSuccess(exit) ? after(exit.value) : { "error.type": typeOf(exit.cause) }
+    const traced = Effect.acquireUseRelease(
+      Effect.makeSpan(name, { kind }),
+      (span) => Effect.withParentSpan(effect, span, { captureStackTrace: false }),
+      (span, exit) => endSpan(span, exit, { ...before, ...ending(exit) }),
     )
+    return Effect.withFiber((fiber) => (fiber.getRef(References.TracerEnabled) ? traced : effect))
+  }
 
 export const inTurnSpan = (sessionId: string, turnId: string): InSpan<StopReason> =>
   inSpan(

@@ -1,4 +1,5 @@
 import { Context, Data, Effect, type Stream } from "effect"
+import { MAX_CONFIG_BYTES } from "../domain/limits.ts"
 
 export class DiskError extends Data.TaggedError("DiskError")<{ readonly message: string }> {}
 
@@ -43,6 +44,17 @@ export class Disk extends Context.Service<
     readonly removeFolder: (path: string) => Effect.Effect<void, DiskError>
   }
 >()("tandem/Disk") {}
+
+/** A small file that a program wrote, as UTF-8. One that is absent is empty. */
+export const readText = (
+  disk: Disk["Service"],
+  path: string,
+  maxBytes: number = MAX_CONFIG_BYTES,
+): Effect.Effect<string, DiskError> => Effect.map(disk.read(path, maxBytes), (bytes) => new TextDecoder().decode(bytes))
+
+/** The same, where a file that cannot be read is as good as none. */
+export const textOrEmpty = (disk: Disk["Service"], path: string, maxBytes?: number): Effect.Effect<string> =>
+  Effect.orElseSucceed(readText(disk, path, maxBytes), () => "")
 
 export const exists = (disk: Disk["Service"], path: string): Effect.Effect<boolean> =>
   Effect.map(disk.stat(path), Boolean)

@@ -1,7 +1,7 @@
 import * as fs from "node:fs"
 import { dirname, join } from "node:path"
 import { expect } from "vitest"
-import { EventBody } from "../../src/domain/session/events.ts"
+import { EVENT_FIELDS } from "../../src/domain/session/events.ts"
 import { bash, edit, play, read } from "../support/calls.ts"
 import { call } from "../support/model-server.ts"
 import { API_KEY, type Sandbox } from "../support/sandbox.ts"
@@ -35,7 +35,7 @@ test("the sample of format 2 holds every kind of event, opens whole, and goes on
   box,
 }) => {
   const log = fs.readFileSync(`${SAMPLE}/log.jsonl`, "utf8")
-  const stored = Object.keys(EventBody.cases).filter((tag) => tag !== "Unknown")
+  const stored = Object.keys(EVENT_FIELDS).filter((tag) => tag !== "Unknown")
   for (const tag of stored) expect(log).toContain(`"_tag":"${tag}"`)
   const sessionId = plantLog(box, log.replaceAll('"/project', `"${box.cwd}`))
   for (const name of ["content", "undo"])

@@ -1,6 +1,6 @@
 /** The agent's side of one ACP connection: it hands each message to its entry in `methods/index.ts`. */
 import { Effect, FiberSet, Ref, type Scope } from "effect"
-import { randomHex } from "../../domain/random.ts"
+import { uniqueHex } from "../../domain/random.ts"
 import type { Transport } from "../../services/transport.ts"
 import { methodNotFound } from "../rpc/errors.ts"
 import { makeKeyedQueue } from "../rpc/keyed-queue.ts"
@@ -21,7 +21,7 @@ export const serveConnection = Effect.fnUntraced(function* (
   const connection: Connection = {
     role,
     peer: yield* makePeer,
-    defaultId: yield* randomHex(16),
+    defaultId: yield* uniqueHex(16),
     client: yield* Ref.make<Client | undefined>(undefined),
     attachments: yield* makeAttachments,
     inOrder: makeKeyedQueue(),

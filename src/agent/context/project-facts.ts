@@ -7,7 +7,7 @@ import { Effect, Exit, Fiber } from "effect"
 import { MAX_PROJECT_FACTS_BYTES, PROJECT_FACTS_WAIT_MS } from "../../domain/limits.ts"
 import { isInside, join, relative } from "../../domain/path.ts"
 import { oneLine } from "../../domain/text.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, textOrEmpty } from "../../services/disk.ts"
 import { Git } from "../../services/git.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
@@ -24,7 +24,6 @@ import { shellVersion } from "./shell-version.ts"
 const LIST_BYTES = MAX_PROJECT_FACTS_BYTES / 3
 /** No more names than this can fit in a list, so no more are looked at. */
 const MAX_NAMES = 200
-const MAX_HEAD_BYTES = 1024
 
 /** As many of the names as fit. One that could be misread is quoted. */
 const nameList = (names: ReadonlyArray<string>, total: number): string => {
@@ -48,9 +47,8 @@ const repository = Effect.gen(function* () {
 const branch = Effect.gen(function* () {
   const found = yield* repository
   if (!found) return "It is not in a git repository."
-  const head = yield* Effect.orElseSucceed((yield* Disk).read(join(found.own, "HEAD"), MAX_HEAD_BYTES), () => undefined)
-  const [, name, commit] =
-    /^(?:ref: refs\/heads\/(?!\.invalid)(.+)|([\da-f]{12}))/.exec(new TextDecoder().decode(head)) ?? []
+  const head = yield* textOrEmpty(yield* Disk, join(found.own, "HEAD"))
+  const [, name, commit] = /^(?:ref: refs\/heads\/(?!\.invalid)(.+)|([\da-f]{12}))/.exec(head) ?? []
   if (name) return `Git is on the branch ${quotable(oneLine(name, 80))}.`
   return commit ? `Git is on no branch, at ${commit}.` : "It is in a git repository."
 })

@@ -1,9 +1,8 @@
 /** Finds a repository's own folders without running git. A command can write a `.git` file, so where it points is checked. */
 import { Effect } from "effect"
-import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { basename, dirname, join, resolve } from "../../domain/path.ts"
 import { within } from "../../domain/permissions/guarded.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, textOrEmpty } from "../../services/disk.ts"
 import { nearestGitTop } from "../../services/git.ts"
 
 /** Their links are resolved. */
@@ -25,8 +24,7 @@ export const gitFoldersOf = Effect.fnUntraced(function* (
   const top = yield* nearestGitTop(disk, folder)
   if (top === undefined) return undefined
   const named = Effect.fnUntraced(function* (file: string, pattern: RegExp) {
-    const bytes = yield* Effect.orElseSucceed(disk.read(file, MAX_CONFIG_BYTES), () => undefined)
-    const path = pattern.exec(new TextDecoder().decode(bytes))?.[1]
+    const path = pattern.exec(yield* textOrEmpty(disk, file))?.[1]
     return path === undefined ? undefined : yield* disk.realPath(resolve(dirname(file), path))
   })
 

@@ -4,10 +4,9 @@
  */
 import { Effect } from "effect"
 import { digest } from "../../domain/digest.ts"
-import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { basename, isInside, join, relative } from "../../domain/path.ts"
 import { branchFor, inProject, isWorktreeName, type Worktree } from "../../domain/worktree.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, exists, textOrEmpty } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 
 /** Has a folder for each project, with one for each of its worktrees. */
@@ -21,20 +20,24 @@ export const projectKey = (project: string): string =>
     .replace(/[^\w-]/g, "")
     .slice(0, 40)}-${digest(project).slice(0, 8)}`
 
+const allRecords = ({ dataDir }: Host["Service"]): string => join(dataDir, "worktrees")
+
 /** What Tandem knows of a project's worktrees. Its file `project` has the project's path. */
-export const recordsFolder = ({ dataDir }: Host["Service"], key: string): string => join(dataDir, "worktrees", key)
+export const recordsFolder = (host: Host["Service"], key: string): string => join(allRecords(host), key)
 
 /** The worktree that a path lies in, or lay in before it was removed. */
 export const worktreeAt = Effect.fnUntraced(function* (
   given: string,
 ): Effect.fn.Return<Worktree | undefined, never, Disk | Host> {
   const disk = yield* Disk
+  const host = yield* Host
+  // Opening a session asks a dozen times, and most users have never made one.
+  if (!(yield* exists(disk, allRecords(host)))) return undefined
   const folder = yield* worktreesFolder
   const path = yield* disk.realPath(given)
   const [key = "", name = ""] = isInside(folder, path) ? relative(folder, path).split("/") : []
   if (!isWorktreeName(name)) return undefined
-  const record = disk.read(join(recordsFolder(yield* Host, key), "project"), MAX_CONFIG_BYTES)
-  const project = new TextDecoder().decode(yield* Effect.orElseSucceed(record, () => undefined))
+  const project = yield* textOrEmpty(disk, join(recordsFolder(host, key), "project"))
   return project ? { name, branch: branchFor(name), path: join(folder, key, name), project } : undefined
 })
 

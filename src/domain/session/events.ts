@@ -78,7 +78,8 @@ export interface Stamps {
   readonly parentCall?: string | undefined
 }
 
-export const EventBody = Schema.TaggedUnion({
+/** The fields of each kind. A schema is made of them when the kind is first met, since making all measures 2 ms. */
+export const EVENT_FIELDS = {
   // The session.
   Opened: { format: Schema.Int, cwd: Schema.String },
   Titled: { title: Schema.String },
@@ -191,8 +192,11 @@ export const EventBody = Schema.TaggedUnion({
   },
   /** The session knows of this file; with `digest`, the model has seen that version of it. */
   Saw: { path: Schema.String, digest: Schema.optional(Schema.String) },
-})
-export type SessionEvent = typeof EventBody.Type & Stamps
+} satisfies Record<string, Schema.Struct.Fields>
+
+type Kinds = typeof EVENT_FIELDS
+export type EventBody = { [Tag in keyof Kinds]: Schema.TaggedStruct<Tag, Kinds[Tag]>["Type"] }[keyof Kinds]
+export type SessionEvent = EventBody & Stamps
 
 export type EventOf<Tag extends SessionEvent["_tag"]> = Extract<SessionEvent, { readonly _tag: Tag }>
 

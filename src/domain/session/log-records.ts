@@ -1,19 +1,25 @@
 /** Events to lines of a log and back: one JSON object a line. `docs/sessions.md` describes the format. */
-import { Option, Predicate, Schema } from "effect"
+import { Option, Predicate, Schema, Struct } from "effect"
 import { parseJson, toJson } from "../json.ts"
 import { notReference } from "./content.ts"
-import { EventBody, isDelta, LOG_FORMAT, type SessionEvent, type Stamps } from "./events.ts"
+import { EVENT_FIELDS, type EventBody, isDelta, LOG_FORMAT, type SessionEvent, type Stamps } from "./events.ts"
 
-/** One for each kind, since the union's would prepare them all while the first session opens. */
-const DECODERS = new Map<unknown, (record: unknown) => Option.Option<typeof EventBody.Type>>(
-  Object.entries(EventBody.cases).map(([tag, schema]) => [tag, Schema.decodeUnknownOption(schema)]),
-)
-const decodeBody = (record: Readonly<Record<string, unknown>>): typeof EventBody.Type | undefined =>
-  Option.getOrUndefined(DECODERS.get(record._tag)?.(record) ?? Option.none())
+const isKind = (tag: unknown): tag is EventBody["_tag"] => Predicate.isString(tag) && Object.hasOwn(EVENT_FIELDS, tag)
+
+const decoders = new Map<string, (record: unknown) => Option.Option<EventBody>>()
+
+const decodeBody = (record: Readonly<Record<string, unknown>>): EventBody | undefined => {
+  const { _tag } = record
+  if (!isKind(_tag)) return undefined
+  const decode =
+    decoders.get(_tag) ?? Schema.decodeUnknownOption(Schema.TaggedUnion(Struct.pick(EVENT_FIELDS, [_tag])).cases[_tag])
+  decoders.set(_tag, decode)
+  return Option.getOrUndefined(decode(record))
+}
 
 /** A tag that no release would give to a kind is a garbled one. */
 const isLaterKind = (tag: unknown): tag is string =>
-  Predicate.isString(tag) && !Object.hasOwn(EventBody.cases, tag) && /^[A-Z][A-Za-z\d]*$/.test(tag)
+  Predicate.isString(tag) && !isKind(tag) && /^[A-Z][A-Za-z\d]*$/.test(tag)
 
 /** An id that is the same as the event's before it is held in memory once. */
 const idOf = (value: unknown, before: string | undefined): string | undefined => {

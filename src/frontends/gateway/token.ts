@@ -1,9 +1,8 @@
 /** The secret that lets a client in. */
 import { Config, Effect, Redacted } from "effect"
-import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
-import { Disk, type DiskError } from "../../services/disk.ts"
+import { Disk, type DiskError, readText } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Redactor } from "../../services/redactor.ts"
 
@@ -13,8 +12,7 @@ const tokenPath = ({ dataDir }: Host["Service"]): string => join(dataDir, "gatew
 export const storedToken: Effect.Effect<string | undefined, DiskError, Disk | Host> = Effect.gen(function* () {
   const disk = yield* Disk
   const host = yield* Host
-  const bytes = yield* disk.read(tokenPath(host), MAX_CONFIG_BYTES)
-  return new TextDecoder().decode(bytes).trim() || undefined
+  return (yield* readText(disk, tokenPath(host))).trim() || undefined
 })
 
 const TOKEN_VARIABLE = "TANDEM_TOKEN"

@@ -9,11 +9,10 @@ import { OAuthError } from "@modelcontextprotocol/sdk/server/auth/errors.js"
 import type { OAuthTokens } from "@modelcontextprotocol/sdk/shared/auth.js"
 import { Clock, Effect, Option, Schema } from "effect"
 import { digest } from "../../domain/digest.ts"
-import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { parseTokens, storedSecrets, type Tokens } from "../../domain/mcp/tokens.ts"
 import { join } from "../../domain/path.ts"
 import { messageOf } from "../../domain/text.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, textOrEmpty } from "../../services/disk.ts"
 import { type Environment, Host } from "../../services/host.ts"
 import { McpError } from "../../services/mcp.ts"
 import type { Processes } from "../../services/processes.ts"
@@ -91,11 +90,6 @@ export const loginFor = Effect.fnUntraced(function* (server: URL): Effect.fn.Ret
   const grantPath = join(dataDir, "mcp-logins", id)
   const [lockPath, scopesPath] = [`${grantPath}.lock`, `${grantPath}.scopes`]
   const store = Effect.map(settings.latestUser, ({ credentials }) => stores[credentials ?? "file"](`mcp-${id}`))
-  const readText = (path: string): Effect.Effect<string> =>
-    disk.read(path, MAX_CONFIG_BYTES).pipe(
-      Effect.map((bytes) => new TextDecoder().decode(bytes)),
-      Effect.orElseSucceed(() => ""),
-    )
 
   const tryLock = Effect.gen(function* () {
     const held = yield* disk.stat(lockPath)
@@ -120,7 +114,7 @@ export const loginFor = Effect.fnUntraced(function* (server: URL): Effect.fn.Ret
   let known: { readonly grant: string; readonly tokens: Tokens | undefined } = { grant: "", tokens: undefined }
 
   const read = Effect.gen(function* () {
-    const grant = yield* readText(grantPath)
+    const grant = yield* textOrEmpty(disk, grantPath)
     const stored = grant && (yield* (yield* store).read)
     if (stored) storedSecrets(stored).forEach(conceal)
     known = { grant, tokens: parseTokens(stored) }
@@ -173,11 +167,11 @@ export const loginFor = Effect.fnUntraced(function* (server: URL): Effect.fn.Ret
       }),
     )
 
-  const wantedScopes = Effect.map(readText(scopesPath), (text) => text.split(" ").filter(Boolean))
+  const wantedScopes = Effect.map(textOrEmpty(disk, scopesPath), (text) => text.split(" ").filter(Boolean))
 
   return {
     token: Effect.gen(function* () {
-      const isCurrent = (yield* readText(grantPath)) === known.grant
+      const isCurrent = (yield* textOrEmpty(disk, grantPath)) === known.grant
       const tokens = isCurrent ? known.tokens : yield* Effect.mapError(read, toMcpError)
       if (!tokens?.refresh || (tokens.renewAt ?? Infinity) > (yield* Clock.currentTimeMillis)) return tokens?.access
       return (yield* Effect.orElseSucceed(renew(tokens.access), () => undefined)) ?? tokens.access

@@ -1,10 +1,9 @@
 /** What each provider has said of its models. It is kept on disk, so that a new session can offer them at once. */
 import { Clock, Effect, Fiber, Option, Schema } from "effect"
-import { digest } from "../../domain/digest.ts"
-import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
+import { nameDigest } from "../../domain/digest.ts"
 import type { Provider } from "../../domain/model/provider.ts"
 import { join } from "../../domain/path.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, textOrEmpty } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 
 export const ListedModel = Schema.Struct({
@@ -66,7 +65,7 @@ export const makeCatalog = Effect.gen(function* () {
   const entryOf = Effect.fnUntraced(function* ({ api, baseUrl }: Provider) {
     const key = `${api} ${baseUrl}`
     const entry = entries.get(key) ?? {
-      path: join(dataDir, "models", `${digest(key)}.json`),
+      path: join(dataDir, "models", `${nameDigest(key)}.json`),
       models: [],
       listedMs: -Infinity,
       askedMs: -Infinity,
@@ -74,8 +73,7 @@ export const makeCatalog = Effect.gen(function* () {
     entries.set(key, entry)
     const info = yield* disk.stat(entry.path)
     if (!info || info.modifiedMs <= entry.listedMs) return entry
-    const bytes = yield* Effect.orElseSucceed(disk.read(entry.path, MAX_CONFIG_BYTES), () => undefined)
-    entry.models = Option.getOrElse(decodeStored(new TextDecoder().decode(bytes)), () => entry.models)
+    entry.models = Option.getOrElse(decodeStored(yield* textOrEmpty(disk, entry.path)), () => entry.models)
     entry.listedMs = info.modifiedMs
     return entry
   })

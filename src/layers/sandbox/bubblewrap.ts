@@ -9,7 +9,7 @@ import { Processes } from "../../services/processes.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { type ConfinedCommand, type Enclosure, SandboxError } from "../../services/sandbox.ts"
 import { inputTo } from "../system/real-pipes.ts"
-import { linkStats, orUndefined } from "../system/syscalls.ts"
+import { linkStats, orUndefined, realPathOf } from "../system/syscalls.ts"
 import { toSandboxError } from "./attempt.ts"
 import { commandArgs, sessionArgs, STATE_MOUNT, TMP_FOLDERS } from "./bubblewrap-args.ts"
 import { makeFifos } from "./fifos.ts"
@@ -32,7 +32,7 @@ const machineSockets = (roots: ReadonlyArray<string>): ReadonlyArray<Hidden> => 
   const paths = new Set(Array.from(table.matchAll(/^(?:\S+ +){7}(\/.*)$/gm), ([, path = ""]) => path))
   const isPrivate = (path: string): boolean => path.startsWith("/run/") && !roots.some((root) => isInside(root, path))
   return [...paths].flatMap((given) => {
-    const path = isPrivate(given) ? undefined : orUndefined(() => fs.realpathSync.native(given))
+    const path = isPrivate(given) ? undefined : realPathOf(given)
     const stats = path === undefined ? undefined : linkStats(path)
     return path && stats?.isSocket() ? [{ path, isFolder: false, inode: stats.ino }] : []
   })

@@ -1,9 +1,9 @@
 /** The ports at which Tandem expects someone else. A command's server there would be sent keys, or a paired browser. */
 import { Effect } from "effect"
-import { DEFAULT_GATEWAY_PORT, MAX_CONFIG_BYTES } from "../../domain/limits.ts"
+import { DEFAULT_GATEWAY_PORT } from "../../domain/limits.ts"
 import type { McpServerConfig } from "../../domain/mcp/servers.ts"
 import { join } from "../../domain/path.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, textOrEmpty } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Settings } from "../../services/settings.ts"
 import { isLoopback } from "../system/loopback.ts"
@@ -19,9 +19,8 @@ export const whyReserved = Effect.fnUntraced(function* (port: number, servers: R
   const disk = yield* Disk
   const { env, dataDir } = yield* Host
   const providers = yield* (yield* Settings).latestProviders
-  const stored = yield* Effect.orElseSucceed(disk.read(gatewayPortPath(dataDir), MAX_CONFIG_BYTES), () => undefined)
-  if (port === DEFAULT_GATEWAY_PORT || port === Number(new TextDecoder().decode(stored)))
-    return "that is the gateway's port"
+  const stored = yield* textOrEmpty(disk, gatewayPortPath(dataDir))
+  if (port === DEFAULT_GATEWAY_PORT || port === Number(stored)) return "that is the gateway's port"
   const provider = providers.find(({ baseUrl }) => isAt(port, baseUrl))
   if (provider) return `that is the port of the provider ${provider.name}`
   const server = servers.find((one) => one.type !== "stdio" && isAt(port, one.url))

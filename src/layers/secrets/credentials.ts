@@ -3,13 +3,12 @@
  * who is set up takes no call to the keychain, and a server with no key can be.
  */
 import { Effect, Layer, Redacted } from "effect"
-import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { storedSecrets } from "../../domain/mcp/tokens.ts"
 import { secretsIn } from "../../domain/model/headers.ts"
 import { type Provider, type Providers, routeOf } from "../../domain/model/provider.ts"
 import { join } from "../../domain/path.ts"
 import { type Credential, Credentials, CredentialsError } from "../../services/credentials.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, textOrEmpty } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { ModelError } from "../../services/model-client.ts"
 import type { Processes } from "../../services/processes.ts"
@@ -121,10 +120,7 @@ const make = Effect.gen(function* () {
       return !provider.needsKey || Boolean(yield* Effect.orElseSucceed(keyFor(provider), () => undefined))
     }),
     modelChosenFor: (provider) =>
-      disk.read(loginPath(provider), MAX_CONFIG_BYTES).pipe(
-        Effect.map((bytes) => new TextDecoder().decode(bytes).trim() || undefined),
-        Effect.orElseSucceed(() => undefined),
-      ),
+      Effect.map(textOrEmpty(disk, loginPath(provider)), (model) => model.trim() || undefined),
     logIn: Effect.fnUntraced(function* (provider, { key, model = "" }) {
       if (key) conceal(Redacted.value(key))
       const where = key

@@ -1,10 +1,9 @@
 /** The two places where a provider's key or an MCP server's tokens can be stored: a private file, and the system keychain. */
 import { Effect, Stream } from "effect"
-import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { oneLine } from "../../domain/text.ts"
 import { type Credential, CredentialsError } from "../../services/credentials.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, readText } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { Processes, type Program } from "../../services/processes.ts"
 import { Redactor } from "../../services/redactor.ts"
@@ -36,7 +35,7 @@ export const makeKeyStores = Effect.gen(function* () {
     return {
       source: "file",
       where: path,
-      read: Effect.map(disk.read(path, MAX_CONFIG_BYTES), (bytes) => new TextDecoder().decode(bytes)),
+      read: readText(disk, path),
       write: (key) => disk.writePrivate(path, `${key}\n`),
       clear: disk.remove(path),
     }

@@ -7,7 +7,7 @@ import { MAX_CLAUDE_JSON_BYTES } from "../../domain/limits.ts"
 import { lenient } from "../../domain/optional-fields.ts"
 import { join } from "../../domain/path.ts"
 import { listed } from "../../domain/text.ts"
-import { Disk } from "../../services/disk.ts"
+import { Disk, readText } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import type { Source, Tell } from "./source.ts"
 
@@ -29,9 +29,9 @@ export const makeClaudeJson: Effect.Effect<ReadClaudeJson, never, Disk | Host> =
   const disk = yield* Disk
   const host = yield* Host
   const path = join(host.env.CLAUDE_CONFIG_DIR ? host.claudeDir : host.home, ".claude.json")
-  const parse = disk.read(path, MAX_CLAUDE_JSON_BYTES).pipe(
-    Effect.flatMap((bytes) => {
-      const file = Option.getOrUndefined(decodeFile(new TextDecoder().decode(bytes) || "{}"))
+  const parse = readText(disk, path, MAX_CLAUDE_JSON_BYTES).pipe(
+    Effect.flatMap((text) => {
+      const file = Option.getOrUndefined(decodeFile(text || "{}"))
       return file ? Effect.succeed(file) : Effect.fail({ message: `${path} is not a JSON object.` })
     }),
   )

@@ -1,7 +1,7 @@
 /** A project's saved "always" answers. They are in the user's data, where the project cannot add to them. Its worktrees share them. */
 import { Effect, Option, Schema } from "effect"
 import { listedFolder, worktreeAt } from "../../agent/session/worktree-places.ts"
-import { digest } from "../../domain/digest.ts"
+import { nameDigest } from "../../domain/digest.ts"
 import { MAX_CONFIG_BYTES } from "../../domain/limits.ts"
 import { join } from "../../domain/path.ts"
 import { SavedAnswer } from "../../domain/settings/schema.ts"
@@ -23,7 +23,7 @@ export const makeSavedAnswers = Effect.gen(function* () {
   const { dataDir } = yield* Host
   const onMachine = Effect.provideContext(yield* Effect.context<Disk | Host>())
   const pathOf = (projectRoot: string): Effect.Effect<string> =>
-    Effect.map(onMachine(listedFolder(projectRoot)), (real) => join(dataDir, "answers", `${digest(real)}.json`))
+    Effect.map(onMachine(listedFolder(projectRoot)), (real) => join(dataDir, "answers", `${nameDigest(real)}.json`))
   const failure = ({ message }: { readonly message: string }): SettingsError => new SettingsError({ message })
 
   /** A damaged file is an error, since it may hold a rejection. */

@@ -2,7 +2,7 @@
 import * as fs from "node:fs"
 import { Effect, Result, Stream } from "effect"
 import { join } from "../../domain/path.ts"
-import { randomHex } from "../../domain/random.ts"
+import { uniqueHex } from "../../domain/random.ts"
 import { Disk } from "../../services/disk.ts"
 import { Host } from "../../services/host.ts"
 import { type LogBatch, SessionStore, StoreError, unknownSession } from "../../services/session-store.ts"
@@ -55,7 +55,7 @@ export const makeFileStore = Effect.fnUntraced(function* (
   return SessionStore.of({
     folderOf,
     create: (folder) =>
-      Effect.flatMap(randomHex(16), (random) =>
+      Effect.flatMap(uniqueHex(16), (random) =>
         Effect.try({
           try: () => {
             const id = random + folderTag(folder)

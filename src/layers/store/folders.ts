@@ -1,10 +1,10 @@
 /** Where the file store keeps things. */
-import { digest } from "../../domain/digest.ts"
+import { nameDigest } from "../../domain/digest.ts"
 import { join } from "../../domain/path.ts"
 import type { Host } from "../../services/host.ts"
 
 /** An id ends in a hash of its session's folder, so that listing by folder opens no other folder's logs. */
-export const folderTag = (folder: string): string => digest(folder).slice(0, 8)
+export const folderTag = (folder: string): string => nameDigest(folder).slice(0, 8)
 
 export const isSessionId = (id: string): boolean => /^[0-9a-f]{24}$/.test(id)
 

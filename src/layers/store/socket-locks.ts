@@ -8,7 +8,7 @@ import * as fs from "node:fs"
 import { connect, createServer, type Socket } from "node:net"
 import { Effect, Exit, Queue, Schedule, Scope, Stream } from "effect"
 import { basename, join } from "../../domain/path.ts"
-import { randomHex } from "../../domain/random.ts"
+import { uniqueHex } from "../../domain/random.ts"
 import { Host } from "../../services/host.ts"
 import { onRealClock } from "../../services/real-clock.ts"
 import { type Claim, HeldElsewhere, type Link, type SessionLocks } from "../../services/session-locks.ts"
@@ -120,7 +120,7 @@ export const makeSocketLocks: Effect.Effect<SocketLocks, never, Host> = Effect.g
           if (linkStats(file)?.isSocket()) orUndefined(() => fs.unlinkSync(file))
       }
 
-      const path = join(yield* makeSocketFolder(sockets), `${process.pid}-${yield* randomHex(10)}`)
+      const path = join(yield* makeSocketFolder(sockets), `${process.pid}-${yield* uniqueHex(10)}`)
       const attempt = yield* Scope.fork(yield* Effect.scope)
       const visitors = yield* Scope.provide(listen(path), attempt)
       const won = yield* Effect.try({

@@ -6,7 +6,7 @@ import { Clock, Effect, Option, Schema } from "effect"
 import { digest } from "../../../domain/digest.ts"
 import { MAX_HISTORY_PROMPT_CHARS, MAX_HISTORY_PROMPTS } from "../../../domain/limits.ts"
 import { join } from "../../../domain/path.ts"
-import { Disk } from "../../../services/disk.ts"
+import { Disk, textOrEmpty } from "../../../services/disk.ts"
 import { Host } from "../../../services/host.ts"
 import { Redactor } from "../../../services/redactor.ts"
 import type { Draft } from "./draft.ts"
@@ -33,10 +33,7 @@ export const openHistory: Effect.Effect<History, never, Disk | Host | Redactor> 
   let lastTime = 0
 
   const read = (name: string): Effect.Effect<ReadonlyArray<Draft>> =>
-    disk.read(join(folder, name), MAX_FILE_BYTES).pipe(
-      Effect.map((bytes) => Option.toArray(decode(new TextDecoder().decode(bytes)))),
-      Effect.orElseSucceed(() => []),
-    )
+    Effect.map(textOrEmpty(disk, join(folder, name), MAX_FILE_BYTES), (text) => Option.toArray(decode(text)))
 
   return {
     latest: Effect.fnUntraced(function* (max) {

@@ -2,7 +2,7 @@
 import { Effect } from "effect"
 import type { PermissionRequest } from "../../../acp/v1/wire.ts"
 import { join } from "../../../domain/path.ts"
-import { Disk } from "../../../services/disk.ts"
+import { Disk, readText } from "../../../services/disk.ts"
 import { Flags } from "../../../services/flags.ts"
 import { Host } from "../../../services/host.ts"
 import { Settings } from "../../../services/settings.ts"
@@ -31,7 +31,7 @@ export const makeAutoOffer: Effect.Effect<AutoOffer, never, Disk | Host | Settin
     Effect.gen(function* () {
       const { mode, project, claude } = yield* settings.load(cwd)
       const isChosen = flags.yes || flags.mode || mode || project?.mode || claude?.mode
-      return isChosen ? undefined : new TextDecoder().decode(yield* disk.read(path, 100)).trim()
+      return isChosen ? undefined : (yield* readText(disk, path)).trim()
     }).pipe(Effect.orElseSucceed(() => undefined))
 
   return {
