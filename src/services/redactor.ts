@@ -7,5 +7,7 @@ export class Redactor extends Context.Service<
     /** Adds a secret for `redact` to blank out. */
     readonly conceal: (secret: string) => void
     readonly redact: (text: string) => string
+    /** Whether these bytes have any of the secrets in them, as UTF-8. */
+    readonly holdsSecret: (bytes: Uint8Array) => boolean
   }
 >()("tandem/Redactor") {}

@@ -10,17 +10,23 @@ const MIN_SECRET_CHARS = 12
 export const redactor: Layer.Layer<Redactor, never, Host> = Layer.effect(
   Redactor,
   Host.useSync(({ env }) => {
-    const secrets = new Set<string>()
+    /** Each with its bytes. */
+    const secrets = new Map<string, Buffer>()
     const conceal = (secret: string = ""): void => {
-      if (secret.trim().length >= MIN_SECRET_CHARS) secrets.add(secret.trim())
+      if (secret.trim().length >= MIN_SECRET_CHARS) secrets.set(secret.trim(), Buffer.from(secret.trim()))
     }
     for (const name of ["TANDEM_TOKEN", ...BUILT_IN_KEY_VARIABLES]) conceal(env[name])
     return {
       conceal,
       redact: (text) => {
         let clean = text
-        if (text.length >= MIN_SECRET_CHARS) for (const value of secrets) clean = clean.replaceAll(value, "[redacted]")
+        if (text.length >= MIN_SECRET_CHARS) for (const value of secrets.keys()) clean = clean.replaceAll(value, "[redacted]")
         return clean
+      },
+      holdsSecret: ({ buffer, byteOffset, length }) => {
+        const bytes = Buffer.from(buffer, byteOffset, length)
+        for (const secret of secrets.values()) if (bytes.includes(secret)) return true
+        return false
       },
     }
   }),

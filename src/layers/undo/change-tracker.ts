@@ -44,15 +44,15 @@ export const makeChangeTracker: Effect.Effect<
 > = Effect.gen(function* () {
   const disk = yield* Disk
   const { dataDir } = yield* Host
-  const { redact } = yield* Redactor
+  const { holdsSecret } = yield* Redactor
   const session = yield* CurrentSession
   const services = Context.pick(Git, Host)(yield* Effect.context<Git | Host>())
   const root = yield* disk.realPath(session.cwd)
   const except = yield* disk.realPath(dataDir)
   const pending = pendingFile(session.folder)
-  const store = yield* openSharedStore({ dataDir, root, pending, redact })
+  const store = yield* openSharedStore({ dataDir, root, pending, holdsSecret })
   const own = versionsFolder(session.folder)
-  const keep = keepIn(filesIn(own), redact)
+  const keep = keepIn(filesIn(own), holdsSecret)
 
   let scanner = makeScanner(store, except)
   let roots: ReadonlyArray<BasedRoot> = []

@@ -6,7 +6,9 @@ import * as fs from "node:fs"
 import { join } from "../../domain/path.ts"
 import { makePrivateFolder, namesIn, orUndefined, withFile } from "../system/syscalls.ts"
 
-const WRITE_EVERY_BYTES = 1024 * 1024
+/** A pack stays as long as its store, so larger content has a file of its own, which can go sooner. */
+export const MAX_PACKED_BYTES = 64 * 1024
+const WRITE_EVERY_BYTES = 16 * MAX_PACKED_BYTES
 const DIGEST_CHARS = 32
 
 const packsIn = (store: string): string => join(store, "packs")
@@ -38,6 +40,7 @@ export const packedIn = (store: string): ReadonlyMap<string, () => Buffer> => {
 
 export interface PackWriter {
   readonly has: (blob: string) => boolean
+  /** Takes at most `MAX_PACKED_BYTES`. */
   readonly put: (blob: string, bytes: Uint8Array) => void
   readonly finish: () => void
 }
@@ -46,23 +49,23 @@ export interface PackWriter {
 export const writePack = (store: string, id: string): PackWriter => {
   const path = join(packsIn(store), id)
   const blobs = new Set(packedIn(store).keys())
-  const waiting: Array<Uint8Array> = []
+  const waiting = Buffer.allocUnsafe(WRITE_EVERY_BYTES)
   let index = ""
   let size = 0
   let written = 0
   const write = (): void => {
     makePrivateFolder(packsIn(store))
-    fs.appendFileSync(`${path}.pack`, Buffer.concat(waiting.splice(0)), { mode: 0o600 })
+    fs.appendFileSync(`${path}.pack`, waiting.subarray(0, size - written), { mode: 0o600 })
     written = size
   }
   return {
     has: (blob) => blobs.has(blob),
     put: (blob, bytes) => {
+      if (size - written + bytes.length > waiting.length) write()
       blobs.add(blob)
-      waiting.push(bytes)
+      waiting.set(bytes, size - written)
       index += `${blob} ${size} ${bytes.length}\n`
       size += bytes.length
-      if (size - written >= WRITE_EVERY_BYTES) write()
     },
     finish: () => {
       if (index === "") return

@@ -11,15 +11,13 @@ import { statsAt } from "../system/file-names.ts"
 import { signal } from "../system/platform.ts"
 import { makePrivateFolder, namesIn, orUndefined } from "../system/syscalls.ts"
 import { snapshotsFolder } from "./folders.ts"
-import { writePack } from "./packs.ts"
+import { MAX_PACKED_BYTES, writePack } from "./packs.ts"
 import { type Copies, filesIn, type Keep, keepIn } from "./versions.ts"
 
 /** What a snapshot leaves free for the logs: this much, or a tenth of a smaller disk. */
 const RESERVE_BYTES = 256 * 1024 * 1024
 /** A small file takes a whole block. */
 const BLOCK_BYTES = 4096
-/** A pack stays as long as its store, so larger content has a file of its own, which can go sooner. */
-const MAX_PACKED_BYTES = 64 * 1024
 
 export interface SharedStore {
   readonly folder: string
@@ -58,14 +56,14 @@ export interface StoreOptions {
   readonly root: string
   /** The file whose existence keeps the claim alive after the process has died. */
   readonly pending: string
-  readonly redact: (text: string) => string
+  readonly holdsSecret: (bytes: Uint8Array) => boolean
 }
 
 export const openSharedStore = Effect.fnUntraced(function* ({
   dataDir,
   root,
   pending,
-  redact,
+  holdsSecret,
 }: StoreOptions): Effect.fn.Return<SharedStore, never, Scope.Scope> {
   const folder = join(snapshotsFolder(dataDir), digest(root))
   const objects = join(folder, "objects")
@@ -103,7 +101,7 @@ export const openSharedStore = Effect.fnUntraced(function* ({
           into.put(blob, bytes)
         },
       }
-      return { keep: keepIn(copies, redact), finish: () => pack?.finish() }
+      return { keep: keepIn(copies, holdsSecret), finish: () => pack?.finish() }
     },
     prune: (paths) => {
       if (claimsOn(folder).some((claim) => claim !== own)) return

@@ -42,12 +42,11 @@ export const filesIn = (folder: string): Copies => ({
 })
 
 export const keepIn =
-  ({ has, put }: Copies, redact: (text: string) => string): Keep =>
+  ({ has, put }: Copies, holdsSecret: (bytes: Uint8Array) => boolean): Keep =>
   (bytes) => {
     const blob = digest(bytes)
     if (has(blob, bytes.length)) return { blob }
-    const text = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1")
-    if (redact(text) !== text) return { blob, missing: "secret" }
+    if (holdsSecret(bytes)) return { blob, missing: "secret" }
     put(blob, bytes)
     return { blob }
   }
