@@ -42,10 +42,14 @@ const {
   output: [tableCode],
 } = await build({ input: TABLE_MODULE, platform: "node", write: false })
 const { TABLE } = await import(`data:text/javascript,${encodeURIComponent(tableCode.code)}`)
+// A provider's part is parsed when it is first read. All of them would take 2 ms, and half a megabyte for good.
+const parts = Object.entries(TABLE).map(
+  ([name, models]) =>
+    `get ${JSON.stringify(name)}() { return parsed[${JSON.stringify(name)}] ??= JSON.parse(${JSON.stringify(JSON.stringify(models))}) }`,
+)
 const tableAsValue = {
   name: "table-as-value",
-  load: (id) =>
-    id === TABLE_MODULE ? `export const TABLE = JSON.parse(${JSON.stringify(JSON.stringify(TABLE))})` : null,
+  load: (id) => (id === TABLE_MODULE ? `const parsed = {}; export const TABLE = { ${parts.join(", ")} }` : null),
 }
 
 rmSync("dist", { recursive: true, force: true })

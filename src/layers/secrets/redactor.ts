@@ -20,7 +20,8 @@ export const redactor: Layer.Layer<Redactor, never, Host> = Layer.effect(
       conceal,
       redact: (text) => {
         let clean = text
-        if (text.length >= MIN_SECRET_CHARS) for (const value of secrets.keys()) clean = clean.replaceAll(value, "[redacted]")
+        if (text.length >= MIN_SECRET_CHARS)
+          for (const value of secrets.keys()) clean = clean.replaceAll(value, "[redacted]")
         return clean
       },
       holdsSecret: ({ buffer, byteOffset, length }) => {
