@@ -5,6 +5,7 @@ import { MAX_SPILL_BYTES } from "../../domain/limits.ts"
 import { dirname } from "../../domain/path.ts"
 import { LIVE_TAIL_CHARS } from "../../domain/session/state.ts"
 import { inert, settled } from "../../domain/text.ts"
+import type { Redactor } from "../../services/redactor.ts"
 import { makePrivateFolder, orUndefined } from "../system/syscalls.ts"
 
 /** Held back from the file until more follows, so that a secret is not missed for arriving in two pieces. */
@@ -72,8 +73,14 @@ const openSpill = (path: string): number => {
   return openSync(path, "a", 0o600)
 }
 
-/** `redact` is applied to what goes into the file. */
-export const makeCapture = (spillPath: string, redact: (text: string) => string, maxChars: number): Capture => {
+/** Without colours and secrets. Most output has neither, and is not made into text to find that out. */
+const cleaned = (bytes: Buffer, { holdsSecret, redact }: Redactor["Service"]): Buffer =>
+  bytes.includes("\x1b") || holdsSecret(bytes)
+    ? Buffer.from(redact(bytes.toString("latin1").replace(COLOURS, "")), "latin1")
+    : bytes
+
+/** `redactor` is applied to what goes into the file. */
+export const makeCapture = (spillPath: string, redactor: Redactor["Service"], maxChars: number): Capture => {
   // The rest is for the notes on what is left out, and on how the command ended.
   const halfBytes = Math.floor(maxChars / 2 - Math.min(1000, maxChars / 10))
   /** The first half holds the head. The second holds what follows it, and later slides along as the tail. */
@@ -85,16 +92,18 @@ export const makeCapture = (spillPath: string, redact: (text: string) => string,
   /** Where the unread output starts in the file. */
   let unreadFrom = 0
   const watchers = new Set<(chunk: Uint8Array) => void>()
-  let held = ""
+  let held = Buffer.of()
 
   const keep = (bytes: Uint8Array, holdBack = HELD_BYTES): void => {
     if (spill?.fd === undefined || spill.bytes >= MAX_SPILL_BYTES) return
     const { fd } = spill
-    const raw = held + Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1")
-    const clean = redact(raw.includes("\x1b") ? raw.replace(COLOURS, "") : raw)
+    const raw = Buffer.concat([held, bytes])
+    const clean = cleaned(raw, redactor)
     const ready = Math.max(0, clean.length - holdBack)
-    held = clean.slice(ready)
-    spill.bytes += orUndefined(() => writeSync(fd, clean.slice(0, ready), null, "latin1")) ?? MAX_SPILL_BYTES
+    held = Buffer.from(clean.subarray(ready))
+    spill.bytes += orUndefined(() => writeSync(fd, clean, 0, ready)) ?? MAX_SPILL_BYTES
+    free(raw)
+    free(clean)
   }
   const flush = (): void => keep(new Uint8Array(), 0)
 

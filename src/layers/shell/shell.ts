@@ -36,7 +36,7 @@ const make = Effect.gen(function* () {
   const journal = yield* Journal
   const keepers = yield* CommandKeepers
   const processes = yield* Processes
-  const { redact } = yield* Redactor
+  const redactor = yield* Redactor
   // Made first, so that it outlasts the commands.
   const sandboxScope = yield* Scope.fork(yield* Effect.scope)
   const commands = yield* Scope.fork(yield* Effect.scope, "parallel")
@@ -88,7 +88,7 @@ const make = Effect.gen(function* () {
   const asChild = Effect.fnUntraced(function* (launch: Launch, release: Effect.Effect<void>) {
     const { id, maxChars } = launch
     const capture = yield* Effect.acquireRelease(
-      Effect.sync(() => makeCapture(join(outputFolder(folder), `${id}.txt`), redact, maxChars)),
+      Effect.sync(() => makeCapture(join(outputFolder(folder), `${id}.txt`), redactor, maxChars)),
       ({ close }) => Effect.sync(close),
     )
     const child = yield* spawn(launch)
@@ -100,7 +100,7 @@ const make = Effect.gen(function* () {
       reading.pollUnsafe() ? Effect.void : onRealClock(Effect.timeoutOption(Fiber.await(reading), DRAIN_MS)),
     )
     yield* Effect.forkIn(child.gone.pipe(Effect.andThen(drained), Effect.andThen(release)), commands)
-    const left = keepers && (yield* offerToKeep(keepers, oneLine(redact(launch.line), 200), child.leave))
+    const left = keepers && (yield* offerToKeep(keepers, oneLine(redactor.redact(launch.line), 200), child.leave))
     const exit = Effect.tap(child.exit, drained)
     return {
       exit: left ? Effect.raceFirst(exit, Deferred.await(left)) : exit,
