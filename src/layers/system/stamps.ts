@@ -3,7 +3,7 @@ import type * as fs from "node:fs"
 
 /** Changes whenever the file does. */
 export const stampOf = (stats: fs.Stats | undefined): string =>
-  stats ? `${stats.ctimeMs} ${stats.mtimeMs} ${stats.size} ${stats.ino}` : ""
+  stats ? [stats.ctimeMs, stats.mtimeMs, stats.size, stats.ino].join(" ") : ""
 
 /** Whether any further change is sure to show in the stamp. Some file systems keep only whole seconds, or pairs of them. */
 export const isSettled = ({ ctimeMs }: fs.Stats): boolean => ctimeMs < Date.now() - (ctimeMs % 1000 === 0 ? 2000 : 50)

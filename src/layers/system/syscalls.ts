@@ -52,11 +52,10 @@ export const writeAll = (fd: number, bytes: Uint8Array, position?: number): void
 }
 
 /** Up to `length` bytes from the start of a file. Opening never blocks, even on a pipe. */
-export const readHead = (path: fs.PathLike, length: number): Buffer =>
-  withFile(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK, (fd) => {
-    const buffer = Buffer.allocUnsafe(length)
-    return buffer.subarray(0, fs.readSync(fd, buffer, 0, length, 0))
-  })
+export const readHead = (path: fs.PathLike, length: number, into: Buffer = Buffer.allocUnsafe(length)): Buffer =>
+  withFile(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK, (fd) =>
+    into.subarray(0, fs.readSync(fd, into, 0, length, 0)),
+  )
 
 /** Node's own `recursive` never returns where a folder cannot be made for a missing parent, as under `/proc`. */
 export const makeFolders = (path: string, mode?: number): void => {

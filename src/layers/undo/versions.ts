@@ -15,11 +15,15 @@ export const isFileOrLink = (stats: fs.Stats | undefined): stats is fs.Stats =>
 /** Tells one content from another where there is no digest. Unlike a stamp it outlasts a `chmod` or a new link. */
 export const identityOf = (stats: fs.Stats): string => `${stats.size} ${stats.mtimeMs} ${stats.ino}`
 
+/** Most files fit in this, which spares a snapshot a new buffer for each. */
+const scratch = Buffer.allocUnsafe(64 * 1024)
+
+/** The bytes are valid only until the next call. */
 export const contentAt = (path: string, stats: fs.Stats): Buffer | undefined =>
   orUndefined(() => {
     if (stats.isSymbolicLink()) return fs.readlinkSync(onDisk(path), "buffer")
     // One read is enough for a file that still has its size.
-    const bytes = readHead(onDisk(path), stats.size + 1)
+    const bytes = readHead(onDisk(path), stats.size + 1, stats.size < scratch.length ? scratch : undefined)
     return bytes.length === stats.size ? bytes : fs.readFileSync(onDisk(path))
   })
 
