@@ -2,7 +2,7 @@ import { Context, type Effect, type Scope, type Stream } from "effect"
 import type { CommandInfo } from "../domain/catalog/skill-catalog.ts"
 import type { McpServerConfig } from "../domain/mcp/servers.ts"
 import type { Prompt } from "../domain/prompt.ts"
-import type { ClientPrompt, StopReason } from "../domain/session/events.ts"
+import type { ClientPrompt, StopReason, Stamps } from "../domain/session/events.ts"
 import type { ForkOptions } from "../domain/session/fork.ts"
 import type { ModelChoice, Options } from "../domain/session/options.ts"
 import type { ChangeList, DiffDetails } from "../domain/undo/change-list.ts"
@@ -99,8 +99,8 @@ export interface Session {
   ) => Effect.Effect<SubmittedTurn>
   /** Puts a message into the running turn. False when none is running. */
   readonly steer: (prompt: Prompt, from: FrontEnd, messageId?: string) => Effect.Effect<boolean, StoreError>
-  /** The ids that senders gave to the prompts whose turns have not ended. */
-  readonly queued: () => ReadonlyArray<string>
+  /** The turns that have not ended, each with the id that its sender gave to its prompt. */
+  readonly queued: () => ReadonlyArray<Pick<Stamps, "turnId" | "messageId">>
   /** Stops the running turn, whoever started it, and the prompts that `by` has queued. */
   readonly cancel: (by: FrontEnd) => Effect.Effect<void>
   /** Stops the turns of `by`, and archives the session if nobody else is attached. */

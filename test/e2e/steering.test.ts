@@ -95,3 +95,18 @@ test("a message with an id is taken once, by whichever method and process it com
   expect(later.updates("user_message_chunk").map(({ messageId }) => messageId)).toEqual(["first", "aside", "next"])
   expect(box.model.requests).toHaveLength(3)
 })
+
+test("a turn's id is refused while another message's turn has it, queued, running or ended", async ({ box }) => {
+  box.model.will(call("bash", { command: "echo $$ > pid; until [ -e go ]; do sleep 0.01; done" }))
+  const editor = await box.editor({ args: ["--yes"] })
+  const send = (turn: string, message?: string) =>
+    editor.send("session/prompt", { prompt: [{ type: "text", text: "Go." }], _meta: { tandem: { turn, message } } })
+  const turns = [send("running")]
+  await pidIn(box, "pid")
+  turns.push(send("queued", "b"), send("queued", "b"))
+  for (const turn of ["running", "queued"]) await expect(send(turn)).rejects.toThrow("already has a turn")
+  box.write("go", "")
+  await Promise.all(turns)
+  await expect(send("queued", "c")).rejects.toThrow("already has a turn")
+  expect(box.model.requests).toHaveLength(3)
+})

@@ -90,7 +90,7 @@ export const makeTurnQueue = Effect.fnUntraced(function* (
       }
       return true
     }),
-    queued: () => [...queue.values()].flatMap(({ messageId }) => messageId ?? []),
+    queued: () => [...queue.values()],
     cancel: (by) =>
       Effect.suspend(() => {
         const [running] = queue.keys()

@@ -3,7 +3,7 @@ import { Effect, Schema } from "effect"
 import { MAX_COMMAND_CHARS } from "../../../domain/limits.ts"
 import type { Prompt } from "../../../domain/prompt.ts"
 import { newId } from "../../../domain/random.ts"
-import type { SessionEvent } from "../../../domain/session/events.ts"
+import type { Session } from "../../../services/sessions.ts"
 import { TurnLimits } from "../../../services/turn-limits.ts"
 import { correctPrompt } from "../../quirks/code-companion.ts"
 import { invalidParams, type ProtocolError } from "../../rpc/errors.ts"
@@ -32,11 +32,14 @@ const ShellParams = Schema.Struct({
 })
 
 /** The turn's id. What is kept for a turn is found by it, so a client may give it again only with the same message. */
-const turnIdFor = (params: unknown, events: ReadonlyArray<SessionEvent>): Effect.Effect<string, ProtocolError> => {
+const turnIdFor = (params: unknown, { journal, queued }: Session): Effect.Effect<string, ProtocolError> => {
   const given = turnIdIn(params)
   if (given === undefined) return newId
-  const earlier = events.find((event) => event._tag === "Prompted" && event.turnId === given)
-  return earlier && earlier.messageId !== messageIdIn(params)
+  const earlier =
+    queued().find(({ turnId }) => turnId === given) ??
+    journal.events.find((event) => event._tag === "Prompted" && event.turnId === given)
+  const isSentAgain = earlier?.messageId !== undefined && earlier.messageId === messageIdIn(params)
+  return earlier && !isSentAgain
     ? invalidParams(`This session already has a turn with the id ${given}.`)
     : Effect.succeed(given)
 }
@@ -48,9 +51,9 @@ const startTurn = ({ call, atHolder }: SessionRequest, prompt: Prompt, shellLine
       yield* commands.beforePrompt
       const { events } = session.journal
       const from = events.length
-      const turnId = yield* turnIdFor(call.params, events)
       const meant = yield* unwrap(correctPrompt(client.info?.name, prompt))
       const limits = limitsIn(call.params, yield* TurnLimits)
+      const turnId = yield* turnIdFor(call.params, session)
       const turn = yield* session
         .submit(meant, frontEnd, turnId, { shellLine, messageId: messageIdIn(call.params) })
         .pipe(Effect.provideService(TurnLimits, limits))
@@ -78,7 +81,9 @@ export const TURN_METHODS: ReadonlyArray<Method> = [
     ),
   ),
 
-  holderMethod("_tandem/queued", NoParams, (_, held) => afterUpdates(held, { messages: held.session.queued() })),
+  holderMethod("_tandem/queued", NoParams, (_, held) =>
+    afterUpdates(held, { messages: held.session.queued().flatMap(({ messageId }) => messageId ?? []) }),
+  ),
 
   sessionNotification("session/cancel", InSession, (_, attachment) => attachment.cancel),
 ]
