@@ -9,6 +9,7 @@ test.for([
   ["edit", { path: ".", old_string: "a", new_string: "b" }, "is a folder. Give the path of a file"],
   ["grep", { pattern: "a.js" }, "To see the file a.js, use read"],
   ["read_file", { path: "a.js" }, "There are: read, edit"],
+  ["read", { path: "a.js", offset: -1 }, "Expected 0 or more"],
   ["read", { path: "a.js", offset: "2", limit: "1" }, "2\tlet port = 80"],
 ])("%s with %j says %j", async ([name, input, expected], { box }) => {
   box.write("a.js", "let timeout = 10\nlet port = 80\n")

@@ -8,11 +8,10 @@ import { type Configuration, type Finding, Settings, type SettingsError } from "
 import { providersOf } from "../model/providers.ts"
 import { configurationOf } from "./configuration.ts"
 import { makeSettingsFiles, NO_FILE } from "./files.ts"
+import { nameIdleRules } from "./idle-rules.ts"
 import { makeSavedAnswers } from "./saved-answers.ts"
 import type { Tell } from "./source.ts"
 import { nameUnusedKeys } from "./unused-keys.ts"
-
-const idleRules = Effect.promise(() => import("./idle-rules.ts"))
 
 const make = Effect.gen(function* () {
   const disk = yield* Disk
@@ -40,8 +39,7 @@ const make = Effect.gen(function* () {
     const tell: Tell = (level, text) => told.set(text, { level, text: inert(text) })
     const sources = yield* files.sourcesFor(cwd, tell)
     const used = [...sources.claude, ...sources.own, ...sources.project]
-    if ([...used, ...sources.above].some(({ content }) => content.permissions))
-      (yield* idleRules).nameIdleRules(sources, host.home, tell)
+    yield* nameIdleRules(sources, host.home, tell)
     const configuration = configurationOf(sources, yield* providers, host, tell)
     const unused = nameUnusedKeys(used, tell)
     const findings = [...told.values()]
