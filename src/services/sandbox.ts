@@ -1,7 +1,7 @@
 import { Context, Data, type Effect, type Scope } from "effect"
 import type { Confinement, SandboxView } from "../domain/sandbox/confinement.ts"
-import type { Environment } from "./host.ts"
-import type { Child } from "./processes.ts"
+import type { Environment, Host } from "./host.ts"
+import type { Child, Processes } from "./processes.ts"
 
 export class SandboxError extends Data.TaggedError("SandboxError")<{ readonly message: string }> {}
 
@@ -53,3 +53,8 @@ export class Sandbox extends Context.Service<
     readonly open: (view: SandboxView, network: SandboxNetwork) => Effect.Effect<Enclosure, SandboxError, Scope.Scope>
   }
 >()("tandem/Sandbox") {}
+
+/** `open`, as one kind of sandbox does it. */
+export type OpenEnclosure = (
+  ...args: Parameters<Sandbox["Service"]["open"]>
+) => Effect.Effect<Enclosure, SandboxError, Host | Processes | Scope.Scope>

@@ -12,7 +12,8 @@ import { Host } from "../../services/host.ts"
 import type { Call, Outcome } from "../../services/tool-runner.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
-import { fire, type HookEffect, hooksFor } from "./fire.ts"
+import { fire, hooksFor } from "./fire.ts"
+import type { HookEffect } from "./trigger.ts"
 
 /** A call as it stands, with the input that its tool's schema took. */
 export interface HookedCall {

@@ -20,7 +20,7 @@ import { Shell } from "../../services/session/shell.ts"
 import { Conversation, record } from "../../services/turn/conversation.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import { ownCall } from "../turn/own-call.ts"
-import type { HookEffect, Trigger } from "./fire.ts"
+import type { HookEffect, Trigger } from "./trigger.ts"
 
 const titleOf = ({ event, command }: Hook): string => `${event} hook: ${oneLine(command, 200)}`
 

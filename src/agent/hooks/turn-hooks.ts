@@ -17,7 +17,8 @@ import { Conversation, record, remind } from "../../services/turn/conversation.t
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { quotable } from "../context/fact.ts"
-import { fire, type HookEffect, hooksFor, type Trigger } from "./fire.ts"
+import { fire, hooksFor } from "./fire.ts"
+import type { HookEffect, Trigger } from "./trigger.ts"
 
 const fromHook = (event: HookEvent, text: string): string => `The user's ${event} hook says:\n${quotable(text)}`
 

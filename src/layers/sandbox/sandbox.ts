@@ -2,11 +2,7 @@
 import { Effect, Layer, Scope } from "effect"
 import type { Host } from "../../services/host.ts"
 import type { Processes } from "../../services/processes.ts"
-import { type Enclosure, Sandbox, type SandboxError } from "../../services/sandbox.ts"
-
-export type OpenEnclosure = (
-  ...args: Parameters<Sandbox["Service"]["open"]>
-) => Effect.Effect<Enclosure, SandboxError, Host | Processes | Scope.Scope>
+import { type OpenEnclosure, Sandbox } from "../../services/sandbox.ts"
 
 const lazily = (
   load: () => Promise<{ readonly open: OpenEnclosure }>,

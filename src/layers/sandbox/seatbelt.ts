@@ -8,11 +8,10 @@ import { tmpdir } from "node:os"
 import { Effect } from "effect"
 import { join } from "../../domain/path.ts"
 import { Processes } from "../../services/processes.ts"
-import type { Enclosure } from "../../services/sandbox.ts"
+import type { Enclosure, OpenEnclosure } from "../../services/sandbox.ts"
 import { listen } from "../system/listen.ts"
 import { attempt, toSandboxError } from "./attempt.ts"
 import { serveProxy } from "./proxy.ts"
-import type { OpenEnclosure } from "./sandbox.ts"
 import { seatbeltProfile } from "./seatbelt-profile.ts"
 
 export const open: OpenEnclosure = Effect.fnUntraced(function* (view, network) {
