@@ -66,7 +66,14 @@ const checkLibrary = async (tarball: string) => {
 
   // Without skipLibCheck or Node's types, so that a declaration that needs any other package fails. The example on
   // PostgreSQL needs a driver.
-  const compilerOptions = { strict: true, target: "esnext", module: "nodenext", types: [], outDir: "out" }
+  const compilerOptions = {
+    strict: true,
+    declaration: true,
+    target: "esnext",
+    module: "nodenext",
+    types: [],
+    outDir: "out",
+  }
   box.write("tsconfig.json", JSON.stringify({ compilerOptions, include: ["*.ts"], exclude: ["embed-on-postgres.ts"] }))
   await output(process.execPath, [resolve("node_modules/typescript/bin/tsc"), "-p", box.cwd])
 

@@ -17,8 +17,21 @@ export { SettingsError } from "./services/settings.ts"
 
 // The graph.
 export { layerPlatform } from "./layers/platform.ts"
-export { tandemLayer as layer, layerCore, type TandemOptions, type TandemServices } from "./layers/tandem.ts"
+export {
+  tandemLayer as layer,
+  layerCore,
+  type TandemLayer,
+  type TandemOptions,
+  type TandemServices,
+} from "./layers/tandem.ts"
+
+// Opaque. A program needs these names only to write down the types of its own exports.
+export type { CoreServices } from "./layers/tandem.ts"
+export type { Disk } from "./services/disk.ts"
 export type { Platform } from "./services/platform.ts"
+export type { OpenError, Sessions, TurnError } from "./services/sessions.ts"
+export type { AgentServices } from "./services/tool-runner.ts"
+export type { TurnServices } from "./services/turn/turn-services.ts"
 
 // The services that it requires, with their errors.
 export type { Encoding } from "./domain/files/encoding.ts"

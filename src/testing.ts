@@ -8,7 +8,7 @@ import type { StopReason } from "./domain/session/events.ts"
 import { localClient } from "./layers/local-client.ts"
 import { scriptedModel, type ScriptStep } from "./layers/model/scripted-model.ts"
 import { memoryStore } from "./layers/store/memory-store.ts"
-import { tandemLayer, type TandemLayer, type TandemOptions, type TandemServices } from "./layers/tandem.ts"
+import { type Given, tandemLayer, type TandemLayer, type TandemOptions, type TandemServices } from "./layers/tandem.ts"
 import { Disk } from "./services/disk.ts"
 
 export { type ScriptedReply, scriptedModel, type ScriptStep } from "./layers/model/scripted-model.ts"
@@ -17,7 +17,7 @@ export { cannedTools } from "./layers/tool-runner.ts"
 /** Tandem with a scripted model and sessions in memory. It sees none of the user's settings or keys. */
 export function testLayer<const Options extends TandemOptions<unknown, unknown> = {}>(
   script: ReadonlyArray<ScriptStep>,
-  options?: Options,
+  options?: Given<Options>,
 ): TandemLayer<Options>
 export function testLayer(
   script: ReadonlyArray<ScriptStep>,

@@ -56,9 +56,12 @@ export type TandemLayer<Options> = Layer.Layer<
   Exclude<Layer.Services<LayersIn<Options>>, Platform> | ToolNeeds<Options>
 >
 
+/** The options as they are inferred, in a form that also gives a `systemPrompt` function the type of its parameter. */
+export type Given<Options> = Options & Pick<PlatformOptions, "systemPrompt">
+
 /** `layerCore`, with the services that the options give and the defaults for the rest. */
 export function tandemLayer<const Options extends TandemOptions<unknown, unknown> = {}>(
-  options?: Options,
+  options?: Given<Options>,
 ): TandemLayer<Options>
 export function tandemLayer(
   options: TandemOptions<unknown, unknown> = {},
