@@ -64,20 +64,29 @@ const decode = (offered: Tools, call: PendingCall): Result.Result<Decoded, ToolE
   return Result.fail(new ToolError({ message: `There is no tool named ${call.name}. There are: ${names}.` }))
 }
 
-/** The card that front ends show, even for a call that could not be decoded. */
-const announce = (
-  call: Pick<PendingCall, "id" | "name" | "input">,
+const logDefect = (name: string, cause: Cause.Cause<unknown>): Effect.Effect<void, never, Redactor> =>
+  Redactor.use(({ redact }) => Effect.logError(`The tool ${name} has a defect.`, redact(Cause.pretty(cause))))
+
+/** Records the card that front ends show, even for a call that could not be decoded, or that its tool fails to describe. */
+const announce = Effect.fnUntraced(function* (
+  { id, name, input }: Pick<PendingCall, "id" | "name" | "input">,
   tool: OfferedTool | undefined,
   decoded: Decoded | undefined,
   place: Place,
-): EventOf<"CallStarted"> => ({
-  _tag: "CallStarted",
-  id: call.id,
-  name: call.name,
-  title: (decoded && Result.getOrUndefined(Result.try(() => decoded.tool.title?.(decoded.input, place)))) || call.name,
-  kind: tool?.kind ?? "other",
-  input: call.input,
-  paths: decoded?.tool.paths?.(decoded.input).map(place.resolve) ?? [],
+) {
+  const described = <A>(ask: () => A): Effect.Effect<A | undefined, never, Redactor> =>
+    Effect.catchCause(Effect.sync(ask), (cause) => Effect.as(logDefect(name, cause), undefined))
+  const started: EventOf<"CallStarted"> = {
+    _tag: "CallStarted",
+    id,
+    name,
+    title: (yield* described(() => decoded?.tool.title?.(decoded.input, place))) || name,
+    kind: tool?.kind ?? "other",
+    input,
+    paths: (yield* described(() => decoded?.tool.paths?.(decoded.input).map(place.resolve))) ?? [],
+  }
+  yield* record(started)
+  return started
 })
 
 /** Works out what the call needs. */
@@ -102,8 +111,7 @@ const throughHooks = Effect.fnUntraced(function* (event: "PreToolUse" | "Permiss
   if (!input) return { ...staged, ...said, notes }
 
   const decoded = yield* Effect.fromResult(decodeInput(tool, input))
-  const started = announce({ ...call.started, input }, tool, decoded, call)
-  yield* record(started)
+  const started = yield* announce({ ...call.started, input }, tool, decoded, call)
   const note = `A hook changed the input to ${oneLine(JSON.stringify(input), 500)}`
   return { ...(yield* stage(decoded, { ...call, started }, [...notes, note])), ...said }
 })
@@ -153,10 +161,9 @@ interface Ending extends Pick<ToolError, "rejected" | "endsTurn"> {
 }
 
 const toEnding = Effect.fnUntraced(function* (name: string, cause: Cause.Cause<unknown>) {
-  const { redact } = yield* Redactor
   const error = Cause.squash(cause)
   if (error instanceof StoreError) return yield* error
-  if (Cause.hasDies(cause)) yield* Effect.logError(`The tool ${name} has a defect.`, redact(Cause.pretty(cause)))
+  if (Cause.hasDies(cause)) yield* logDefect(name, cause)
   const { shown, rejected, endsTurn }: Partial<ToolError> = error instanceof ToolError ? error : {}
   const ending: Ending = {
     outcome: { failed: true, text: messageOf(error), ...(shown && { shown }) },
@@ -202,9 +209,8 @@ export const runCall = Effect.fnUntraced(function* (
   const tool = offered.get(pending.name)
 
   const decoding = decode(offered, pending)
-  const started = announce(pending, tool, Result.getOrUndefined(decoding), place)
+  const started = yield* announce(pending, tool, Result.getOrUndefined(decoding), place)
   const call: Call = { ...place, started, maxChars, needs: [] }
-  yield* record(started)
   const { outcome, ...rest } = yield* Effect.gen(function* () {
     const staged = yield* admit(yield* stage(yield* Effect.fromResult(decoding), call), hasHooks)
     const ending: Ending = hasHooks ? yield* runWithHooks(staged) : { outcome: yield* run(staged) }
