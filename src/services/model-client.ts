@@ -94,6 +94,8 @@ export class ModelClient extends Context.Service<
     readonly takesPdfs?: (model: string) => Effect.Effect<boolean>
     /** Who serves the model. Reasoning is sent back only to the provider that made it. */
     readonly providerOf?: (model: string) => Effect.Effect<string>
+    /** Whether the model's provider has a key, or needs none. A subagent is not given one that has not. */
+    readonly canUse?: (model: string) => Effect.Effect<boolean>
     /** The price of a request with this usage, for a model that the settings give none. */
     readonly priceOf?: (model: string, usage: Usage) => Effect.Effect<Price | undefined>
     /** The model for a session when nothing has chosen one. */

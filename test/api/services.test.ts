@@ -1,3 +1,4 @@
+import { mkdirSync, writeFileSync } from "node:fs"
 import { expect, it, vi } from "@effect/vitest"
 import { Config, ConfigProvider, Context, Data, Effect, Layer, Logger, Schema } from "effect"
 import * as Tandem from "../../src/index.ts"
@@ -66,6 +67,30 @@ it.effect("a tool's defect is logged with its stack and without the key, and a f
       )
 
     expect(logged).toEqual([expect.stringMatching(/tool own[^]*A bug with \[redacted][^]*brokenHelper/)])
+  }),
+)
+
+it.effect.each(["title", "paths"])("a defect in a tool's %s is logged, and the call still runs", (part) =>
+  Effect.gen(function* () {
+    const logged = []
+    const logger = Logger.layer([Logger.make(({ message }) => logged.push(message.join(" ")))])
+    const broken = { ...tool(() => Effect.succeed("Ran.")), [part]: () => JSON.parse("{") }
+    expect(yield* Effect.provide(results({ tools: [broken] }), logger)).toMatchObject([{ failed: false, text: "Ran." }])
+    expect(logged).toEqual([expect.stringMatching(/tool own[^]*SyntaxError/)])
+  }),
+)
+
+it.effect("an agent runs on any provider of the embedder's model layer, which needs none of Tandem's keys", () =>
+  Effect.gen(function* () {
+    const HOME = yield* scratchFolder
+    mkdirSync(`${HOME}/.claude/agents`, { recursive: true })
+    writeFileSync(`${HOME}/.claude/agents/far.md`, "---\nname: far\ndescription: Far.\nmodel: beta/m\n---\nWork.")
+    const script = [use("task", { description: "d", prompt: "p", agent: "far" }), ({ model }) => model, "Done."]
+    const model = Layer.effect(
+      Tandem.ModelClient,
+      Tandem.ModelClient.useSync((inner) => ({ ...inner, providerOf: (id) => Effect.succeed(id.split("/")[0]) })),
+    ).pipe(Layer.provide(scriptedModel(script)))
+    expect(yield* results({ model, modelId: "alpha/m", env: { HOME } })).toMatchObject([{ text: "beta/m" }])
   }),
 )
 

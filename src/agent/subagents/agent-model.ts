@@ -6,7 +6,6 @@ import { Effect } from "effect"
 import type { Agent } from "../../domain/catalog/skill-catalog.ts"
 import { digest } from "../../domain/digest.ts"
 import { inProject } from "../../domain/worktree.ts"
-import { Credentials } from "../../services/credentials.ts"
 import { ModelClient } from "../../services/model-client.ts"
 import { CurrentSession } from "../../services/session/current-session.ts"
 import { Journal } from "../../services/session/journal.ts"
@@ -14,6 +13,7 @@ import { Warnings } from "../../services/session/warnings.ts"
 import type { ToolEffect, ToolReturn } from "../../services/tool-runner.ts"
 import { TurnConfig } from "../../services/turn/turn-config.ts"
 
+/** These are words of the agent files' format, whoever serves the model. */
 const ALIAS = /^(sonnet|opus|haiku|fable)(?:plan|\[1m\])?$/i
 const FAMILY = /sonnet|opus|haiku|fable/i
 
@@ -44,7 +44,7 @@ export const modelFor = Effect.fnUntraced(function* ({
 
   const provider = yield* providerOf(model)
   if (provider === own) return model
-  if (!(yield* (yield* Credentials).canUse(model))) return yield* fallBack(`there is no key for ${provider}`)
+  if (client.canUse && !(yield* client.canUse(model))) return yield* fallBack(`there is no key for ${provider}`)
   if (!isProjects) return model
   const { settings, obtainTrust } = yield* TurnConfig
   const { worktree } = yield* CurrentSession

@@ -7,7 +7,7 @@ import { Conversation } from "../../services/turn/conversation.ts"
 import type { TurnServices } from "../../services/turn/turn-services.ts"
 import { toolsFor } from "../subagents/agent-tools.ts"
 
-/** llama.cpp turns a length into as many repetitions in a grammar, and past this many it drops the whole grammar. */
+/** A server may turn a length into as many repetitions in a grammar, and past this many drop the whole grammar. */
 const MAX_STATED_LENGTH = 1000
 
 /** Drops what a generated schema says that the model would assume anyway. The input is still checked against all of it. */

@@ -74,6 +74,9 @@ export const UserFile = Schema.Struct({
     Schema.Finite.check(Schema.isGreaterThan(0), Schema.isLessThanOrEqualTo(86_400)),
     "How long a reply may be silent before it is retried. Not in a project",
   ),
-  cacheTtl: described(Schema.Literals(["5m", "1h"]), "How long Anthropic keeps the prompt's cache. Not in a project"),
+  cacheTtl: described(
+    Schema.Literals(["5m", "1h"]),
+    "How long the Messages API keeps the prompt's cache. Not in a project",
+  ),
 })
 export type SettingsFile = typeof UserFile.Type

@@ -56,6 +56,7 @@ const make = Effect.gen(function* () {
       return yield* (yield* requests).traits.priceOf(yield* route(model), usage)
     }, withServices),
     providerOf: (model) => Effect.map(route(model), ({ provider }) => provider.name),
+    canUse: credentials.canUse,
     warmUp: Effect.gen(function* () {
       const [provider = (yield* providers)[0]] = yield* credentials.setUp
       yield* (yield* requests).loadAdapter(provider.api)
