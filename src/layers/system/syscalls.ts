@@ -51,7 +51,7 @@ export const writeAll = (fd: number, bytes: Uint8Array, position?: number): void
   }
 }
 
-/** Up to `length` bytes from the start of a file. Opening never blocks, even on a pipe. */
+/** Up to `length` bytes from the start of a file, as a part of `into`. Opening never blocks, even on a pipe. */
 export const readHead = (path: fs.PathLike, length: number, into: Buffer = Buffer.allocUnsafe(length)): Buffer =>
   withFile(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK, (fd) =>
     into.subarray(0, fs.readSync(fd, into, 0, length, 0)),
