@@ -10,7 +10,7 @@ import { defineTool, type Place, type ToolEffect, type ToolReturn } from "../ser
 import { chosenEncoding, encodingName, notInEncoding } from "./files/encodings.ts"
 import { yieldIfLarge, type Change, makeChange, previewChange, type Rewrite } from "./files/file-change.ts"
 import { nearPaths, suggestion } from "./files/missing-path.ts"
-import { filePath, plainFlag, text } from "./parameters.ts"
+import { plainFlag, text } from "./parameters.ts"
 
 const MAX_REPORTED_FAILURES = 5
 
@@ -21,7 +21,7 @@ const Edit = Schema.Struct({
 })
 
 const Input = Schema.Struct({
-  path: filePath,
+  path: Schema.String,
   old_string: Schema.optionalKey(text("The exact text to replace, without line numbers")),
   new_string: Schema.optionalKey(Schema.String),
   replace_all: plainFlag,

@@ -15,5 +15,3 @@ export const plainAmount: Schema.optionalKey<Schema.Int> = Schema.optionalKey(Sc
 
 export const amount = (description: string): Schema.optionalKey<Schema.Int> =>
   Schema.optionalKey(Schema.Int.annotate({ description }).check(notNegative))
-
-export const filePath: Schema.String = text("The file")

@@ -25,7 +25,7 @@ import { record } from "../services/turn/conversation.ts"
 import { TurnConfig } from "../services/turn/turn-config.ts"
 import { chosenEncoding, encodingName, encodingNote, notInEncoding } from "./files/encodings.ts"
 import { nearPaths, suggestion } from "./files/missing-path.ts"
-import { amount, filePath, plainAmount } from "./parameters.ts"
+import { amount, plainAmount } from "./parameters.ts"
 
 const readImage = Effect.fnUntraced(function* (path: string) {
   const block = imageBlock((yield* (yield* Disk).read(path, MAX_SOURCE_IMAGE_BYTES)) ?? "")
@@ -73,7 +73,7 @@ const readText = Effect.fnUntraced(function* (path: string, page: Pager, named: 
 })
 
 const Input = Schema.Struct({
-  path: filePath,
+  path: Schema.String,
   offset: amount("The first line, from 1"),
   limit: plainAmount,
   column: amount("To go on in a line that was cut"),

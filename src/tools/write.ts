@@ -10,9 +10,8 @@ import { Redactor } from "../services/redactor.ts"
 import { defineTool, type Place, type ToolReturn } from "../services/tool-runner.ts"
 import { chosenEncoding, encodingName, notInEncoding } from "./files/encodings.ts"
 import { type Change, makeChange, previewChange, type Rewrite } from "./files/file-change.ts"
-import { filePath } from "./parameters.ts"
 
-const Input = Schema.Struct({ path: filePath, content: Schema.String, encoding: encodingName })
+const Input = Schema.Struct({ path: Schema.String, content: Schema.String, encoding: encodingName })
 
 const changeOf = Effect.fnUntraced(function* (
   { path, content, encoding }: typeof Input.Type,
