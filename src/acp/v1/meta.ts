@@ -3,8 +3,6 @@ import { Predicate, Schema } from "effect"
 import type { TurnLimitValues } from "../../services/turn-limits.ts"
 import type { Position } from "./wire.ts"
 
-const PositionPair = Schema.Tuple([Schema.Natural, Schema.Natural])
-
 /** A guard for a message that has these fields under `_meta.tandem`. */
 export const hasMeta = <Fields extends Schema.Struct.Fields>(
   fields: Fields,
@@ -15,16 +13,21 @@ const ChosenId = Schema.String.check(Schema.isPattern(/^[\w-]{1,64}$/))
 const hasTurnId = hasMeta({ turn: ChosenId })
 const hasMessageId = hasMeta({ message: ChosenId })
 const hasBack = hasMeta({ back: Schema.Natural })
-const hasPosition = hasMeta({ at: PositionPair })
-const hasResumePosition = hasMeta({ after: PositionPair })
+
+/** Not a `Schema`, since a relay reads the position of every update, and one measures a tenth of its delay. */
+const isPosition = (value: unknown): value is Position =>
+  Array.isArray(value) && value.length === 2 && value.every((part) => Number.isSafeInteger(part) && part >= 0)
+
+const positionAt = (message: unknown, name: "at" | "after"): Position | undefined => {
+  const value = fieldsOf(fieldsOf(fieldsOf(message)._meta).tandem)[name]
+  return isPosition(value) ? value : undefined
+}
 
 /** How far an update, or the result that opened a session, has brought its client. */
-export const positionIn = (message: unknown): Position | undefined =>
-  hasPosition(message) ? message._meta.tandem.at : undefined
+export const positionIn = (message: unknown): Position | undefined => positionAt(message, "at")
 
 /** The last position that a client saw, from its params of `session/load` or `session/resume`. */
-export const resumePositionIn = (params: unknown): Position | undefined =>
-  hasResumePosition(params) ? params._meta.tandem.after : undefined
+export const resumePositionIn = (params: unknown): Position | undefined => positionAt(params, "after")
 
 /** The id that a prompt gives its turn, or that of the turn which an update belongs to. */
 export const turnIdIn = (params: unknown): string | undefined =>
