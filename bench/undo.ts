@@ -44,10 +44,20 @@ const fill = async (box: Sandbox) => {
   await sleep(2500)
 }
 
-export const undoOutsideGit = async (box: Sandbox): Promise<Figures> => (
-  await fill(box),
-  Object.fromEntries(await measure(box, 1))
-)
+/** A build's first use of each chunk fills its compile cache, and the medians of `undo` leave that out too. */
+const fillCompileCache = async (box: Sandbox) => {
+  const agent = await startSession(box)
+  box.model.will(run("echo > new"))
+  await agent.prompt()
+  await agent.prompt("/undo")
+  await agent.stop()
+}
+
+export const undoOutsideGit = async (box: Sandbox): Promise<Figures> => {
+  await fillCompileCache(box)
+  await fill(box)
+  return Object.fromEntries(await measure(box, 1))
+}
 
 export const undo = (rounds: number) =>
   inSandbox(async (box) => {
