@@ -1,6 +1,8 @@
 import { once } from "node:events"
+import { cpSync } from "node:fs"
 import { request } from "node:http"
 import { connect } from "node:net"
+import { join } from "node:path"
 import { text } from "node:stream/consumers"
 import { expect } from "vitest"
 import { WebSocket } from "ws"
@@ -101,4 +103,15 @@ test("open requests do not keep the gateway from stopping in good order", async 
   await death(pid)
   // At the deadline the command would have had SIGKILL instead.
   expect(box.exists("stopped")).toBe(true)
+})
+
+test("an install that has lost its page says so, and still serves programs", async ({ box }) => {
+  const install = join(box.home, "install")
+  for (const part of ["tandem.cjs", "command"]) cpSync(join("dist", part), join(install, part), { recursive: true })
+  box.command = join(install, "tandem.cjs")
+  const gateway = await startGateway(box)
+
+  const page = await gateway.http("GET", "/", BEARER)
+  expect([page.status, page.body]).toEqual([500, expect.stringContaining(join(install, "web"))])
+  expect((await gateway.post(HELLO)).messages.at(-1).result.protocolVersion).toBe(1)
 })

@@ -1,16 +1,17 @@
 /** The web page's routes. Its files are read once and each gets a route, so no request names a path on the disk. */
 import { createHash } from "node:crypto"
-import { readdir, readFile } from "node:fs/promises"
 import { extname } from "node:path"
+import { fileURLToPath } from "node:url"
 import { gzipSync } from "node:zlib"
 import { Effect } from "effect"
 import { HttpRouter, HttpServerResponse } from "effect/http"
-import { messageOf } from "../../domain/text.ts"
+import { join } from "../../domain/path.ts"
+import { Disk } from "../../services/disk.ts"
 import type { Headers } from "./guard.ts"
 import { type HttpResponse, plainText } from "./responses.ts"
 
 /** Beside the folder of the bundled command. */
-const FOLDER = new URL("../web/", import.meta.url)
+const FOLDER = fileURLToPath(new URL("../web", import.meta.url))
 
 const TYPES: Readonly<Record<string, string>> = {
   ".html": "text/html; charset=utf-8",
@@ -51,8 +52,6 @@ const assetOf = (name: string, plain: Buffer): Asset => {
   const etag = `W/"${createHash("sha256").update(plain).digest("base64url")}"`
   return { name, plain, gzipped: gzipSync(plain, { level: 9 }), etag }
 }
-
-const readAsset = async (name: string): Promise<Asset> => assetOf(name, await readFile(new URL(name, FOLDER)))
 
 const responseOf = ({ name, plain, gzipped, etag }: Asset, status: 200 | 401, headers: Headers): HttpResponse => {
   const compresses = ACCEPTS_GZIP.test(headers["accept-encoding"] ?? "")
@@ -105,7 +104,12 @@ const missingPage = (why: string): PageRoutes => ({
   expired: () => EXPIRED,
 })
 
-export const loadPage: Effect.Effect<PageRoutes> = Effect.tryPromise({
-  try: async () => Promise.all((await readdir(FOLDER)).map(readAsset)),
-  catch: messageOf,
-}).pipe(Effect.match({ onSuccess: pageOf, onFailure: missingPage }))
+export const loadPage: Effect.Effect<PageRoutes, never, Disk> = Effect.gen(function* () {
+  const disk = yield* Disk
+  const assets: Array<Asset> = []
+  for (const name of yield* disk.list(FOLDER)) {
+    const bytes = yield* disk.read(join(FOLDER, name), Infinity)
+    if (bytes) assets.push(assetOf(name, Buffer.from(bytes)))
+  }
+  return assets.length > 0 ? pageOf(assets) : missingPage(`no files were found in ${FOLDER}.`)
+}).pipe(Effect.catch(({ message }) => Effect.succeed(missingPage(message))))

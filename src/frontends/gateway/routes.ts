@@ -7,7 +7,7 @@ import { Effect, Layer, type Scope } from "effect"
 import { FindMyWay, HttpRouter, type HttpServerError, HttpServerRequest, HttpServerResponse } from "effect/http"
 import type { ConnectionServices } from "../../acp/v1/connection.ts"
 import { CurrentDevice, Devices } from "../../services/devices.ts"
-import type { DiskError } from "../../services/disk.ts"
+import type { Disk, DiskError } from "../../services/disk.ts"
 import type { Guard } from "./guard.ts"
 import { loadPage, type PageRoutes } from "./page.ts"
 import type { Pairing } from "./pairing/pairing.ts"
@@ -70,7 +70,7 @@ const routerOf = (
 export const makeHandler = Effect.fnUntraced(function* (
   guard: Guard,
   pairing: Pairing,
-): Effect.fn.Return<Handler, never, ConnectionServices | Scope.Scope> {
+): Effect.fn.Return<Handler, never, ConnectionServices | Disk | Scope.Scope> {
   const page = yield* loadPage
   const pair = pairRoute(guard, pairing, page)
   const alreadyPaired = HttpRouter.route("*", "/pair", toPage())
