@@ -46,8 +46,9 @@ const fill = async (box: Sandbox) => {
 
 /** A build's first use of each chunk fills its compile cache, and the medians of `undo` leave that out too. */
 const fillCompileCache = async (box: Sandbox) => {
+  box.write("old", "text\n")
   const agent = await startSession(box)
-  box.model.will(run("echo > new"))
+  box.model.will(run("echo more >> old"))
   await agent.prompt()
   await agent.prompt("/undo")
   await agent.stop()
