@@ -8,7 +8,8 @@ import type { Position, SessionNotification } from "../wire.ts"
 import { type ChildRouter, childRouter } from "./child-sessions.ts"
 import { projector, type Viewer } from "./projector.ts"
 
-const BATCH_EVENTS = 200
+/** One event can hold hundreds of deltas. In small batches they die young, and the client reads while more are made. */
+const BATCH_UPDATES = 200
 /** A batch ends once it has this much large content to read. */
 const BATCH_CONTENT_CHARS = 1_000_000
 const MERGED_CHARS = 64_000
@@ -93,7 +94,7 @@ export const makeFeed = Effect.fnUntraced(function* (
   const batch = (end: number): Effect.Effect<ReadonlyArray<SessionNotification>> => {
     const notifications: Array<SessionNotification> = []
     let contentChars = 0
-    for (let taken = 0; taken < BATCH_EVENTS && contentChars < BATCH_CONTENT_CHARS && next < end; taken++) {
+    while (notifications.length < BATCH_UPDATES && contentChars < BATCH_CONTENT_CHARS && next < end) {
       const event = take()
       const more = event ? notificationsOf(event) : []
       if (event && !isDelta(event)) contentChars += referencedChars(more)
