@@ -26,13 +26,20 @@ const cacheFolder = attempt(() => {
 
 // Under steady load V8 doubles its young generation until that has 128 MB. Its ceiling can be set only on Node's command
 // line, so its growth is stopped instead. V8 takes a code cache only under the flags that it was made with, so that is
-// undone, until the next look, to read or write one.
+// undone while one is read or written.
 const YOUNG_GENERATION_BYTES = 8 * 2 ** 20
 let isGrowthStopped = false
 const stopGrowth = (isStopped) => {
   if (isStopped === isGrowthStopped) return
   isGrowthStopped = isStopped
   require("node:v8").setFlagsFromString(`--semi-space-growth-factor=${isStopped ? 1 : 2}`)
+}
+const underFirstFlags = (call) => {
+  const wasStopped = isGrowthStopped
+  stopGrowth(false)
+  const result = call()
+  stopGrowth(wasStopped)
+  return result
 }
 setInterval(() => {
   const spaces = require("node:v8").getHeapSpaceStatistics()
@@ -44,9 +51,8 @@ const caches = []
 
 /** A cache holds the functions that have run. It is replaced only by one that holds clearly more. */
 const save = (cache) => {
-  stopGrowth(false)
   const draft = `${cache.path}.${process.pid}`
-  const data = attempt(() => cache.script.createCachedData())
+  const data = underFirstFlags(() => attempt(() => cache.script.createCachedData()))
   if (!data || data.length < 1.05 * cache.bytes) return
   cache.bytes = data.length
   attempt(() => (fs.writeFileSync(draft, data, { mode: 0o600 }), fs.renameSync(draft, cache.path)))
@@ -67,8 +73,7 @@ const load = (id) => {
   const filename = join(__dirname, "command", id)
   const path = cacheFolder && join(cacheFolder, `${id}-${process.version}-${process.arch}`)
   const cachedData = path && attempt(() => fs.readFileSync(path))
-  stopGrowth(false)
-  const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData })
+  const script = underFirstFlags(() => new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData }))
   const cache = { path, script, bytes: script.cachedDataRejected === false ? cachedData.length : 0 }
   if (path) caches.push(cache)
   if (path && cache.bytes === 0) setTimeout(save, SAVE_AFTER_MS, cache).unref()
