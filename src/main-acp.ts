@@ -1,6 +1,6 @@
 /**
  * `tandem --acp` alone, as editors start it. It parses no arguments, and its bundle lacks the parts of Effect that only
- * other commands use. That measures 5% of the start-up and 2 MB of memory.
+ * other commands use. That measures 5% of the start-up and 3 MB of memory.
  */
 import type { Invocation } from "./frontends/cli/arguments.ts"
 import { acp } from "./frontends/cli/commands/acp.ts"
