@@ -8,7 +8,7 @@ import type { Position, SessionNotification } from "../wire.ts"
 import { type ChildRouter, childRouter } from "./child-sessions.ts"
 import { projector, type Viewer } from "./projector.ts"
 
-/** One event can hold hundreds of deltas. In small batches they die young, and the client reads while more are made. */
+/** Counted in updates, since one event can hold hundreds. The client reads one batch while the next is made. */
 const BATCH_UPDATES = 200
 /** A batch ends once it has this much large content to read. */
 const BATCH_CONTENT_CHARS = 1_000_000
