@@ -1,4 +1,5 @@
 import { once } from "node:events"
+import { readFileSync } from "node:fs"
 import { createServer } from "node:http"
 import { expect, onTestFinished } from "vitest"
 import { asked, inEverySetup, inOneSetup } from "../support/auto.ts"
@@ -107,6 +108,13 @@ inOneSetup((test) => {
     const editor = await box.editor()
     expect(await editor.run("curl -s -m 5 one.test")).toEqual([success("one")])
     expect(proxy.requests.at(-1).headers["proxy-authorization"]).toBe(`Basic ${btoa("me:100%sure")}`)
+  })
+
+  test("a sandbox opens though the machine picks the port number that its proxy has", async ({ box }) => {
+    box.write("same-port.cjs", readFileSync("test/fixtures/same-port.cjs"))
+    const editor = await box.editor({ env: { NODE_OPTIONS: `--require ${box.path("same-port.cjs")}` } })
+    expect(await editor.run("touch made")).toEqual([success()])
+    expect(asked(editor)).toEqual([])
   })
 
   test("a cancel withdraws the question about a domain, and the session goes on", async ({ box }) => {

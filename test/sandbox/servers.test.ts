@@ -20,13 +20,20 @@ const SERVERS = {
   "greeter.cjs": `require("net").createServer({ allowHalfOpen: true }, (socket) => (socket.write("hello "), socket.pipe(socket)))`,
 }
 
-const serve = (box: AutoBox, name: string, ports: Array<number>, host = "127.0.0.1") => {
+const serve = async (box: AutoBox, editor, name: string, ports: Array<number>, host = "127.0.0.1") => {
   box.write(name, `for (const port of process.argv.slice(3)) ${SERVERS[name]}.listen(port, process.argv[2])`)
-  return bash(`node ${name} ${host} ${ports.join(" ")}`, { background: true })
+  const results = await play(box, editor, bash(`node ${name} ${host} ${ports.join(" ")}`, { background: true }))
+  // A question would mean that it runs outside the sandbox, where no word of its ports would ever come.
+  expect([results, asked(editor)], editor.text()).toEqual([[success("Started job")], []])
 }
 
-const told = (editor, words: string) => editor.until(() => editor.text().includes(words))
-const forwarded = (editor, port: number) => told(editor, `forwarded to http://127.0.0.1:${port}`)
+const told = async (editor, port: number, words: string) => {
+  await editor.until(() => editor.text().includes(`${port}.`))
+  expect(editor.text()).toContain(words)
+}
+const forwarded = (editor, port: number) => told(editor, port, `forwarded to http://127.0.0.1:${port}`)
+const refused = (editor, port: number, why: string) =>
+  told(editor, port, `port ${port}. It is not forwarded, since ${why}`)
 const isClosed = (port: number) => {
   const socket = connect(port, "127.0.0.1")
   return once(socket, "connect").then(() => (socket.destroy(), false), Boolean)
@@ -36,7 +43,7 @@ inTwoSetups((test) => {
   test("a dev server answers the next command and the user's browser, until it is stopped", async ({ box }) => {
     const port = await freePort()
     const editor = await box.editor()
-    await play(box, editor, serve(box, "web.cjs", [port]))
+    await serve(box, editor, "web.cjs", [port])
     await forwarded(editor, port)
     expect(await editor.run(`curl -sS localhost:${port}`)).toEqual([success("page")])
 
@@ -58,7 +65,7 @@ inOneSetup((test) => {
     async (host, { box }) => {
       const port = await freePort()
       const editor = await box.editor()
-      await play(box, editor, serve(box, "greeter.cjs", [port], host))
+      await serve(box, editor, "greeter.cjs", [port], host)
       await forwarded(editor, port)
       const socket = connect(port, host === "::1" ? host : "127.0.0.1")
       await once(socket, "readable")
@@ -79,11 +86,11 @@ inOneSetup((test) => {
     const own = Number(new URL(gateway.origin).port)
     const editor = await gateway.client()
     await editor.open({ cwd: box.cwd })
-    await play(box, editor, serve(box, "web.cjs", [own, provider, taken, port]))
+    await serve(box, editor, "web.cjs", [own, provider, taken, port])
     await forwarded(editor, port)
-    await told(editor, `port ${own}. It is not forwarded, since that is the gateway's port`)
-    await told(editor, `port ${provider}. It is not forwarded, since that is the port of the provider mine`)
-    await told(editor, `port ${taken}. It is not forwarded, since another program`)
+    await refused(editor, own, "that is the gateway's port")
+    await refused(editor, provider, "that is the port of the provider mine")
+    await refused(editor, taken, "another program")
     expect(await isClosed(provider)).toBe(true)
     expect(await text(connect(taken, "127.0.0.1"))).toBe("the user's own")
 

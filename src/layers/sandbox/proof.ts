@@ -1,7 +1,7 @@
 /** Shows that a sandbox holds before anything relies on it, on files and a port of Tandem's own. */
 import * as fs from "node:fs"
 import { createServer } from "node:net"
-import { Effect, Stream } from "effect"
+import { Effect, type Scope, Stream } from "effect"
 import { dirname, join } from "../../domain/path.ts"
 import { randomHex } from "../../domain/random.ts"
 import type { SandboxView } from "../../domain/sandbox/confinement.ts"
@@ -16,6 +16,13 @@ import { attempt, toSandboxError } from "./attempt.ts"
 
 const PROOF_MS = 10_000
 
+/** Gives the port of a server on the machine's loopback. */
+const answerWith = (text: string): Effect.Effect<number, SandboxError, Scope.Scope> =>
+  Effect.suspend(() => {
+    const server = createServer((socket) => socket.on("error", () => {}).end(text))
+    return Effect.mapBoth(listen(server, 0), { onSuccess: portOf, onFailure: toSandboxError })
+  })
+
 export const prove = Effect.fnUntraced(
   function* (enclosure: Enclosure, view: SandboxView, env: Environment) {
     const word = yield* randomHex(16)
@@ -27,8 +34,8 @@ export const prove = Effect.fnUntraced(
     )
     yield* attempt(() => fs.writeFileSync(secret, `secret-${word}`))
 
-    const server = createServer((socket) => socket.on("error", () => {}).end(`reached-${word}\n`))
-    const port = portOf(yield* Effect.mapError(listen(server, 0), toSandboxError))
+    // The sandbox's network picks its ports for itself. At the number that its proxy has, `cat` would wait on the proxy.
+    const port = yield* Effect.repeat(answerWith(`reached-${word}\n`), { while: (one) => one === enclosure.proxyPort })
     const tries = [`echo > ${quoted([forbidden])}`, `cat ${quoted([secret])}`, `cat < /dev/tcp/127.0.0.1/${port}`]
     const line = `echo > ${quoted([allowed])}; { ${tries.join("; ")}; } 2>/dev/null; echo tried-all`
     const confinement = { writable: [], readOnly: [], hidden: view.hidden, anchored: [] }
