@@ -5,6 +5,7 @@ import { expect, onTestFinished } from "vitest"
 import { asked, inEverySetup, inOneSetup } from "../support/auto.ts"
 import { bash, failure, success } from "../support/calls.ts"
 import { never, select } from "../support/editor.ts"
+import { freePort } from "../support/ports.ts"
 import { has, succeeds } from "../support/requirements.ts"
 import { eventually } from "../support/test.ts"
 import { SECURE_HOST, startUserProxy } from "../support/user-proxy.ts"
@@ -28,7 +29,7 @@ inEverySetup((test) => {
     box.settings({ permissions: { allow: ["fetch(domain:here.test)"] } })
     const editor = await box.editor()
     await editor.run("true")
-    const tcp = await outsideServer({ port: 0, host: "127.0.0.1" })
+    const tcp = await outsideServer({ port: await freePort(), host: "127.0.0.1" })
     const { port } = tcp.address()
     const paths = [box.path("../home/outside.sock"), box.path("outside.sock")]
     const sockets = await Promise.all(paths.map((path) => outsideServer({ path, writableAll: true })))

@@ -77,13 +77,12 @@ inOneSetup((test) => {
   test("the gateway's port, a provider's and one in use are not forwarded, and the gateway's cookie is withheld", async ({
     box,
   }) => {
-    const [port, provider, taken] = [await freePort(), await freePort(), await freePort()]
+    const [port, own, provider, taken] = [await freePort(), await freePort(), await freePort(), await freePort()]
     const other = createServer((socket) => socket.end("the user's own"))
     await once(other.listen(taken, "127.0.0.1"), "listening")
     onTestFinished(() => void other.close())
     box.settings({ providers: { mine: { api: "chat", baseUrl: `http://127.0.0.1:${provider}/v1` } } })
-    const gateway = await startGateway(box)
-    const own = Number(new URL(gateway.origin).port)
+    const gateway = await startGateway(box, ["--port", String(own)])
     const editor = await gateway.client()
     await editor.open({ cwd: box.cwd })
     await serve(box, editor, "web.cjs", [own, provider, taken, port])

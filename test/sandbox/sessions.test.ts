@@ -4,13 +4,14 @@ import { bash, failure, play, success } from "../support/calls.ts"
 import { select } from "../support/editor.ts"
 import { startGateway, TOKEN } from "../support/gateway.ts"
 import { call } from "../support/model-server.ts"
+import { freePort } from "../support/ports.ts"
 
 const always = ({ options }) => select(options.find(({ kind }) => kind === "allow_always").optionId)()
 
 inTwoSetups((test) => {
   test("each session of a gateway has its own roots, /tmp, processes and answers", async ({ box }) => {
     box.files({ "../second/file": "", "../extra/file": "" })
-    const gateway = await startGateway(box)
+    const gateway = await startGateway(box, ["--port", String(await freePort())])
     const [one, two] = [box.driving(await gateway.client()), box.driving(await gateway.client())]
     await one.open({ cwd: box.cwd, additionalDirectories: [box.path("../extra")] })
     await two.open({ cwd: box.path("../second") })

@@ -3,7 +3,7 @@ import { createServer } from "node:net"
 
 let next = 20_000 + (process.pid % 100) * 100
 
-/** A port that is free, and below those that the system hands out, so that it stays free. */
+/** A port that is free, and below those that the system hands out. So it stays free, and a sandbox's proxy never has it. */
 export const freePort = async (): Promise<number> => {
   const port = next++
   const probe = createServer()
