@@ -37,6 +37,16 @@ describe("Responses", () => {
     return box.editor()
   }
 
+  test("a refusal is read in the server's words alone, and not with the provider's name", async ({ box }) => {
+    const providers = { summaries: { api: "responses", baseUrl: `${box.model.url}/openai/v1`, apiKeyEnv: "PLAIN_KEY" } }
+    const editor = await start(box, { providers, model: "summaries/gpt-5" })
+    box.model.will({ error: { status: 400, message: "Not today." } })
+    await expect(editor.prompt()).rejects.toThrow("Not today.")
+    await editor.prompt()
+
+    expect(box.model.requests.map(({ reasoning }) => reasoning?.summary)).toEqual(["auto", "auto"])
+  })
+
   test("nothing is stored, schemas are not made strict, and a message keeps its phase", async ({ box }) => {
     const editor = await start(box)
     box.model.will({ text: "Looking.", ...bash("true") }, "Found.")

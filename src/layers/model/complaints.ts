@@ -12,6 +12,18 @@ export interface Complaint {
   readonly window: number | undefined
 }
 
+/** A failure that the server reported. */
+export class ServerFailure extends ModelError {
+  readonly said: string
+  constructor(said: string, fields: ConstructorParameters<typeof ModelError>[0]) {
+    super(fields)
+    this.said = said
+  }
+}
+
+/** The server's own codes and words. The message also has names, ids and advice, which say nothing of the fault. */
+export const saidIn = (error: ModelError): string => (error instanceof ServerFailure ? error.said : "")
+
 const OVERFLOW_CODE = /context_(length|window)_exceeded|exceed_context_size|request_too_large|string_above_max_length/
 const OVERFLOW_WORDS = new RegExp(
   [
@@ -77,7 +89,7 @@ export const suspectingPdfs = (error: ModelError, messages: ReadonlyArray<Messag
   const holders = messages.flatMap((one, index) => (hasPdf(one) ? [index] : []))
   const newest = holders.at(-1)
   if (newest === undefined || refused.tool !== undefined) return error
-  const isAboutPdf = reason !== "auth" && !error.mayLast && ABOUT_PDF.test(message)
+  const isAboutPdf = reason !== "auth" && !error.mayLast && ABOUT_PDF.test(saidIn(error))
   const isSuspect =
     reason === "overflow"
       ? newest === messages.length - 1

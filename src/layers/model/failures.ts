@@ -7,7 +7,7 @@ import { howToLogIn } from "../../services/credentials.ts"
 import { ModelError } from "../../services/model-client.ts"
 import { proxyFor, ProxySetupError } from "../system/http-request.ts"
 import { codeOf } from "../system/syscalls.ts"
-import { type Complaint, isOverflow, refusedIn, windowIn } from "./complaints.ts"
+import { type Complaint, isOverflow, refusedIn, ServerFailure, windowIn } from "./complaints.ts"
 import type { Endpoint } from "./endpoint.ts"
 import { word } from "./fields.ts"
 
@@ -128,8 +128,9 @@ export const apiFailure = (
   const message =
     sentence(endpoint, `The provider ${endpoint.provider.name} answered ${kind}${at}: ${words}`) +
     (requestId ? ` Request id: ${oneLine(endpoint.redact(requestId), 100)}.` : "")
+  const said = sentence(endpoint, `${codes.join(" ")}${at}: ${words}`)
   const advising = (reason: ModelError["reason"], advice: string): ModelError =>
-    new ModelError({ reason, message: `${message} ${advice}` })
+    new ServerFailure(said, { reason, message: `${message} ${advice}` })
 
   if (status === 401 || (status === 400 && BAD_KEY.test(words))) return advising("auth", howToLogIn(endpoint.provider))
   if (status === 403) return advising("fatal", "Check that your account and its key may use this model from here.")
@@ -137,14 +138,14 @@ export const apiFailure = (
   if (NO_TOOLS.test(words)) return advising("fatal", "Choose a model that can call tools.")
   const refused = refusedIn(complaint, sources)
   if (status === 413 || (status !== 429 && isOverflow(complaint)))
-    return new ModelError({ reason: "overflow", message, window: windowIn(complaint), refused })
+    return new ServerFailure(said, { reason: "overflow", message, window: windowIn(complaint), refused })
   const isLostItem = status === 404 && /item with id/i.test(words)
   if (status === 400 || status === 422 || isLostItem || (status !== 429 && NO_IMAGES.test(words)))
-    return new ModelError({ reason: "invalid", message, refused: isLostItem ? { thinking: true } : refused })
+    return new ServerFailure(said, { reason: "invalid", message, refused: isLostItem ? { thinking: true } : refused })
 
   const order = headers["x-should-retry"]
   if (order === "true" || (order !== "false" && (status >= 500 || status === 409 || BUSY.has(status))))
-    return new ModelError({
+    return new ServerFailure(said, {
       reason: "transient",
       message,
       retryAfterMs: retryAfterMs(headers),
@@ -152,5 +153,5 @@ export const apiFailure = (
     })
   return status === 404
     ? advising("fatal", notFoundAdvice(endpoint, words))
-    : new ModelError({ reason: "fatal", message })
+    : new ServerFailure(said, { reason: "fatal", message })
 }

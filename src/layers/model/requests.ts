@@ -5,7 +5,7 @@ import type { Api, Route } from "../../domain/model/provider.ts"
 import type { ModelError, ModelEvent, ModelRequest, Reply } from "../../services/model-client.ts"
 import type { Adapter, WireRequest } from "./apis/adapter.ts"
 import type { Catalog } from "./catalog.ts"
-import { suspectingPdfs } from "./complaints.ts"
+import { saidIn, suspectingPdfs } from "./complaints.ts"
 import { endpointOf, type EndpointServices } from "./endpoint.ts"
 import { exchange } from "./exchange.ts"
 import { lessonsIn } from "./quirks.ts"
@@ -81,14 +81,14 @@ export const makeRequests = (catalog: Catalog): Requests => {
     }
 
     const recover = (error: ModelError): Stream.Stream<ModelEvent, ModelError, EndpointServices> => {
-      const { reason, message, window } = error
+      const { reason, window } = error
       if (reason !== "invalid" && reason !== "overflow") return Stream.fail(error)
       if (window !== undefined) traits.learn(route, { window })
       // Some servers count the longest possible reply against the window.
-      const shorter = window && /max_tokens|completion|output/i.test(message) ? Math.floor(window / 4) : Infinity
+      const shorter = window && /max_tokens|completion|output/i.test(saidIn(error)) ? Math.floor(window / 4) : Infinity
       const lessons: ReadonlyArray<Lesson> =
         reason === "invalid"
-          ? lessonsIn(message, current, request.effort)
+          ? lessonsIn(saidIn(error), current, request.effort)
           : [{ maxOutput: current.maxOutput && Math.min(current.maxOutput, shorter) }]
       const sent = wording(word(current))
       const lesson = lessons.find((one) => wording(word({ ...current, ...one })) !== sent)
