@@ -151,6 +151,14 @@ test("where nobody can answer, the server is declined and the model is told", as
   ])
 })
 
+test("a rule for one server does not allow another whose name goes on from its own", async ({ box }) => {
+  box.settings({ mcpServers: { m: mirror, m_: mirror }, permissions: { allow: ["mcp__m"] } })
+  const editor = await box.editor()
+  box.model.will(does({}), call("mcp__m___do", {}))
+  await editor.prompt()
+  expect(editor.questions().map(({ toolCall }) => toolCall.title)).toEqual(["m_: do"])
+})
+
 test("a server that speaks only a newer revision is named as such", async ({ box }) => {
   const greetings = [
     { error: { code: -32601, message: "Method not found" } },

@@ -6,9 +6,13 @@ export const linkId = (server: string, id: string): string => `${server}/${id}`
 
 const MAX_NAME = 64
 
-/** The name that rules know a server's tool by. The server's part never holds the `__` that ends it. */
+/** The name that rules know a server by. It holds no second `__`, but may end in one `_`. */
+export const qualifiedServer = (server: string): string =>
+  `mcp__${server.replace(/[^\w-]/g, "_").replace(/_{2,}/g, "_")}`
+
+/** The name that rules know a server's tool by. */
 export const qualifiedName = (server: string, tool: string): string =>
-  `mcp__${server.replace(/[^\w-]/g, "_").replace(/_{2,}/g, "_")}__${tool.replace(/[^\w-]/g, "_")}`
+  `${qualifiedServer(server)}__${tool.replace(/[^\w-]/g, "_")}`
 
 export const isMcpTool = (name: string): boolean => name.startsWith("mcp__")
 

@@ -56,8 +56,8 @@ export type Need =
   /** A command line that does more than run its commands. */
   | { readonly _tag: "Opaque"; readonly line: string }
   | { readonly _tag: "Fetch"; readonly domain: string }
-  /** A tool by name. A `free` one needs no rule to allow it. */
-  | { readonly _tag: "Use"; readonly tool: string; readonly free: boolean }
+  /** A tool by name. A `free` one needs no rule to allow it. `server` says whose an MCP tool is, which `mcp__a___b` does not. */
+  | { readonly _tag: "Use"; readonly tool: string; readonly server?: string; readonly free: boolean }
 
 export interface Rule extends Anchors {
   readonly source: string
@@ -120,8 +120,9 @@ export const covers = (rule: Rule, need: Need, reach: Reach): boolean => {
     case "Use": {
       if (pattern !== undefined) return false
       const name = need.tool.toLowerCase()
-      const namesServer = tool.startsWith("mcp__") && tool.split("__").length === 2
-      return fits(wildcard(tool), name) || (namesServer && name.startsWith(`${tool}__`))
+      if (fits(wildcard(tool), name)) return true
+      if (need.server !== undefined) return need.server.toLowerCase() === tool
+      return tool.startsWith("mcp__") && tool.split("__").length === 2 && name.startsWith(`${tool}__`)
     }
     case "Read":
     case "Edit": {

@@ -1,7 +1,7 @@
 /** The tools of a session's MCP servers. */
 import { Effect, Schema } from "effect"
 import { restartsNeedAsking, restartWarning } from "../../agent/permissions/restarts.ts"
-import { offeredName, qualifiedName } from "../../domain/mcp/names.ts"
+import { offeredName, qualifiedName, qualifiedServer } from "../../domain/mcp/names.ts"
 import { offeredSchema } from "../../domain/model/tool-schema.ts"
 import type { Need } from "../../domain/permissions/rules.ts"
 import { head, oneLine } from "../../domain/text.ts"
@@ -30,7 +30,7 @@ const restartNeeds = Effect.fnUntraced(function* ({
 
 const needsOf = (server: McpServer, tool: string): Effect.Effect<ReadonlyArray<Need>, never, Journal | TurnConfig> =>
   Effect.map(restartNeeds(server), (more) => [
-    { _tag: "Use", tool: qualifiedName(server.name, tool), free: false },
+    { _tag: "Use", tool: qualifiedName(server.name, tool), server: qualifiedServer(server.name), free: false },
     ...more,
   ])
 
