@@ -1,4 +1,6 @@
 import { execFileSync } from "node:child_process"
+import { readdirSync, symlinkSync } from "node:fs"
+import { dirname, join } from "node:path"
 import { expect } from "vitest"
 import { select } from "../support/editor.ts"
 import { call } from "../support/model-server.ts"
@@ -61,6 +63,23 @@ test("starts at once share one whole checkout, and a branch that exists is not r
   expect(runs.map(({ code }) => code)).toEqual([0, 0, 0, 0])
   expect(runs[3].err).toContain("was there already")
   expect(["same", "old"].map((name) => sh(box, "git status --short; cat a", pathOf(box, name)))).toEqual(["2\n", "1\n"])
+})
+
+test("the lock of a process that died is cleared", async ({ box }) => {
+  repository(box)
+  await start(box, "first")
+  const records = join(box.home, ".local/share/tandem/worktrees")
+  const lock = join(records, readdirSync(records)[0], "lock")
+  const dead = sh(box, "echo $$").trim()
+  symlinkSync(dead, lock)
+  const runs = await Promise.all(["same", "same", "same"].map((name) => start(box, name)))
+  expect(runs.map(({ code }) => code)).toEqual([0, 0, 0])
+
+  // Another died while it was clearing the lock.
+  symlinkSync(dead, lock)
+  symlinkSync(dead, `${lock}.clearing`)
+  expect((await start(box, "last")).code).toBe(0)
+  expect(readdirSync(dirname(lock)).filter((name) => name.startsWith("lock"))).toEqual([])
 })
 
 test("making, listing and tidying run nothing that the repository configures", async ({ box }) => {

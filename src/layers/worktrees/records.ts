@@ -28,6 +28,27 @@ export interface Records {
 
 const isAlive = (pid: string): boolean => /^[1-9]\d*$/.test(pid) && signal(Number(pid), 0)
 
+const isAbandoned = (lock: string): boolean => {
+  const holder = orUndefined(() => fs.readlinkSync(lock))
+  return holder !== undefined && !isAlive(holder)
+}
+
+/** A dead holder's link is removed under a lock of its own, or a slow process would remove the next holder's. */
+const tryLock = (lock: string): boolean => {
+  const clearing = `${lock}.clearing`
+  if (isAbandoned(lock) && tryLock(clearing)) {
+    if (isAbandoned(lock)) orUndefined(() => fs.unlinkSync(lock))
+    fs.unlinkSync(clearing)
+  }
+  try {
+    fs.symlinkSync(String(process.pid), lock)
+    return true
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return false
+    throw error
+  }
+}
+
 export const recordsOf = Effect.fnUntraced(function* ({
   name,
   project,
@@ -43,25 +64,17 @@ export const recordsOf = Effect.fnUntraced(function* ({
     })
   const remove = (path: string): Effect.Effect<void> => Effect.sync(() => orUndefined(() => fs.unlinkSync(path)))
 
-  const tryLock = (): boolean => {
+  const claim = write(() => {
     makePrivateFolder(folder)
-    const holder = orUndefined(() => fs.readlinkSync(lockPath))
-    if (holder !== undefined && !isAlive(holder)) orUndefined(() => fs.unlinkSync(lockPath))
-    try {
-      fs.symlinkSync(String(process.pid), lockPath)
-      return true
-    } catch (error) {
-      if (codeOf(error) === "EEXIST") return false
-      throw error
-    }
-  }
+    return tryLock(lockPath)
+  })
   const busy = (): WorktreeError =>
     new WorktreeError({
       message: `Another process is changing this project's worktrees. If none is, remove ${lockPath}.`,
     })
 
   return {
-    lock: Effect.acquireRelease(write(tryLock), (isHeld) => (isHeld ? remove(lockPath) : Effect.void)).pipe(
+    lock: Effect.acquireRelease(claim, (isHeld) => (isHeld ? remove(lockPath) : Effect.void)).pipe(
       Effect.repeat({ until: (isHeld) => isHeld, schedule: Schedule.spaced(LOCK_POLL_MS) }),
       Effect.timeoutOrElse({ duration: CHECKOUT_TIMEOUT_MS, orElse: busy }),
       Effect.asVoid,
