@@ -170,3 +170,19 @@ test("Fork and then Escape on a slow network stays in the session", async ({ box
   await network.closed()
   expect(idOf(page)).toBe(editor.sessionId)
 })
+
+test("a folder that is selected as the dialog opens stays selected, so typing replaces it", async ({ box, visit }) => {
+  await (await box.editor()).prompt()
+  const page = await visit()
+  await page.locator(".projects section").waitFor()
+  await button(page, "New session").evaluate(async (opener: HTMLElement) => {
+    opener.click()
+    await Promise.resolve()
+    const field = document.querySelector<HTMLInputElement>(".folder-picker input")
+    field.focus()
+    field.select()
+    for (let frame = 0; frame < 3; frame++) await new Promise((resolve) => requestAnimationFrame(resolve))
+  })
+  await page.keyboard.insertText("/elsewhere")
+  expect(await folder(page).inputValue()).toBe("/elsewhere")
+})

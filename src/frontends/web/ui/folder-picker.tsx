@@ -84,11 +84,11 @@ export const FolderPicker = ({ gateway, path, onChange }: Props): VNode => {
 
   useLayoutEffect(() => list.current?.children[active]?.scrollIntoView({ block: "nearest" }), [active])
   useLayoutEffect(() => list.current?.parentElement?.scrollTo(0, 0), [completions, isBrowsing])
-  // The end of a long path says the most.
+  // The end of a long path says the most. This runs a frame late, so it leaves alone a selection that was made by then.
   useEffect(() => {
     const input = field.current
-    if (input && input.selectionStart === 0 && !isBrowsing) input.setSelectionRange(path.length, path.length)
-    if (input?.selectionStart === path.length) input.scrollLeft = input.scrollWidth
+    if (input?.selectionEnd === 0 && !isBrowsing) input.setSelectionRange(path.length, path.length)
+    if (input?.selectionEnd === path.length) input.scrollLeft = input.scrollWidth
   }, [path])
 
   const change = (next: string): void => {
