@@ -1,5 +1,6 @@
 /** Permission rules: how they are written, and what each one covers. */
 import { ourToolName } from "../claude-tools.ts"
+import { isMcpTool } from "../mcp/names.ts"
 import type { Access, SimpleCommand } from "../shell/analysis.ts"
 import {
   type CommandPattern,
@@ -84,7 +85,7 @@ export const parseRule = (source: string, base: string, home: string): Rule | un
 
 /** Whether the rule names one of `tools`, or one that could come from an MCP server. */
 export const namesKnownTool = ({ tool }: Rule, tools: ReadonlyArray<string>): boolean =>
-  tools.some((name) => name.toLowerCase() === tool) || tool.startsWith("mcp__") || tool.includes("*")
+  tools.some((name) => name.toLowerCase() === tool) || isMcpTool(tool) || tool.includes("*")
 
 /** A rule's pattern is compiled when it is first used, and once. */
 const compiled = <A>(compile: (pattern: string, rule: Rule) => A): ((rule: Rule) => A) => {
@@ -122,7 +123,7 @@ export const covers = (rule: Rule, need: Need, reach: Reach): boolean => {
       const name = need.tool.toLowerCase()
       if (fits(wildcard(tool), name)) return true
       if (need.server !== undefined) return need.server.toLowerCase() === tool
-      return tool.startsWith("mcp__") && tool.split("__").length === 2 && name.startsWith(`${tool}__`)
+      return isMcpTool(tool) && tool.split("__").length === 2 && name.startsWith(`${tool}__`)
     }
     case "Read":
     case "Edit": {
